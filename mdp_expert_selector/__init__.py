@@ -1,0 +1,7 @@
+"""A multiplexer that learns which of a robot's controllers to listen to."""
+
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.selection import Selector
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Selector"]

@@ -1,0 +1,39 @@
+"""The error that users can fix, and the wording that its messages share."""
+
+from __future__ import annotations
+
+import difflib
+import importlib.util
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input. The message says what to fix, and is shown without a traceback."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """An error for a name that is not among the known ones, with the likely intention."""
+    choices = list(known)
+    close = difflib.get_close_matches(str(name), choices, n=1, cutoff=0.7)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    listed = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
+    return InputError(f"unknown {what} {name!r}.{guess} Choose from: {listed or '(none)'}")
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any input error raised inside with the place that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def require(module: str, extra: str) -> None:
+    """Stop with the command that installs an optional module, if it is missing."""
+    if importlib.util.find_spec(module) is None:
+        raise InputError(
+            f"this needs the Python package {module!r}. "
+            f'In a checkout of mdp_expert_selector, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,107 @@
+"""A parameter, declared once: its validation, ROS descriptor and row in the docs follow."""
+
+from __future__ import annotations
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.user_files import number
+
+MAX_NAMES = 256
+TOPIC_TOKEN = re.compile(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,99}")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One parameter. Its type is that of its default; a tuple stands for a list of names."""
+
+    name: str
+    default: bool | int | float | str | tuple[str, ...]
+    description: str
+    limits: tuple[float, float] = (-1e15, 1e15)
+    choices: tuple[str, ...] = ()
+    live: bool = False
+
+    @property
+    def allowed(self) -> str:
+        """The valid values, in words."""
+        if isinstance(self.default, bool):
+            return "true or false"
+        if isinstance(self.default, tuple):
+            return "a list of strings"
+        if isinstance(self.default, str):
+            return " or ".join(self.choices) or "a string"
+        kind = "a whole number" if isinstance(self.default, int) else "a number"
+        return f"{kind} from {self.limits[0]:g} to {self.limits[1]:g}"
+
+    def check(self, value: Any) -> Any:
+        """The value in this setting's own type, or an error that gives the valid values."""
+        kind = type(self.default)
+        if kind in (int, float):
+            is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+            in_range = is_number and self.limits[0] <= value <= self.limits[1]
+            if in_range and (kind is float or value == int(value)):
+                return kind(value)
+        elif kind is tuple:
+            if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):
+                return tuple(value)
+        elif isinstance(value, kind) and (not self.choices or value in self.choices):
+            return value
+        hint = ""
+        if kind in (str, tuple) and not isinstance(value, str):
+            hint = " (quote words such as y, n, on and off, which YAML reads as booleans)"
+        raise InputError(f"{self.name} must be {self.allowed}, not {value!r}{hint}")
+
+    def parse(self, text: Any) -> Any:
+        """The same for a value as typed in a file or on the command line."""
+        if isinstance(self.default, bool):
+            words = {"true": True, "yes": True, "false": False, "no": False}
+            return self.check(words.get(str(text).lower(), text))
+        if isinstance(self.default, (int, float)):
+            with located(self.name):
+                text = number(text)
+        return self.check(text)
+
+
+SEED = Setting("seed", 0, "Seed of the random numbers.", (0, 1e15))
+
+
+def by_name(settings: Iterable[Setting]) -> dict[str, Setting]:
+    return {setting.name: setting for setting in settings}
+
+
+def resolve(settings: Iterable[Setting], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting's value: the given one, checked, or else its default."""
+    declared = by_name(settings)
+    for name in given:
+        if name not in declared:
+            raise unknown("parameter", name, declared)
+    return {name: s.check(given.get(name, s.default)) for name, s in declared.items()}
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested mappings as the dotted names that ROS uses."""
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        name = f"{prefix}{key}"
+        flat.update(flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value})
+    return flat
+
+
+def check_names(what: str, names: Iterable[str]) -> None:
+    """Names of experts and locks become parts of topics and parameters, so ROS limits them."""
+    names = list(names)
+    if len(names) > MAX_NAMES:
+        raise InputError(f"{what} lists {len(names)} names; the limit is {MAX_NAMES}")
+    for name in names:
+        if not TOPIC_TOKEN.fullmatch(name):
+            raise InputError(
+                f"{what}: {name!r} is not valid in a topic name. Start with a letter, and use "
+                "letters, digits and single underscores"
+            )
+        if names.count(name) > 1:
+            raise InputError(f"{what} lists {name!r} twice")
