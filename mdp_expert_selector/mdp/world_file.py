@@ -1,0 +1,128 @@
+"""A gridworld, as users write it in YAML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.mdp.gridworld import Change, Dynamics, Gridworld, Tile, check_key_map
+from mdp_expert_selector.settings import Setting, by_name, check_names
+from mdp_expert_selector.user_files import describe, mapping, number, read_yaml, rows, section
+
+MAX_CELLS = 1024
+MAX_CHANGES = 100
+SEPARATORS = r"[\s,;|]"
+PAPER_TILES = {
+    "S": Tile(0.1, start=True),
+    ".": Tile(0.1),
+    "#": Tile(0.0, trap=True),
+    "G": Tile(1.0),
+}
+TILE = by_name(
+    [
+        Setting("reward", 0.0, "Paid on entering the tile.", (-1e9, 1e9)),
+        Setting("chance", 1.0, "Probability that it is paid.", (0, 1)),
+        Setting("trap", False, "Whether the tile holds the robot."),
+        Setting("start", False, "Whether a run may start here."),
+    ]
+)
+CHANCES = by_name(Setting(name, 0.0, "", (0, 1)) for name in ("slip", "trap", "sensor_noise"))
+DISCOUNT = Setting("discount", 0.9, "Used to train the experts.", (0.01, 0.999))
+DYNAMICS_KEYS = ("key_map", *CHANCES)
+
+
+def load_world(path: Path) -> Gridworld:
+    keys = ("map", "experts", "tiles", "changes", "discount", *DYNAMICS_KEYS)
+    with located(path):
+        file = section(read_yaml(path), keys, required=keys[:2])
+        with located("tiles"):
+            tiles = _tiles(file.get("tiles"))
+        with located("map"):
+            grid = _map(file["map"], tiles)
+        world = Gridworld(grid, tiles, _experts(file["experts"]))
+        return replace(
+            world,
+            dynamics=Dynamics(**_dynamics(file, world)),
+            changes=_changes(file.get("changes") or [], world),
+            discount=DISCOUNT.parse(file.get("discount", str(DISCOUNT.default))),
+        )
+
+
+def _tiles(typed: Any) -> dict[str, Tile]:
+    tiles = dict(PAPER_TILES)
+    symbols = [symbol.upper() for symbol in mapping(typed)]
+    for symbol, entry in zip(symbols, mapping(typed).values(), strict=True):
+        with located(f"tile {symbol!r}"):
+            if len(symbol) != 1 or re.match(SEPARATORS, symbol) or symbols.count(symbol) > 1:
+                raise InputError("a tile is one character, of either case, and no separator")
+            values = {key: TILE[key].parse(text) for key, text in section(entry, TILE).items()}
+            tiles[symbol] = replace(tiles.get(symbol, Tile()), **values)
+    return tiles
+
+
+def _map(typed: Any, tiles: Mapping[str, Tile]) -> tuple[str, ...]:
+    lines = rows(typed)
+    if isinstance(typed, str) and len(lines) < 2:
+        raise InputError("write 'map: |' and one row per line below it, or a list of rows")
+    if isinstance(typed, list) and "" in typed:
+        raise InputError(f"row {typed.index('') + 1} is empty; quote a row that starts with #")
+    if len(lines) > MAX_CELLS:
+        raise InputError(f"has {len(lines)} rows; the limit is {MAX_CELLS} cells")
+    grid = tuple(_row(line) for line in lines)
+    if not 2 <= (cells := sum(map(len, grid))) <= MAX_CELLS:
+        raise InputError(f"has {cells} cells, but must have 2 to {MAX_CELLS}")
+    for row, line in enumerate(grid, start=1):
+        if len(line) != len(grid[0]):
+            raise InputError(f"row {row} has {len(line)} tiles, but row 1 has {len(grid[0])}")
+        for column, symbol in enumerate(line, start=1):
+            if symbol not in tiles:
+                raise InputError(f"row {row}, column {column}: {unknown('tile', symbol, tiles)}")
+    if not any(tiles[symbol].start for line in grid for symbol in line):
+        raise InputError("has no start tile, such as S")
+    return grid
+
+
+def _row(line: Any) -> str:
+    if not isinstance(line, (str, list)) or not all(isinstance(part, str) for part in line):
+        raise InputError(f"a row is a line of tiles, not {describe(line)}")
+    return re.sub(SEPARATORS, "", "".join(line)).upper()
+
+
+def _experts(typed: Any) -> dict[str, str]:
+    experts = {}
+    with located("experts"):
+        if not mapping(typed):
+            raise InputError("name at least one, with its key map, such as 'e1: URLD'")
+        for name, letters in typed.items():
+            with located(name):
+                experts[name] = check_key_map(_row(letters))
+    check_names("experts", experts)
+    return experts
+
+
+def _dynamics(entry: Mapping[str, Any], world: Gridworld) -> dict[str, Any]:
+    values = {key: setting.parse(entry[key]) for key, setting in CHANCES.items() if key in entry}
+    if "key_map" in entry:
+        with located("key_map"):
+            typed = entry["key_map"]
+            values["key_map"] = world.key_map(typed if isinstance(typed, str) else _row(typed))
+    return values
+
+
+def _changes(typed: Any, world: Gridworld) -> tuple[Change, ...]:
+    if not isinstance(typed, list) or len(typed) > MAX_CHANGES:
+        raise InputError(f"changes must be a list of up to {MAX_CHANGES}, each starting with '- '")
+    changes = []
+    for place, item in enumerate(typed, start=1):
+        with located(f"change {place}"):
+            entry = section(item, ("at", *DYNAMICS_KEYS), required=["at"])
+            at = number(entry["at"])
+            is_share = entry["at"].strip().endswith("%")
+            if not (0 <= at <= 1 if is_share else entry["at"].replace("_", "").isdigit()):
+                raise InputError(f"'at' is a step such as 5000, or 0% to 100%, not {entry['at']}")
+            changes.append(Change(at, is_share, _dynamics(entry, world)))
+    return tuple(changes)
