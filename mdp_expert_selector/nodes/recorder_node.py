@@ -1,0 +1,90 @@
+"""A small stand-in for `ros2 bag record`, for machines that lack it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.bag_writer import BagWriter, Channel
+from mdp_expert_selector.nodes.base import BaseNode, qos
+from mdp_expert_selector.nodes.messages import definition, message_type
+from mdp_expert_selector.nodes.parameters import SETTINGS
+
+QUEUE = 10_000
+
+
+class RecorderNode(BaseNode):
+    LINGER = 0.6  # the other nodes get the signal when we do, and have last words
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("recorder", **options)
+        parameters = self.declare(SETTINGS["recorder_node"])
+        if not parameters["bag"]:
+            raise InputError("set the parameter 'bag' to the folder to make")
+        self._wanted = {self.resolve_topic_name(topic) for topic in parameters["topics"]}
+        self._handled: set[str] = set()
+        self._folder = Path(parameters["bag"]).expanduser()
+        self._failure = ""
+        try:
+            self._bag = BagWriter(self._folder)
+        except OSError as error:
+            raise InputError(f"cannot make the bag {self._folder}: {error.strerror}") from None
+        self.every(0.1, self._discover)
+        self.every(2.0, self._write_metadata)
+
+    def destroy_node(self) -> None:
+        with self._writing():
+            self._bag.close()
+        super().destroy_node()
+        if self._failure:
+            raise InputError(self._failure)
+
+    def _discover(self) -> None:
+        for topic, _ in self.get_topic_names_and_types():
+            if topic in self._handled or not self._is_wanted(topic):
+                continue
+            if publishers := self.get_publishers_info_by_topic(topic):
+                self._handled.add(topic)
+                try:
+                    with self._writing():
+                        self._subscribe(topic, publishers)
+                except InputError as error:
+                    self.get_logger().warning(f"not recording {topic}: {error}")
+
+    def _is_wanted(self, topic: str) -> bool:
+        if self._wanted:
+            return topic in self._wanted
+        return topic == "/diagnostics" or topic.startswith(self.get_namespace().rstrip("/") + "/")
+
+    def _subscribe(self, topic: str, publishers: list[Any]) -> None:
+        """Ask for all that the publishers offer, and no more, or they would not match."""
+        kind, offers = publishers[0].topic_type, [each.qos_profile for each in publishers]
+        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        channel = self._bag.add_topic(topic, kind, definition(kind), reliable, latched)
+        profile = qos(QUEUE, reliable, latched)
+        self.listen(message_type(kind), topic, partial(self._write, channel), profile, raw=True)
+
+    def _write(self, channel: Channel, data: bytes) -> None:
+        if not self._failure:
+            with self._writing():
+                self._bag.write(channel, data, time.time_ns())
+
+    def _write_metadata(self) -> None:
+        with self._writing():
+            self._bag.write_metadata()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failure = f"cannot write the bag {self._folder}: {error.strerror}"
+            self.finished = True

@@ -1,0 +1,99 @@
+"""A simulator's side of lockstep."""
+
+from __future__ import annotations
+
+import time
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Vector3Stamped
+
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.base import BaseNode, qos
+
+REPEAT_PERIOD = 0.1
+LAST_REPEATS = 2
+
+
+class SimulatorNode(BaseNode):
+    """Publishes an observation, takes the one action with its stamp, and publishes the reward.
+
+    While no action comes, the last reward and the observation are repeated. So nodes may start in
+    any order, and a lost message costs only time.
+    """
+
+    def begin(self, parameters: Mapping[str, Any], observation_type: Any, action_type: Any) -> None:
+        self.steps = 0
+        self.step_limit: int = parameters["steps"]
+        self._unheard_topics = [self.resolve_topic_name(name) for name in parameters["wait_for"]]
+        self._observations = self.advertise(observation_type, "observation")
+        self._rewards = self.advertise(Vector3Stamped, "reward")
+        self._reward = Vector3Stamped()
+        self._observation: Any = None  # while it awaits its action
+        self._stamp = self._steps_when_repeated = 0
+        self._repeats_left = LAST_REPEATS
+        self._paced, self._may_step = parameters["rate"] > 0, True
+        self.listen(action_type, "action", self._on_action, qos(10))
+        self.every(REPEAT_PERIOD, self._repeat)
+        if self._paced:
+            self.every(1 / max(parameters["rate"], 1e-6), self._pace)
+
+    @abstractmethod
+    def observe(self) -> Any:
+        """The observation message, less its stamp."""
+
+    @abstractmethod
+    def act(self, action: Any) -> tuple[float, bool, bool]:
+        """Take a step: the reward, and whether the episode terminated or was truncated."""
+
+    def is_complete(self) -> bool:
+        return 0 < self.step_limit <= self.steps
+
+    def _on_action(self, action: Any) -> None:
+        if self._observation is None:
+            return
+        stamp, theirs = self._observation.header.stamp, action.header.stamp
+        if theirs.nanosec != stamp.nanosec or theirs.sec != stamp.sec:
+            return
+        try:
+            outcome = self.act(action)
+        except InputError as error:
+            self.get_logger().error(f"cannot take this action: {error}", throttle_duration_sec=5)
+            return
+        self.steps += 1
+        self._observation = None
+        vector = self._reward.vector
+        vector.x, vector.y, vector.z = map(float, outcome)
+        self._reward.header.stamp = stamp
+        self._rewards.publish(self._reward)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        if self._observation or self._unheard_topics or not self._may_step or self.is_complete():
+            return
+        self._may_step = not self._paced
+        # The wall clock, so that no stamp recurs after a restart.
+        self._stamp = max(self._stamp + 1, time.time_ns())
+        seconds, nanoseconds = divmod(self._stamp, 10**9)
+        self._observation = self.observe()
+        self._observation.header.stamp = Time(sec=seconds, nanosec=nanoseconds)
+        self._observations.publish(self._observation)
+
+    def _pace(self) -> None:
+        self._may_step = True
+        self._go_on()
+
+    def _repeat(self) -> None:
+        self._unheard_topics = [t for t in self._unheard_topics if not self.count_subscribers(t)]
+        is_stuck = self._observation is not None and self.steps == self._steps_when_repeated
+        self._steps_when_repeated = self.steps
+        if self.steps and (is_stuck or self.is_complete()):
+            self._rewards.publish(self._reward)
+        if is_stuck:
+            self._observations.publish(self._observation)
+        if self.is_complete():
+            self._repeats_left -= 1
+            self.finished = self._repeats_left < 0
+        self._go_on()
