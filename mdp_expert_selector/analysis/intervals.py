@@ -1,0 +1,119 @@
+"""How sure a mean of correlated rewards is.
+
+A *turn* is an expert's unbroken run of steps. Its start reflects the expert before, so only the
+rest says what the expert would earn if it drove for ever.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from mdp_expert_selector.probability import Array
+
+Turns = Sequence[Array]
+LEAST_INDEPENDENT = 20  # rewards' worth of data for an interval
+SETTLING = 2  # correlation times to drop from each turn
+NOT_ENOUGH = "not enough data"
+TOO_SHORT = "blocks too short to tell"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    steps: int
+    mean: float | None
+    """Of all the steps, settled or not."""
+    interval: tuple[float, float] | None
+    """95% for the steady-state reward."""
+    note: str = ""
+
+
+def correlation_time(rewards: Array) -> float:
+    """How many steps are worth one independent reward, by Geyer's initial monotone sequence."""
+    size = len(rewards) // 2 * 2
+    if size < 4 or np.ptp(rewards) == 0:
+        return 1.0
+    spectrum = np.fft.rfft(rewards - rewards.mean(), 1 << (2 * size).bit_length())
+    covariance = np.fft.irfft(abs(spectrum) ** 2)[:size]
+    pairs = np.minimum.accumulate(covariance[0::2] + covariance[1::2]).clip(0)
+    return max(1.0, float(2 * pairs.sum() / covariance[0] - 1))
+
+
+def judge(turns: Mapping[str, Turns], episodic: bool) -> dict[str, Verdict]:
+    """Each expert's interval, or the reason that it has none."""
+    joined = {name: np.concatenate([[], *own]) for name, own in turns.items()}
+    # The expert with most data shows best how long this world remembers.
+    most = max(joined.values(), key=len)
+    memory, span = correlation_time(most), _span(joined)
+    verdicts = {}
+    for name, rewards in joined.items():
+        time = max(memory, correlation_time(rewards))
+        mean = float(rewards.mean()) if len(rewards) else None
+        if len(rewards) < LEAST_INDEPENDENT * time:
+            verdicts[name] = Verdict(len(rewards), mean, None, NOT_ENOUGH)
+            continue
+        skip = 0 if episodic else max(math.ceil(SETTLING * time), _warm_up(turns[name]))
+        settled = np.concatenate([turn[skip:] for turn in turns[name]])
+        if len(settled) < LEAST_INDEPENDENT * time:
+            verdicts[name] = Verdict(len(rewards), mean, None, TOO_SHORT)
+            continue
+        own_time = correlation_time(settled)
+        freedom = max(2.0, len(settled) / own_time / (1 if own_time < 2 else 4) - 1)
+        error = math.sqrt(settled.var(ddof=1) * own_time / len(settled))
+        # The second term is for rewards too rare to have been seen yet: the rule of three.
+        margin = math.hypot(special.stdtrit(freedom, 0.975) * error, 3 * span / len(settled))
+        centre = float(settled.mean())
+        verdicts[name] = Verdict(len(rewards), mean, (centre - margin, centre + margin))
+    return verdicts
+
+
+def compare(turns: Mapping[str, Turns]) -> tuple[str | None, float]:
+    """The expert that earned most per step, and one less the chance that luck explains its lead.
+
+    A rival's few steps cannot show its own noise, so they are given at least the noise of the
+    expert that drove most.
+    """
+    joined = {name: np.concatenate([[], *own]) for name, own in turns.items()}
+    if min(map(len, joined.values()), default=0) == 0:
+        return None, 0.0
+    most, span = max(joined.values(), key=len), _span(joined)
+    memory = correlation_time(most)
+    variances = {}
+    for name, rewards in joined.items():
+        typical_turn = sum(len(turn) ** 2 for turn in turns[name]) / len(rewards)
+        noise = max(
+            rewards.var() * correlation_time(rewards), most.var() * min(memory, typical_turn)
+        )
+        variances[name] = noise / len(rewards) + (span / 2 / len(rewards)) ** 2
+    top = max(joined, key=lambda name: joined[name].mean())
+    freedom, luck = max(1.0, len(joined[top]) / memory - 1), 0.0
+    for name in joined.keys() - {top}:
+        lead = joined[top].mean() - joined[name].mean()
+        score = lead / math.sqrt(variances[top] + variances[name]) if span else 0.0
+        luck += 2 * special.stdtr(freedom, -score)
+    return top, max(0.0, 1 - float(luck))
+
+
+def _span(joined: Mapping[str, Array]) -> float:
+    rewards = np.concatenate(list(joined.values()))
+    return float(np.ptp(rewards)) if len(rewards) else 0.0
+
+
+def _warm_up(turns: Turns) -> int:
+    """Steps to drop so that what is left of the turns shows no trend: for slow starters."""
+    rewards = np.concatenate(list(turns))
+    places = np.concatenate([np.arange(len(turn)) for turn in turns])
+    skip, edge = 0, 4
+    while len(late := rewards[places >= edge]) > len(rewards) / 4:
+        early = rewards[(places >= edge // 2) & (places < edge)]
+        noise = max(late.var(), early.var()) * correlation_time(late[:100_000])
+        if abs(early.mean() - late.mean()) > 4 * math.sqrt(
+            noise * (1 / len(early) + 1 / len(late))
+        ):
+            skip = 2 * edge
+        edge *= 2
+    return skip

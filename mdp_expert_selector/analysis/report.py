@@ -1,0 +1,36 @@
+"""From a bag to a report's files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mdp_expert_selector.analysis.bag import STORAGE_FILE, storage_files
+from mdp_expert_selector.analysis.page import render
+from mdp_expert_selector.analysis.recording import Json, read_recording, trusting_the_record
+from mdp_expert_selector.analysis.summary import summarise, write_blocks
+from mdp_expert_selector.analysis.timeline import timelines
+from mdp_expert_selector.errors import InputError
+
+
+def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None) -> Json:
+    """Write the HTML page, and the CSV of blocks if asked. Returns the summary."""
+    folder = storage_files(bag)[0].resolve().parent
+    is_bag_folder = bag.is_dir() or (folder / "metadata.yaml").exists()
+    name = folder.name if bag.is_dir() else bag.name.partition(".")[0]
+    page = page or Path(f"{name}-report.html")
+    for path in filter(None, (page, blocks)):
+        if STORAGE_FILE.fullmatch(path.name) or (
+            is_bag_folder and folder in path.resolve().parents
+        ):
+            raise InputError(
+                f"a bag is never written to; give another place than {path} with --out"
+            )
+    recording = read_recording(bag)
+    with trusting_the_record():
+        laid_out = timelines(recording)
+        summary = summarise(laid_out, recording.damage)
+        html = render(name, laid_out, summary)
+    page.write_text(html, encoding="utf-8")
+    if blocks:
+        write_blocks(laid_out, blocks)
+    return {**summary, "page": str(page)}

@@ -1,0 +1,53 @@
+"""Run the strategy again on a bag's record, and confirm every decision."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mdp_expert_selector.cli.terminal import assignments
+from mdp_expert_selector.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, help="a rosbag2 folder, or one .mcap or .db3 file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="show where this strategy, seed or strategy parameter would first have differed",
+    )
+
+
+def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mdp_expert_selector.analysis.recording import read_recording, trusting_the_record
+    from mdp_expert_selector.analysis.replay import replay
+
+    others, recording = assignments(arguments.set), read_recording(arguments.bag)
+    with trusting_the_record():
+        outcomes = replay(recording, others)
+    if all(outcome.unchecked_steps and not outcome.steps for outcome in outcomes):
+        raise InputError("the recording began late and ended before a snapshot; nothing to replay")
+    return {
+        "confirmed": bool(others) or not any(outcome.difference for outcome in outcomes),
+        "set": others,
+        "damage": recording.damage,
+        "runs": [asdict(outcome) for outcome in outcomes],
+    }
+
+
+def show(result: dict[str, Any]) -> None:
+    for note in result["damage"]:
+        print(f"Warning: {note}")
+    for run in result["runs"]:
+        agreed = f"{run['decisions']:,} decisions over {run['steps']:,} steps"
+        print(f"{run['selector']}, run {run['run']}: {agreed} are the same.")
+        if run["unchecked_steps"]:
+            print(f"  {run['unchecked_steps']:,} steps had no snapshot before them: not checked.")
+        if difference := run["difference"]:
+            print(f"  First difference at step {difference['step']:,}, time {difference['time']}:")
+            print(f"    recorded: {difference['recorded']}\n    replayed: {difference['replayed']}")
+            print("  The bag cannot tell what would have followed.")

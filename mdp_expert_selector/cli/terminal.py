@@ -1,0 +1,57 @@
+"""What the commands share: tables, progress, and arguments of the form NAME=VALUE."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from mdp_expert_selector.errors import InputError
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """The first row holds the headings. Users' text is never read as markup."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in rows[0]:
+        table.add_column(str(heading), overflow="fold")
+    for row in rows[1:]:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """On standard error. Yields a function that takes the share done."""
+    # No thread redraws it, because worker processes are forked while it shows.
+    with Progress(console=Console(stderr=True), auto_refresh=False) as progress:
+        task = progress.add_task(label, total=1)
+        yield lambda share: progress.update(task, completed=share, refresh=True)
+
+
+def count(limit: int) -> Callable[[str], int]:
+    """An argument that is a whole number from 1 to a limit."""
+
+    def whole_number(text: str) -> int:
+        if not 1 <= int(text) <= limit:
+            raise argparse.ArgumentTypeError(f"must be from 1 to {limit:,}, not {text}")
+        return int(text)
+
+    return whole_number
+
+
+def assignments(texts: Sequence[str]) -> dict[str, str]:
+    values = {}
+    for text in texts:
+        name, equals, value = text.replace(":=", "=").partition("=")
+        if not equals or name.strip() in values:
+            raise InputError(f"--set takes NAME=VALUE, once for each name, not {text!r}")
+        values[name.strip()] = value.strip()
+    return values

@@ -1,0 +1,1 @@
+"""Runs without ROS: simulations, parameter sweeps and the paper's figures."""
