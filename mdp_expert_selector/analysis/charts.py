@@ -79,7 +79,7 @@ class Charts:
 
     def marks(self) -> list[tuple[float, Mark]]:
         """At most one mark of a kind at each place."""
-        plain = ("start", "shutdown", "unlock", "learning")
+        plain = ("start", "shutdown", "unlock", "learning", "goal")
         marks = (mark for mark in self._timeline.marks if mark.what not in plain)
         spaced = {(self.x(mark.at) // 10, mark.what): mark for mark in marks}
         return [(self.x(mark.at), mark) for mark in spaced.values()]

@@ -25,6 +25,7 @@ TOO_SHORT = "blocks too short to tell"
 @dataclass(frozen=True)
 class Verdict:
     steps: int
+    longest_turn: int
     mean: float | None
     """Of all the steps, settled or not."""
     interval: tuple[float, float] | None
@@ -52,22 +53,15 @@ def judge(turns: Mapping[str, Turns], episodic: bool) -> dict[str, Verdict]:
     verdicts = {}
     for name, rewards in joined.items():
         time = max(memory, correlation_time(rewards))
-        mean = float(rewards.mean()) if len(rewards) else None
-        if len(rewards) < LEAST_INDEPENDENT * time:
-            verdicts[name] = Verdict(len(rewards), mean, None, NOT_ENOUGH)
-            continue
-        skip = 0 if episodic else max(math.ceil(SETTLING * time), _warm_up(turns[name]))
-        settled = np.concatenate([turn[skip:] for turn in turns[name]])
-        if len(settled) < LEAST_INDEPENDENT * time:
-            verdicts[name] = Verdict(len(rewards), mean, None, TOO_SHORT)
-            continue
-        own_time = correlation_time(settled)
-        freedom = max(2.0, len(settled) / own_time / (1 if own_time < 2 else 4) - 1)
-        error = math.sqrt(settled.var(ddof=1) * own_time / len(settled))
-        # The second term is for rewards too rare to have been seen yet: the rule of three.
-        margin = math.hypot(special.stdtrit(freedom, 0.975) * error, 3 * span / len(settled))
-        centre = float(settled.mean())
-        verdicts[name] = Verdict(len(rewards), mean, (centre - margin, centre + margin))
+        enough = len(rewards) >= LEAST_INDEPENDENT * time
+        interval = _interval(turns[name], time, span, episodic) if enough else None
+        verdicts[name] = Verdict(
+            steps=len(rewards),
+            longest_turn=max(map(len, turns[name]), default=0),
+            mean=float(rewards.mean()) if len(rewards) else None,
+            interval=interval,
+            note="" if interval else TOO_SHORT if enough else NOT_ENOUGH,
+        )
     return verdicts
 
 
@@ -96,6 +90,25 @@ def compare(turns: Mapping[str, Turns]) -> tuple[str | None, float]:
         score = lead / math.sqrt(variances[top] + variances[name]) if span else 0.0
         luck += 2 * special.stdtr(freedom, -score)
     return top, max(0.0, 1 - float(luck))
+
+
+def _interval(turns: Turns, time: float, span: float, episodic: bool) -> tuple[float, float] | None:
+    skip = 0 if episodic else max(math.ceil(SETTLING * time), _warm_up(turns))
+    rests = [turn[skip:] for turn in turns if len(turn) > skip]
+    settled = np.concatenate([[], *rests])
+    if len(settled) < LEAST_INDEPENDENT * time:
+        return None
+    own_time = correlation_time(settled)
+    freedom = max(2.0, len(settled) / own_time / (1 if own_time < 2 else 4) - 1)
+    error = settled.std(ddof=1) * math.sqrt(own_time / len(settled))
+    # The second term is for rewards too rare to have been seen yet: the rule of three.
+    margin = math.hypot(special.stdtrit(freedom, 0.975) * error, 3 * span / len(settled))
+    # A strategy ends turns that go badly, so those that last are lucky ones. As in Corollary 1 of
+    # the paper, each turn can be off by about one correlation time's worth of reward.
+    bias = settled.std() * (own_time - 1) / 2 * len(rests) / len(settled)
+    if bias > margin / 2 and not episodic:
+        return None
+    return float(settled.mean() - margin - bias), float(settled.mean() + margin + bias)
 
 
 def _span(joined: Mapping[str, Array]) -> float:

@@ -29,7 +29,9 @@ def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None
     with trusting_the_record():
         laid_out = timelines(recording)
         summary = summarise(laid_out, recording.damage)
-        html = render(name, laid_out, summary)
+        html = render(
+            f"{folder.parent.name}/{name}" if bag.is_dir() else bag.name, laid_out, summary
+        )
     page.write_text(html, encoding="utf-8")
     if blocks:
         write_blocks(laid_out, blocks)

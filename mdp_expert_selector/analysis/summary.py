@@ -79,6 +79,18 @@ def conclusion(summary: Json) -> str:
     return f"{summary['best']} earned most {when}, with {sure} confidence."
 
 
+def caveat(summary: Json) -> str:
+    """What no amount of short turns can show."""
+    rivals = {name: e for name, e in summary["experts"].items() if name != summary["best"]}
+    turns = {
+        name: e["current"]["longest_turn"] for name, e in rivals.items() if e["current"]["steps"]
+    }
+    if summary["best"] is None or summary["unit"] == "episode" or not turns:
+        return ""
+    name = min(turns, key=turns.__getitem__)
+    return f"A slow starter could be hidden: {name} had at most {turns[name]:,} steps in a row."
+
+
 def regret_sentence(summary: Json) -> str:
     regret = summary["regret"]
     if regret["true"]:

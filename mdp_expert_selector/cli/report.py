@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
-    from mdp_expert_selector.analysis.summary import conclusion, regret_sentence, table
+    from mdp_expert_selector.analysis.summary import caveat, conclusion, regret_sentence, table
 
     for note in result["damage"]:
         print(f"Warning: {note}")
@@ -34,5 +34,9 @@ def show(result: dict[str, Any]) -> None:
         print()
         for note in summary["gaps"]:
             print(f"Warning: {note}")
-        print(conclusion(summary), regret_sentence(summary), "", sep="\n")
+        print(
+            *filter(None, [conclusion(summary), caveat(summary), regret_sentence(summary)]),
+            "",
+            sep="\n",
+        )
     print(f"Report: {result['page']}")

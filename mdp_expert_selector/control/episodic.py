@@ -48,6 +48,7 @@ class Episodic(FreeRunning):
         self._episode.spoiled |= self._grace_ends == math.inf  # preempted, if one was running
         self._close()
         self._in_episode = True
+        self.ledger.note("goal")
         self._settle()
 
     def _end(self) -> None:

@@ -57,11 +57,15 @@ class FreeRunning(Supervisor):
         self._advance(now)
         if self._ticks < self._deaf_until:
             return False
-        if self._liveness.heard(expert, self._now, usable):
+        # This is the path of every command, so it calls as little as it can.
+        live_until = self._liveness.live_until
+        was_live = self._now < live_until[expert]
+        live_until[expert] = expires = self._now + self._timeouts[expert] if usable else -math.inf
+        if usable != was_live:
             self._settle()
         if expert != self._chosen or self._blockers:
             return False
-        self._command_expires = self._now + self._timeouts[expert]
+        self._command_expires = expires
         if not self._steps.running:
             self._drive()
         return True
@@ -111,6 +115,9 @@ class FreeRunning(Supervisor):
     def is_live(self, expert: str) -> bool:
         return not self._forwarding or self._now < self._liveness.live_until[expert]
 
+    def unheard_locks(self) -> list[str]:
+        return [name for name, lock in self._locks.items() if not lock.is_heard]
+
     def problems(self) -> list[Problem]:
         problems = super().problems() + [Problem(f"stopped: {why}") for why in self._blockers]
         if silent := [name for name in sorted(self._allowed) if not self.is_live(name)]:
@@ -124,7 +131,8 @@ class FreeRunning(Supervisor):
 
     def _advance(self, now: float) -> None:
         elapsed = 0.0 if self._clock is None else now - self._clock
-        self._now += max(elapsed, 0.0)
+        if elapsed > 0:
+            self._now += elapsed
         if not 0 <= elapsed <= JUMP and self._clock:  # simulated time is 0 until it is first heard
             self._jump()
         self._clock = now
@@ -175,8 +183,7 @@ class FreeRunning(Supervisor):
         if self._closed:
             blockers.append("shutting down")
         if self._ticks < DISCOVERY_TICKS:
-            unheard = (name for name, lock in self._locks.items() if not lock.is_heard)
-            blockers += [f"waiting to hear lock {name}" for name in unheard]
+            blockers += [f"waiting to hear lock {name}" for name in self.unheard_locks()]
         if self._now >= self._observation_expires:
             blockers.append("the observation is stale")
         return blockers

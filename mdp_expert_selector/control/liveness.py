@@ -23,12 +23,6 @@ class Liveness:
         self._rests_until = dict.fromkeys(timeouts, -math.inf)
         self._next_rest = dict.fromkeys(timeouts, FIRST_REST)
 
-    def heard(self, expert: str, now: float, usable: bool) -> bool:
-        """Take note of a suggestion, and say whether it changed the expert's liveness."""
-        was_live = now < self.live_until[expert]
-        self.live_until[expert] = now + self._timeouts[expert] if usable else -math.inf
-        return usable != was_live
-
     def live(self, among: frozenset[str], now: float) -> frozenset[str]:
         return frozenset(name for name in among if now < self.live_until[name])
 

@@ -13,17 +13,14 @@ class StepClock:
 
     def __init__(self, period: float, events: bool) -> None:
         self.period = period
+        self.running = False
         self.ends = math.inf
         """When the step in progress ends; never, while the clock is stopped."""
         self._events = events
         self._total, self._count = 0.0, 0
 
-    @property
-    def running(self) -> bool:
-        return self.ends < math.inf
-
     def start(self, now: float) -> None:
-        self.ends = now + self.period
+        self.running, self.ends = True, now + self.period
 
     def add(self, reward: float) -> None:
         self._total += reward
@@ -32,15 +29,15 @@ class StepClock:
     def next(self) -> float | None:
         """Finish the step and begin the next. A step with no sample has no reward."""
         self.ends += self.period
-        reward = self.take()
+        reward = self._take()
         return 0.0 if reward is None and self._events else reward
 
     def stop(self) -> float | None:
         """Stop in mid-step, and return what has been gathered."""
-        self.ends = math.inf
-        return self.take()
+        self.running, self.ends = False, math.inf
+        return self._take()
 
-    def take(self) -> float | None:
+    def _take(self) -> float | None:
         total, count = self._total, self._count
         self._total, self._count = 0.0, 0
         if count == 0:

@@ -58,12 +58,16 @@ def bernoulli_table(pulls: int, discount: float) -> list[Array]:
 def bernoulli_lookup(discount: float) -> Callable[[float, int], float]:
     """A constant-time approximation of the index, given fractional successes and whole pulls.
 
-    It interpolates in a small table. Past the table, the index's excess over the mean falls as
-    1 / (n + c), with c fitted to the table's last half.
+    It interpolates in a table by half successes. Past the table, the index's excess over the mean
+    falls as 1 / (n + c), with c fitted to the table's last half.
     """
-    table = _table(LOOKUP_PULLS, discount, min(_lookahead(discount, 3), 300), resolution=128)
-    means = [np.arange(1, pulls + 2) / (pulls + 2) for pulls in range(LOOKUP_PULLS + 1)]
-    excess = [np.maximum(indices - mean, 1e-9) for indices, mean in zip(table, means, strict=True)]
+    lookahead = min(_lookahead(discount, 3), 250)
+    whole, halves = (_table(LOOKUP_PULLS, discount, lookahead, 128, prior) for prior in (1, 1.5))
+    means, excess = [], []
+    for pulls, indices in enumerate(whole):
+        merged = np.insert(indices, range(1, pulls + 1), halves[pulls - 1][:pulls])
+        means.append(np.arange(1, pulls + 1.5, 0.5) / (pulls + 2))
+        excess.append(np.maximum(merged - means[-1], 1e-9))
     half = LOOKUP_PULLS // 2
     decay = max(0.0, (excess[half].mean() / excess[-1].mean() - 1) / half)
 
@@ -79,17 +83,21 @@ def _lookahead(discount: float, time_constants: int) -> int:
     return min(math.ceil(time_constants / (1 - discount)), MAX_LOOKAHEAD)
 
 
-def _table(pulls: int, discount: float, lookahead: int, resolution: int) -> list[Array]:
+def _table(
+    pulls: int, discount: float, lookahead: int, resolution: int, prior: float = 1
+) -> list[Array]:
     """Backward induction for all cells and a grid of stopping rewards g at once.
 
     The surplus of going on over stopping falls with g, and is zero at the index.
     """
     pensions = np.linspace(0, 1, resolution + 1)
     depth = pulls + lookahead
-    surplus = (np.arange(1, depth + 2)[:, None] / (depth + 2) - pensions) / (1 - discount)
+    surplus = ((prior + np.arange(depth + 1)[:, None]) / (depth + 2 * prior) - pensions) / (
+        1 - discount
+    )
     table = []
     for level in reversed(range(depth)):
-        mean = np.arange(1, level + 2)[:, None] / (level + 2)
+        mean = (prior + np.arange(level + 1)[:, None]) / (level + 2 * prior)
         future = np.maximum(surplus, 0, out=surplus)
         future *= discount
         surplus = future[1:] - future[:-1]

@@ -28,7 +28,7 @@ class Channel:
 
 
 class BagWriter:
-    """Messages go to the file one by one, unchunked and unbuffered, so a kill loses none."""
+    """Messages go to the file one by one, unchunked and flushed, so a kill loses none."""
 
     def __init__(self, folder: Path) -> None:
         check_bag_is_new(folder)
@@ -36,9 +36,10 @@ class BagWriter:
 
         self._path = folder / f"{folder.name}_0.mcap"
         folder.mkdir(parents=True)
-        self._file = self._path.open("xb", buffering=0)
+        self._file = self._path.open("xb")
         self._writer = Writer(self._file, use_chunking=False)
         self._writer.start(profile="ros2", library="mdp_expert_selector")
+        self._file.flush()
         self._channels: list[Channel] = []
         self._first = self._last = 0
         self.write_metadata()
@@ -67,6 +68,7 @@ class BagWriter:
 
     def write(self, channel: Channel, data: bytes, nanoseconds: int) -> None:
         self._writer.add_message(channel.id, nanoseconds, data, nanoseconds)
+        self._file.flush()
         channel.messages += 1
         self._first, self._last = self._first or nanoseconds, nanoseconds
 

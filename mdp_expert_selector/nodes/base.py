@@ -72,6 +72,9 @@ class BaseNode(Node):
     def wind_down(self) -> None:
         """The process is about to end."""
 
+    def close(self) -> None:
+        """Spinning is over: finish with files and the like."""
+
     def every(self, seconds: float, callback: Callable[[], None]) -> Any:
         """A timer that neither simulated time nor a change of the system clock can stall."""
         return self.create_timer(seconds, callback, clock=self._steady_clock)
@@ -93,6 +96,13 @@ class BaseNode(Node):
         events = PublisherEventCallbacks(use_default_callbacks=False)
         profile = qos(depth, reliable=True, latched=latched)
         return self.create_publisher(kind, topic, profile, event_callbacks=events)
+
+    def full_topic(self, topic: str) -> str:
+        """A topic's name in our namespace, remapped."""
+        try:
+            return str(self.resolve_topic_name(topic))
+        except RuntimeError:
+            raise InputError(f"{topic!r} is not a valid topic name") from None
 
     def seconds(self) -> float:
         """ROS time."""

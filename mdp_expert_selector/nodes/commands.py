@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import struct
 from collections.abc import Callable, Mapping
@@ -26,6 +27,12 @@ HEADER = (struct.Struct(">iII"), struct.Struct("<iII"))  # seconds, nanoseconds,
 def stamp_of(data: bytes) -> tuple[int, ...]:
     """The seconds and nanoseconds of a serialized message that starts with a header."""
     return HEADER[data[1] & 1].unpack_from(data, 4)[:2]
+
+
+def body_reader(kind: Any) -> Callable[[bytes], Any]:
+    """Deserializes all but the stamp. In a finite world few bodies differ, so they are cached."""
+    read = functools.lru_cache(maxsize=64)(lambda data: deserialize_message(data, kind))
+    return lambda data: read(data[:4] + bytes(8) + data[12:])
 
 
 def translator(source: str, output: str, timeout: float, now: Callable[[], float]) -> Translate:

@@ -57,9 +57,8 @@ class GymnasiumNode(SimulatorNode):
     def is_complete(self) -> bool:
         return super().is_complete() or 0 < self._episode_limit <= self.episodes
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         self._environment.close()
-        super().destroy_node()
 
     def _decode(self, values: Any) -> Any:
         space = self._environment.action_space

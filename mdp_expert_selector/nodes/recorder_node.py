@@ -28,7 +28,7 @@ class RecorderNode(BaseNode):
         parameters = self.declare(SETTINGS["recorder_node"])
         if not parameters["bag"]:
             raise InputError("set the parameter 'bag' to the folder to make")
-        self._wanted = {self.resolve_topic_name(topic) for topic in parameters["topics"]}
+        self._wanted = {self.full_topic(topic) for topic in parameters["topics"]}
         self._handled: set[str] = set()
         self._folder = Path(parameters["bag"]).expanduser()
         self._failure = ""
@@ -39,10 +39,9 @@ class RecorderNode(BaseNode):
         self.every(0.1, self._discover)
         self.every(2.0, self._write_metadata)
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         with self._writing():
             self._bag.close()
-        super().destroy_node()
         if self._failure:
             raise InputError(self._failure)
 

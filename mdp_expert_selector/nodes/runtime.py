@@ -71,6 +71,8 @@ def _start(
         for factory in factories:
             nodes.append(factory())
             cleanup.callback(nodes[-1].destroy_node)
+            if isinstance(nodes[-1], BaseNode):
+                cleanup.callback(nodes[-1].close)
     except REFUSED_BY_ROS as error:
         raise InputError(re.sub(r", at \S+:\d+", "", str(error))) from None
     return nodes

@@ -72,17 +72,16 @@ class SelectorNode(BaseNode):
     def wind_down(self) -> None:
         self.supervisor.shutdown()
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         if self._checkpoint and (problem := self._checkpoint.close(self.selector, timeout=1.0)):
             self.get_logger().error(problem)
-        super().destroy_node()
 
     def _open_checkpoint(self, parameters: Mapping[str, Any]) -> Checkpoint | None:
         if not parameters["checkpoint.path"]:
             return None
         names = ["reward.type", "reward.field", "reward.mode", "reward.period", "episode.action"]
         reward = {name: parameters[name] for name in [*names, "episode.time_scale"]}
-        topic = self.resolve_topic_name(parameters["reward.topic"])
+        topic = self.full_topic(parameters["reward.topic"])
         reward["reward.topic"] = topic.removeprefix(self.get_namespace().rstrip("/") + "/")
         return Checkpoint(Path(parameters["checkpoint.path"]).expanduser(), reward)
 

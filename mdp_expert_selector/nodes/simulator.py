@@ -7,11 +7,11 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Vector3Stamped
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.base import BaseNode, qos
+from mdp_expert_selector.nodes.commands import body_reader, stamp_of
 
 REPEAT_PERIOD = 0.1
 LAST_REPEATS = 2
@@ -27,7 +27,7 @@ class SimulatorNode(BaseNode):
     def begin(self, parameters: Mapping[str, Any], observation_type: Any, action_type: Any) -> None:
         self.steps = 0
         self.step_limit: int = parameters["steps"]
-        self._unheard_topics = [self.resolve_topic_name(name) for name in parameters["wait_for"]]
+        self._unheard_topics = [self.full_topic(name) for name in parameters["wait_for"]]
         self._observations = self.advertise(observation_type, "observation")
         self._rewards = self.advertise(Vector3Stamped, "reward")
         self._reward = Vector3Stamped()
@@ -35,7 +35,8 @@ class SimulatorNode(BaseNode):
         self._stamp = self._steps_when_repeated = 0
         self._repeats_left = LAST_REPEATS
         self._paced, self._may_step = parameters["rate"] > 0, True
-        self.listen(action_type, "action", self._on_action, qos(10))
+        self._read_action = body_reader(action_type)
+        self.listen(action_type, "action", self._on_action, qos(10), raw=True)
         self.every(REPEAT_PERIOD, self._repeat)
         if self._paced:
             self.every(1 / max(parameters["rate"], 1e-6), self._pace)
@@ -51,14 +52,11 @@ class SimulatorNode(BaseNode):
     def is_complete(self) -> bool:
         return 0 < self.step_limit <= self.steps
 
-    def _on_action(self, action: Any) -> None:
-        if self._observation is None:
-            return
-        stamp, theirs = self._observation.header.stamp, action.header.stamp
-        if theirs.nanosec != stamp.nanosec or theirs.sec != stamp.sec:
+    def _on_action(self, data: bytes) -> None:
+        if self._observation is None or stamp_of(data) != divmod(self._stamp, 10**9):
             return
         try:
-            outcome = self.act(action)
+            outcome = self.act(self._read_action(data))
         except InputError as error:
             self.get_logger().error(f"cannot take this action: {error}", throttle_duration_sec=5)
             return
@@ -66,7 +64,7 @@ class SimulatorNode(BaseNode):
         self._observation = None
         vector = self._reward.vector
         vector.x, vector.y, vector.z = map(float, outcome)
-        self._reward.header.stamp = stamp
+        _set_stamp(self._reward, self._stamp)
         self._rewards.publish(self._reward)
         self._go_on()
 
@@ -76,9 +74,8 @@ class SimulatorNode(BaseNode):
         self._may_step = not self._paced
         # The wall clock, so that no stamp recurs after a restart.
         self._stamp = max(self._stamp + 1, time.time_ns())
-        seconds, nanoseconds = divmod(self._stamp, 10**9)
         self._observation = self.observe()
-        self._observation.header.stamp = Time(sec=seconds, nanosec=nanoseconds)
+        _set_stamp(self._observation, self._stamp)
         self._observations.publish(self._observation)
 
     def _pace(self) -> None:
@@ -97,3 +94,8 @@ class SimulatorNode(BaseNode):
             self._repeats_left -= 1
             self.finished = self._repeats_left < 0
         self._go_on()
+
+
+def _set_stamp(message: Any, nanoseconds: int) -> None:
+    stamp = message.header.stamp
+    stamp.sec, stamp.nanosec = divmod(nanoseconds, 10**9)

@@ -38,7 +38,9 @@ def run_together(
         named.update({node.get_name(): node for node in nodes})
         watch(named)
 
-    arguments = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "warn"]
+    # A simulated clock is kept in the namespace too, where it cannot set a real robot's.
+    remaps = ["-r", f"__ns:={namespace}", "-r", f"/clock:={namespace}/clock"]
+    arguments = ["--ros-args", *remaps, "--log-level", "warn"]
     run(factories, stop_requested, arguments, show)
     return named
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from action_msgs.msg import GoalStatusArray
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from std_msgs.msg import Empty, String
 
 from mdp_expert_selector.control.episodic import Episodic
@@ -21,11 +21,19 @@ from mdp_expert_selector.control.parameters import SIMULATOR_REWARD
 from mdp_expert_selector.control.supervisor import Problem, Supervisor
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.base import BaseNode, qos
-from mdp_expert_selector.nodes.commands import Translate, stamp_of, stop_maker, translator
+from mdp_expert_selector.nodes.commands import (
+    Translate,
+    body_reader,
+    stamp_of,
+    stop_maker,
+    translator,
+)
 from mdp_expert_selector.nodes.messages import has_header, message_type, number_reader
 
 COMMANDS = qos(10)
 REWARDS = qos(1000)
+# No one subscription gets both the history of a latched publisher and every other's words.
+LOCK_CHANNELS = [(False, False), (True, False), (True, True)]  # reliable, latched
 
 
 class Wiring:
@@ -74,12 +82,12 @@ class Wiring:
         self, receiver: Callable[[str, Translate], Callable[[bytes], None]]
     ) -> None:
         parameters = self._parameters
-        users = {self._node.resolve_topic_name(parameters["action.topic"]): "action"}
+        users = {self._node.full_topic(parameters["action.topic"]): "action"}
         for name in parameters["experts"]:
             group = f"expert.{name}"
             source, timeout = parameters[f"{group}.type"], parameters[f"{group}.timeout"]
             translate = translator(source, parameters["action.type"], timeout, self._node.seconds)
-            topic = self._node.resolve_topic_name(parameters[f"{group}.topic"])
+            topic = self._node.full_topic(parameters[f"{group}.topic"])
             if users.setdefault(topic, group) != group:
                 raise InputError(f"{group}.topic and {users[topic]}.topic are both {topic}")
             self._listen(group, receiver(name, translate), COMMANDS, raw=True)
@@ -111,7 +119,8 @@ class LockstepWiring(Wiring):
         self.supervisor = Lockstep(ledger, self._announce, output.publish)
         self._connect_experts(self._receiver)
         self._listen("observation", self._on_observation, COMMANDS, raw=True)
-        self._listen("reward", self._on_reward, REWARDS, raw=False)
+        self._read_body = body_reader(self._reward_type)
+        self._listen("reward", self._on_reward, REWARDS, raw=True)
 
     def _receiver(self, expert: str, translate: Translate) -> Callable[[bytes], None]:
         return lambda data: self.supervisor.suggestion(expert, stamp_of(data), translate(data))
@@ -119,10 +128,10 @@ class LockstepWiring(Wiring):
     def _on_observation(self, data: bytes) -> None:
         self.supervisor.observation(stamp_of(data), self.now())
 
-    def _on_reward(self, reward: Any) -> None:
-        stamp = reward.header.stamp
+    def _on_reward(self, data: bytes) -> None:
+        reward = self._read_body(data)
         self.supervisor.reward(
-            (stamp.sec, stamp.nanosec), self._read_reward(reward), self._ends_episode(reward)
+            stamp_of(data), self._read_reward(reward), self._ends_episode(reward)
         )
 
 
@@ -163,6 +172,10 @@ class FreeRunningWiring(Wiring):
         problems = super().problems()
         # A lock that we cannot read may be an emergency stop that is pressed.
         self._miswired_locks = [group for group in self._wrong_types() if group.startswith("lock.")]
+        for name in filter(self._has_unreadable_history, self.supervisor.unheard_locks()):
+            self._miswired_locks.append(f"lock.{name}")
+            text = f"lock.{name} is latched but best-effort, so it is unknown until sent again"
+            problems.append(Problem(text, is_error=True))
         previous, self._clock_when_reported = self._clock_when_reported, self.now()
         if previous == self._clock_when_reported:
             problems.append(Problem("use_sim_time is set, but /clock is silent or paused"))
@@ -170,6 +183,14 @@ class FreeRunningWiring(Wiring):
         if action and not self._node.count_publishers(self._goal_topic):
             problems.append(Problem(f"no action server offers {action}"))
         return problems
+
+    def _has_unreadable_history(self, lock: str) -> bool:
+        topic, kind = self._inputs[f"lock.{lock}"]
+        return kind == BOOL and any(
+            publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+            for publisher in self._node.get_publishers_info_by_topic(topic)
+        )
 
     def _hold(self) -> None:
         reasons = [f"{group} cannot be read" for group in self._miswired_locks]
@@ -210,8 +231,7 @@ class FreeRunningWiring(Wiring):
         def receive(channel: tuple[bool, ...], message: Any) -> None:
             self.supervisor.lock(name, self.now(), not is_flag or message.data, channel)
 
-        # No one subscription gets both the history of a latched publisher and every other's words.
-        for channel in itertools.product([False, True] if is_flag else [False], repeat=2):
+        for channel in LOCK_CHANNELS if is_flag else LOCK_CHANNELS[:1]:
             self._listen(f"lock.{name}", partial(receive, channel), qos(10, *channel), not is_flag)
 
     def _connect_episodes(self, episodic: Episodic) -> None:
@@ -230,5 +250,5 @@ class FreeRunningWiring(Wiring):
                 )
             episodic.goal_status(goals, self.now())
 
-        self._goal_topic = f"{node.resolve_topic_name(action)}/_action/status"
+        self._goal_topic = f"{node.full_topic(action)}/_action/status"
         node.listen(GoalStatusArray, self._goal_topic, receive, qos(100, True, latched=True))

@@ -90,15 +90,15 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
 
     def begin(self, available: Sequence[str]) -> Choice:
         run = self.progress
-        known = [name for name in available if self.knowledge[name].history.samples]
-        untried = [name for name in available if name not in known]
-        untried.sort(key=lambda name: self.knowledge[name].last_driven)
-        run.leader = self.best(known) if known else untried[0]
+        untried = [name for name in available if not self.knowledge[name].history.samples]
+        run.leader = self.best(available)
         if untried:
-            choice = Choice(untried[0], Reason.FELL if run.fell else Reason.UNTRIED)
+            first = min(untried, key=self._last_driven)
+            run.leader = first if run.leader in untried else run.leader
+            choice = Choice(first, Reason.FELL if run.fell else Reason.UNTRIED)
         else:
             capped = run.driver if run.losing_steps >= self.max_trial_steps else ""
-            choice = self._pick([name for name in known if name not in (run.leader, capped)])
+            choice = self._pick([name for name in available if name not in (run.leader, capped)])
         if choice.expert != run.driver:
             self._start_turn(choice.expert, recovering=choice.expert == run.leader and not untried)
         if choice.expert == run.leader:
@@ -110,8 +110,12 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
 
     def best(self, available: Sequence[str]) -> str:
         """The highest mean less one standard error. The leader keeps its place on a tie."""
-        noise = self._leader_noise()
-        return max(available, key=lambda e: (self._floor(e, noise), e == self.progress.leader))
+        noise, best, highest = self._leader_noise(), available[0], -math.inf
+        for name in available:
+            floor = self._floor(name, noise)
+            if floor > highest or (floor == highest and name == self.progress.leader):
+                best, highest = name, floor
+        return best
 
     def estimate(self, expert: str) -> Estimate | None:
         history, origin = self.knowledge[expert].history, self.progress.origin
@@ -121,44 +125,55 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
 
     def _pick(self, rivals: list[str]) -> Choice:
         run, noise = self.progress, self._leader_noise()
-        highest = max([run.leader, *rivals], key=lambda name: self._bound(name, noise))
+        highest, top = run.leader, self._bound(run.leader, noise)
+        for name in rivals:
+            if (bound := self._bound(name, noise)) > top:
+                highest, top = name, bound
         if highest != run.leader or not rivals:
             return Choice(highest, Reason.BOUND)
         allowance = self._hope() * math.sqrt(len(rivals) * run.age)
-        rivals.sort(key=lambda name: self.knowledge[name].last_driven)
-        if self.mode is not Mode.EPISODES:
-            rival = min(rivals, key=lambda name: self.knowledge[name].long_trials)
-            length = LONG_TRIAL * LONG_TRIAL_GROWTH ** self.knowledge[rival].long_trials
-            rate = LONG_TRIAL_RATE * min(1.0, math.sqrt(run.age / LONG_TRIAL_YOUTH))
-            if run.long_trial_spending + length < rate * allowance:
-                run.long_trial_spending += length
-                self.knowledge[rival].long_trials += 1
-                return Choice(rival, Reason.LONG_TRIAL)
+        if self.mode is not Mode.EPISODES and (rival := self._due_long_trial(rivals, allowance)):
+            return Choice(rival, Reason.LONG_TRIAL)
         if run.trial_spending + 1 < allowance:
-            return Choice(rivals[0], Reason.TRIAL)
+            return Choice(min(rivals, key=self._last_driven), Reason.TRIAL)
         return Choice(run.leader, Reason.BOUND)
+
+    def _due_long_trial(self, rivals: list[str], allowance: float) -> str | None:
+        """The rival that has had fewest, if its next one can be paid for. It is paid at once."""
+        run = self.progress
+        fewest = min([self.knowledge[name].long_trials for name in rivals])
+        length = LONG_TRIAL * LONG_TRIAL_GROWTH**fewest
+        rate = LONG_TRIAL_RATE * min(1.0, math.sqrt(run.age / LONG_TRIAL_YOUTH))
+        if run.long_trial_spending + length >= rate * allowance:
+            return None
+        waiting = (name for name in rivals if self.knowledge[name].long_trials == fewest)
+        rival = min(waiting, key=self._last_driven)
+        run.long_trial_spending += length
+        self.knowledge[rival].long_trials += 1
+        return rival
+
+    def _last_driven(self, expert: str) -> int:
+        return self.knowledge[expert].last_driven
 
     def _bound(self, expert: str, leader_noise: float) -> float:
         standing, run = self.knowledge[expert], self.progress
-        samples = standing.history.samples
-        doubt = max(0.0, math.log((run.age + 1) / samples)) / samples
-        variance = max(standing.noise.variance(), leader_noise)
-        bonus = (
-            math.sqrt(BOUND_WIDTH * variance * doubt) + BOUND_SLACK * run.extremes.spread * doubt
-        )
-        return standing.history.mean + bonus
+        samples, noise = standing.history.samples, standing.noise.variance
+        doubt = math.log((run.age + 1) / samples) / samples if run.age >= samples else 0.0
+        width = math.sqrt(BOUND_WIDTH * (noise if noise > leader_noise else leader_noise) * doubt)
+        return standing.history.total / samples + width + BOUND_SLACK * run.extremes.spread * doubt
 
     def _floor(self, expert: str, leader_noise: float) -> float:
         standing = self.knowledge[expert]
-        if standing.history.samples == 0:
+        samples, noise = standing.history.samples, standing.noise.variance
+        if samples == 0:
             return -math.inf
-        variance = max(standing.noise.variance(), leader_noise)
-        return standing.history.mean - math.sqrt(variance / standing.history.samples)
+        error = math.sqrt((noise if noise > leader_noise else leader_noise) / samples)
+        return standing.history.total / samples - error
 
     def _leader_noise(self) -> float:
         """A rival's few samples may be quiet by luck, so its noise is taken to be at least this."""
         leader = self.knowledge.get(self.progress.leader)
-        return leader.noise.variance() if leader else 0.0
+        return leader.noise.variance if leader else 0.0
 
     def _hope(self) -> float:
         """How much a rival could gain: little, if the leader earns nearly the best ever seen."""
@@ -253,7 +268,8 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
     def _test_for_change(self, expert: str, level: float) -> None:
         """An expert that rose loses its older samples. If the leader fell, everyone loses all."""
         run, standing = self.progress, self.knowledge[expert]
-        variance = max(standing.noise.variance(), self._leader_noise())
+        standing.noise.measure()
+        variance = max(standing.noise.variance, self._leader_noise())
         shift = standing.history.shift(variance, CHANGE_SLACK * run.extremes.spread, level)
         if shift and shift.rose:
             standing.history = History(shift.samples, shift.total)

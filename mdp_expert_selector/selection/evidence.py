@@ -12,6 +12,15 @@ LEAST_BATCHES = 10
 WINDOW_OCTAVES = 13  # two marks each, so the longest window has about 8,000 samples
 
 
+def _slot(count: int) -> int:
+    """A mark at a count that 2^k divides lasts 4 * 2^k samples, in one of octave k's two slots."""
+    octave = min((count & -count).bit_length(), WINDOW_OCTAVES) - 1
+    return 2 * octave + ((count >> min(octave + 1, WINDOW_OCTAVES - 1)) & 1)
+
+
+SLOTS = [_slot(2**WINDOW_OCTAVES + count) for count in range(2**WINDOW_OCTAVES)]
+
+
 @dataclass
 class Extremes:
     """The two lowest and two highest samples. The second of each counts, so one outlier cannot."""
@@ -42,28 +51,30 @@ class Noise:
     """The long-run variance σ²: the mean of n correlated samples varies by σ²/n."""
 
     levels: list[Batches] = field(default_factory=list)
+    variance: float = 0.0
+    """As of the last `measure`."""
 
     def add(self, sample: float, spread: float) -> None:
         for level in self.levels:
-            step = min(abs(sample - level.last), spread)
-            level.half_square += (step * step / 2 - level.half_square) / min(
-                level.count, VARIANCE_MEMORY
-            )
-            level.count += 1
-            sample, level.last = (sample + level.last) / 2, sample
-            if level.count % 2:  # half of a batch of the next size
+            last, count = level.last, level.count
+            step = sample - last if -spread < sample - last < spread else spread
+            memory = count if count < VARIANCE_MEMORY else VARIANCE_MEMORY
+            level.half_square += (step * step / 2 - level.half_square) / memory
+            level.last, level.count = sample, count + 1
+            if count % 2 == 0:  # half of a batch of the next size
                 return
+            sample = (sample + last) / 2
         if len(self.levels) < BATCH_SIZES:
             self.levels.append(Batches(sample))
 
-    def variance(self) -> float:
+    def measure(self) -> None:
         """Small batches miss slow correlation, so the largest estimate is the one to trust."""
         variance, size = 0.0, 1
         for level in self.levels:
-            if size == 1 or level.count > LEAST_BATCHES:
-                variance = max(variance, size * level.half_square)
+            if size * level.half_square > variance and (size == 1 or level.count > LEAST_BATCHES):
+                variance = size * level.half_square
             size *= 2
-        return variance
+        self.variance = variance
 
 
 class Shift(NamedTuple):
@@ -95,10 +106,7 @@ class History:
 
     def add(self, sample: float) -> None:
         if count := self.samples:
-            # A count that 2^k divides is kept for 4 * 2^k samples, in one of octave k's two slots.
-            octave = min((count & -count).bit_length(), WINDOW_OCTAVES) - 1
-            parity = (count >> min(octave + 1, WINDOW_OCTAVES - 1)) & 1
-            self.marks[2 * octave + parity] = [count, self.total]
+            self.marks[SLOTS[count % len(SLOTS)]] = [count, self.total]
         self.samples += 1
         self.total += sample
 
@@ -106,8 +114,11 @@ class History:
         """The most surprising window, if any exceeds Bernstein's margin for chance e^-level."""
         found, surprise = None, 1.0
         count, total = self.samples, self.total
+        mean, ordinary = total / count, 2 * variance * level / count
         for older, older_total in filter(None, self.marks):
-            recent = count - older
+            recent, excess = count - older, mean * older - older_total
+            if excess * excess <= ordinary * recent * older:
+                continue  # within the margin's first term alone, as nearly always
             rise = (total - older_total) / recent - older_total / older
             share = level * count / (recent * older)
             margin = math.sqrt(2 * variance * share) + slack * share
