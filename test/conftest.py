@@ -1,0 +1,46 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mdp_expert_selector.nodes.process import keep_traffic_local
+
+keep_traffic_local()
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+HOME = tempfile.TemporaryDirectory(prefix="ros-home-")
+os.environ["ROS_HOME"] = HOME.name
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def ros(tmp_path):
+    """A namespace of the test's own, with a node in it to speak and listen."""
+    pytest.importorskip("rclpy")
+    from ros_rig import Rig
+
+    with Rig(tmp_path) as rig:
+        yield rig
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs mdp-selector in a scratch folder, and returns its status, output and errors."""
+    from mdp_expert_selector.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return run

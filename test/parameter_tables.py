@@ -1,0 +1,33 @@
+"""The tables of docs/parameters.md, from the declarations. Run this file to rewrite them."""
+
+import json
+import re
+from pathlib import Path
+
+from mdp_expert_selector.control.parameters import selector_settings
+from mdp_expert_selector.nodes.parameters import SETTINGS
+
+PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
+SELECTOR = selector_settings({"experts": ["NAME"], "locks": ["NAME"]}, "$ROS_HOME/…")
+NODES = {"selector_node": SELECTOR.values(), **SETTINGS}
+
+
+def row(setting):
+    is_limited = setting.choices or type(setting.default) in (int, float)
+    allowed = re.sub(r"^a (whole )?number from ", "", setting.allowed) if is_limited else ""
+    default = json.dumps(setting.default, ensure_ascii=False)
+    meaning = setting.description + (" *Live.*" if setting.live else "")
+    return f"| `{setting.name}` | `{default}` | {allowed} | {meaning} |\n"
+
+
+def with_true_tables(page):
+    def table(match):
+        rows = "".join(map(row, NODES[match[1]]))
+        heading = "| Parameter | Default | Range | Meaning |\n| --- | --- | --- | --- |\n"
+        return f"<!-- {match[1]} -->\n{heading}{rows}<!-- end -->"
+
+    return re.sub(r"<!-- (\w+_node) -->.*?<!-- end -->", table, page, flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(with_true_tables(PAGE.read_text()))

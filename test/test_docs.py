@@ -1,0 +1,119 @@
+"""The docs are true, and their examples run."""
+
+import random
+import re
+import runpy
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from xml.etree import ElementTree
+
+import parameter_tables
+import pytest
+import yaml
+
+from mdp_expert_selector import __version__
+from mdp_expert_selector.analysis.recording import read_recording
+from mdp_expert_selector.analysis.replay import replay
+from mdp_expert_selector.control.parameters import selector_parameters
+from mdp_expert_selector.gittins import load_chain
+from mdp_expert_selector.mdp.table_file import load_table
+from mdp_expert_selector.mdp.world_file import load_world
+from mdp_expert_selector.nodes.parameters import check_spelling
+from mdp_expert_selector.settings import flatten
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return [block for page in PAGES for block in pattern.findall(page.read_text())]
+
+
+def first_line(text):
+    return text.splitlines()[0][:40]
+
+
+def test_the_parameter_tables_are_true():
+    page = parameter_tables.PAGE.read_text()
+    assert page == parameter_tables.with_true_tables(page), "run test/parameter_tables.py"
+    assert all(f"<!-- {node} -->" in page for node in parameter_tables.NODES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=first_line)
+def test_python_examples_run(code):
+    if "def steer" in code:
+        scan = pytest.importorskip("sensor_msgs.msg").LaserScan(ranges=[0.25] * 30)
+        code += "assert steer(scan).angular.z == 0.5"
+    assert "assert" in code
+    exec(code, {"scan": scan} if "def steer" in code else {})
+
+
+@pytest.mark.parametrize("text", blocks("yaml"), ids=first_line)
+def test_yaml_examples_load(text, tmp_path):
+    (path := tmp_path / "example.yaml").write_text(text)
+    if "ros__parameters" in text:
+        given = flatten(yaml.safe_load(text)["/**/selector"]["ros__parameters"])
+        check_spelling(given, parameters := selector_parameters(given))
+        assert given.keys() <= parameters.keys()
+    elif "map:" in text:
+        assert load_world(path).changes
+    elif "transitions:" in text:
+        assert load_chain(path)[0]
+    else:
+        assert load_table(path, random.Random(0)).rows
+
+
+COMMANDS = re.findall(
+    r"^\./run ((?:simulate|gittins|report|replay) [^#\n]*)", "".join(blocks("bash")), re.M
+)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_commands_run(cli, command):
+    words = [ROOT / w if w.startswith(("test/", "config/")) else w for w in shlex.split(command)]
+    smaller = ["--steps", 300, "--seeds", 2] if words[0] == "simulate" else []
+    assert cli(*words, *smaller)[0] == 0
+
+
+def test_the_queues_example(capsys):
+    runpy.run_path(str(ROOT / "examples" / "queues.py"))
+    out = capsys.readouterr().out
+    assert ("[1, 2, 0]" in out, "serve queue 0" in out) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("example", "needs", "arguments"),
+    [
+        ("mobile_robot", "irsim", ["--steps-each", "100", "--speedup", "5"]),
+        ("pendulum", "onnxruntime", ["--episodes", "5"]),
+    ],
+)
+def test_the_examples_run_over_ros(ros, tmp_path, example, needs, arguments):
+    if not find_spec(needs):
+        pytest.skip(f"needs {needs}")
+    script = ROOT / "examples" / example / "run.py"
+    assert ros.ended(ros.run([sys.executable, script, *arguments, "--out", tmp_path])) == 0
+    (outcome,) = replay(read_recording(tmp_path / "bag"), {})
+    assert (outcome.difference, outcome.steps >= 5) == (None, True)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_one_version_everywhere():
+    assert ElementTree.parse(ROOT / "package.xml").findtext("version") == __version__
+    assert f'version="{__version__}"' in (ROOT / "setup.py").read_text()
+    assert re.search(
+        rf"^{__version__} \(\d{{4}}-\d\d-\d\d\)\n-+$", (ROOT / "CHANGELOG.rst").read_text(), re.M
+    )
