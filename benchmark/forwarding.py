@@ -1,0 +1,138 @@
+"""Forwarding delay and CPU against a bare rclpy relay, and memory over a million messages."""
+
+import statistics
+import struct
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rclpy
+from common import print_table, use_private_domain
+from geometry_msgs.msg import TwistStamped
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+from rclpy.serialization import serialize_message
+from std_msgs.msg import Float64
+
+from mdp_expert_selector.nodes.base import qos
+from mdp_expert_selector.nodes.process import StopRequest
+
+RATE, SECONDS, ROUNDS = 100, 2, 7
+
+
+def relay(experts: int) -> None:
+    """The same subscriptions and executor as the selector's, always forwarding the first expert."""
+    stop_requested = StopRequest()
+    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    node, executor = Node("relay"), EventsExecutor()
+    out = node.create_publisher(TwistStamped, "action", 10)
+    for number in range(experts):
+        receive = (lambda _: None) if number else (lambda data: out.publish(data))
+        node.create_subscription(TwistStamped, f"e{number}/action", receive, qos(10), raw=True)
+    node.create_subscription(Float64, "reward", lambda _: None, qos(1000))
+    executor.add_node(node)
+    while not stop_requested():
+        executor.spin_once(timeout_sec=0.05)
+    executor.shutdown()
+    rclpy.shutdown()
+
+
+@contextmanager
+def started(kind: str, experts: int) -> Iterator[psutil.Process]:
+    names = ", ".join(f"e{number}" for number in range(experts))
+    selector = [str(Path(sys.executable).with_name("selector_node")), "--ros-args"]
+    selector += ["-p", f"experts:=[{names}]", "-p", "checkpoint.path:=''", "--log-level", "error"]
+    process = psutil.Popen(selector if kind == "ours" else [sys.executable, __file__, str(experts)])
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Source:
+    """All the experts, and the sink. Each command carries the time at which it was sent."""
+
+    def __init__(self, experts: int) -> None:
+        self.node, self.executor = Node("source"), EventsExecutor()
+        topics = [f"e{number}/action" for number in range(experts)]
+        self.experts = [self.node.create_publisher(TwistStamped, topic, 10) for topic in topics]
+        self.reward = self.node.create_publisher(Float64, "reward", 10)
+        self.delays: list[float] = []
+        self._prefix = serialize_message(TwistStamped())[:60]
+        self._random = np.random.default_rng(0)
+        self.node.create_subscription(TwistStamped, "action", self._on_action, qos(10), raw=True)
+        self.executor.add_node(self.node)
+
+    def send(self, expert: int) -> None:
+        self.experts[expert].publish(self._prefix + struct.pack("<d", time.perf_counter()))
+
+    def play(self, seconds: float, rate: float = RATE) -> None:
+        """The experts are spread evenly over each period, as independent nodes would be."""
+        due, gap = time.perf_counter(), 1 / rate / len(self.experts)
+        for period in range(round(seconds * rate)):
+            for expert in range(len(self.experts)):
+                self.send(expert)
+                due += gap
+                self.executor.spin_once(timeout_sec=1e-5)
+                while (left := due - time.perf_counter()) > 0:
+                    self.executor.spin_once(timeout_sec=left)
+            if period % 10 == 0:
+                self.reward.publish(Float64(data=self._random.random()))
+
+    def warm_up(self) -> None:
+        self.delays.clear()
+        while len(self.delays) < RATE:
+            self.play(0.5)
+        self.delays.clear()
+
+    def _on_action(self, data: bytes) -> None:
+        if sent := struct.unpack_from("<d", data, 60)[0]:  # a stop is zero
+            self.delays.append(time.perf_counter() - sent)
+
+
+def delay(source: Source, kind: str) -> tuple[float, float, float]:
+    with started(kind, len(source.experts)) as process:
+        source.warm_up()
+        process.cpu_percent()
+        source.play(SECONDS)
+        cpu = process.cpu_percent()
+    return *(1000 * np.percentile(source.delays, [50, 99])), cpu
+
+
+def memory(source: Source) -> list[str]:
+    sizes = []
+    with started("ours", len(source.experts)) as process:
+        source.warm_up()
+        for _ in range(10):
+            source.play(100_000 / 32 / 250, rate=250)
+            sizes.append(process.memory_info().rss / 2**20)
+    return [f"{sizes[place]:.1f} MB" for place in (0, 4, 9)]
+
+
+def main() -> None:
+    use_private_domain()
+    rclpy.init()
+    rows = [["Experts", "Node", "Median (ms)", "p99 (ms)", "CPU", "Ratio of medians"]]
+    for experts in (4, 32):
+        source = Source(experts)
+        rounds = [[delay(source, kind) for kind in ("bare", "ours")] for _ in range(ROUNDS)]
+        bare, ours = np.median(rounds, axis=0)
+        ratio = statistics.median(mine[0] / theirs[0] for theirs, mine in rounds)
+        for name, (median, worst, cpu) in (("bare relay", bare), ("selector", ours)):
+            shown = f"{ratio:.2f}" if name == "selector" else ""
+            rows.append([experts, name, f"{median:.3f}", f"{worst:.3f}", f"{cpu:.0f}%", shown])
+        if experts == 32:
+            sizes = memory(source)
+        source.executor.shutdown()
+        source.node.destroy_node()
+    print_table(rows)
+    print_table([["Messages", "100,000", "500,000", "1,000,000"], ["Resident memory", *sizes]])
+
+
+if __name__ == "__main__":
+    relay(int(sys.argv[1])) if sys.argv[1:] else main()
