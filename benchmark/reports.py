@@ -37,6 +37,7 @@ def record(scenario: Scenario, strategy: str, seed: int) -> list[str]:
     parameters = selector_parameters({"experts": list(scenario.experts), "strategy": strategy})
     published, everyone = [], frozenset(scenario.experts)
     ledger = Ledger(make_selector(parameters), parameters, published.append, time.time)
+    ledger.open(resumed=False)
     actions = {expert: table.argmax(axis=1).tolist() for expert, table in scenario.experts.items()}
     environment = Environment(scenario.phases[0], seed)
     for _ in range(scenario.steps):

@@ -18,7 +18,9 @@ def make_ledger(published, clock=lambda: 1.0, state=None, **given):
     selector = make_selector(parameters)
     if state:
         selector.restore(state)
-    return Ledger(selector, parameters, published.append, clock, resumed=bool(state))
+    ledger = Ledger(selector, parameters, published.append, clock)
+    ledger.open(resumed=bool(state))
+    return ledger
 
 
 class Bench:

@@ -58,8 +58,8 @@ def _unpack(file: Path, scratch: Path) -> Path:
 
     plain = scratch / file.stem
     with file.open("rb") as source, plain.open("wb") as target:
-        try:
-            zstandard.ZstdDecompressor().copy_stream(source, target)
+        try:  # in small reads, because the one that meets the damage yields nothing
+            zstandard.ZstdDecompressor().copy_stream(source, target, read_size=4096)
         except zstandard.ZstdError:
             return plain  # its reader will say where it ends
     return plain

@@ -14,6 +14,7 @@ from mdp_expert_selector.errors import InputError
 
 def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None) -> Json:
     """Write the HTML page, and the CSV of blocks if asked. Returns the summary."""
+    bag = bag.parent if bag.name == "metadata.yaml" else bag
     folder = storage_files(bag)[0].resolve().parent
     is_bag_folder = bag.is_dir() or (folder / "metadata.yaml").exists()
     name = folder.name if bag.is_dir() else bag.name.partition(".")[0]
@@ -25,6 +26,8 @@ def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None
             raise InputError(
                 f"a bag is never written to; give another place than {path} with --out"
             )
+        if not path.parent.is_dir():
+            raise InputError(f"there is no folder {path.parent} to write {path.name} in")
     recording = read_recording(bag)
     with trusting_the_record():
         laid_out = timelines(recording)

@@ -94,7 +94,12 @@ def caveat(summary: Json) -> str:
 def regret_sentence(summary: Json) -> str:
     regret = summary["regret"]
     if regret["true"]:
-        return f"True regret: {regret['total']:,.1f} in {regret['steps']:,} steps of the simulator."
+        luck = (
+            " By luck it earned more than the best expert does on average."
+            if regret["total"] < 0
+            else ""
+        )
+        return f"True regret: {regret['total']:,.1f} in {regret['steps']:,} simulated steps.{luck}"
     return f"Estimated regret: {regret['total']:,.1f}, against the best mean seen between changes."
 
 

@@ -114,7 +114,7 @@ class _Builder:
         ):
             steps = len(timeline.rewards)
             timeline.gaps.append(
-                f"the record ends at step {steps:,}, before the selector's shutdown"
+                f"no shutdown at step {steps:,}: the selector was killed, or the recording ended"
             )
 
     def _gap(self, steps: int, late: bool) -> None:

@@ -97,7 +97,12 @@ def show(result: dict[str, Any]) -> None:
         blocks = f"{entry['block_regret']['at']:,}"
         rows.append([entry["candidate"], interval(entry["mean_reward"], 4), *regrets, blocks])
     print_table(rows)
-    print(f"\n{result['steps']:,} steps; means of {result['seeds']} seeds with 95% intervals.")
+    seeds = (
+        f"means of {result['seeds']} seeds with 95% intervals"
+        if result["seeds"] > 1
+        else "one seed"
+    )
+    print(f"\n{result['steps']:,} steps; {seeds}.")
     print(f"Plot and CSV: {result['out']}")
 
 

@@ -37,7 +37,7 @@ class Episodic(FreeRunning):
             if isinstance(event, Began):
                 self._begin()
             else:
-                self._episode.spoiled |= event.goal_return is None
+                self._episode.unscored |= event.goal_return is None
                 self._episode.add(event.goal_return or 0.0)
                 self._end()
 
@@ -45,7 +45,7 @@ class Episodic(FreeRunning):
         return [problem for problem in super().problems() if BETWEEN_EPISODES not in problem.text]
 
     def _begin(self) -> None:
-        self._episode.spoiled |= self._grace_ends == math.inf  # preempted, if one was running
+        self._episode.unscored |= self._grace_ends == math.inf  # preempted, if one was running
         self._close()
         self._in_episode = True
         self.ledger.note("goal")
@@ -63,24 +63,29 @@ class Episodic(FreeRunning):
         self._in_episode = not self._by_goals
 
     def _settle(self) -> None:
-        if self._now >= self._grace_ends:
+        last_driver = self.driver
+        closing = self._now >= self._grace_ends or (self._closed and self._grace_ends < math.inf)
+        if closing:
             self._close()
-            if not self._forwarding:
-                self.driver = ""  # so that the next name is published even if it is the same
         super()._settle()
+        if closing and self.driver and self.driver == last_driver:
+            self._announce(self.driver)  # each episode's expert is named, even if it is the same
         self._due = min(self._due, self._grace_ends)
 
     def _find_blockers(self) -> list[str]:
         blockers = super()._find_blockers()
         if self._grace_ends < math.inf:
             return [*blockers, BETWEEN_EPISODES]
-        if blockers and (self._episode.choice or self._by_goals):
-            self._episode.spoiled = True
+        # Under a lock someone else may be doing the task, even before any expert has driven.
+        if self._engaged or (blockers and (self._episode.choice or self._by_goals)):
+            self._episode.unscored = True
         return blockers
 
     def _find_available(self) -> frozenset[str]:
         """Experts that idle between episodes wake one by one. The quickest must not always win."""
-        available = super()._find_available()
+        available, choice = super()._find_available(), self._episode.choice
+        if choice and not self.is_live(choice.expert):  # all may just have finished the task
+            available &= self._liveness.outlasting(choice.expert)
         if not available:
             self._gathering_ends = math.inf
         elif self._gathering_ends == math.inf:
@@ -114,7 +119,7 @@ class Episodic(FreeRunning):
             self._episode.add(reward)
 
     def _void_block(self) -> None:
-        self._episode.spoiled |= self._episode.choice is not None
+        self._episode.unscored |= self._episode.choice is not None
 
     def _reconsider(self) -> None:
         """The episode's end will do."""

@@ -13,7 +13,6 @@ from mdp_expert_selector.control.supervisor import Problem, Supervisor
 
 WATCHDOG_PERIOD = 0.02
 STOP_REPEATS = 3
-JUMP = 1.0  # seconds between two events that mean a jump in time, or that we were frozen
 DEAF_TICKS = 5  # after a jump, while queues empty of what is now old
 DISCOVERY_TICKS = round(5.0 / WATCHDOG_PERIOD)
 
@@ -48,6 +47,8 @@ class FreeRunning(Supervisor):
         # Our own time follows the clock that we are handed, but never goes back.
         self._clock: float | None = None
         self._now = self._due = 0.0
+        # A longer one is a jump in time, or we were frozen and commands have gone stale in queues.
+        self._longest_gap = max(0.1, min(1.0, *self._timeouts.values()))
         self._command_expires = math.inf
         self._reward_expires = -math.inf
         self._observation_expires = -math.inf if parameters["observation.type"] else math.inf
@@ -106,8 +107,6 @@ class FreeRunning(Supervisor):
         self._settle()
 
     def reset(self, expert: str | None = None) -> None:
-        for name in [expert] if expert else self.experts:
-            self._liveness.pardon(name)
         if expert in (None, self._chosen):
             self._pause()
         super().reset(expert)
@@ -121,9 +120,8 @@ class FreeRunning(Supervisor):
     def problems(self) -> list[Problem]:
         problems = super().problems() + [Problem(f"stopped: {why}") for why in self._blockers]
         if silent := [name for name in sorted(self._allowed) if not self.is_live(name)]:
-            problems.append(Problem(f"not live: {', '.join(silent)}"))
-        if resting := sorted(self._liveness.resting(self._now)):
-            problems.append(Problem(f"resting after a failure: {', '.join(resting)}"))
+            stopped = "stopped: the pinned expert is " if self._parameters["pin"] else ""
+            problems.append(Problem(f"{stopped}not live: {', '.join(silent)}"))
         if self._reward_is_missing():
             text = "no reward within reward.timeout: learning has stopped, the best known drives"
             problems.append(Problem(text))
@@ -133,7 +131,9 @@ class FreeRunning(Supervisor):
         elapsed = 0.0 if self._clock is None else now - self._clock
         if elapsed > 0:
             self._now += elapsed
-        if not 0 <= elapsed <= JUMP and self._clock:  # simulated time is 0 until it is first heard
+        if (
+            not 0 <= elapsed <= self._longest_gap and self._clock
+        ):  # simulated time is 0 until it is first heard
             self._jump()
         self._clock = now
         if self._now >= self._due:
@@ -191,8 +191,14 @@ class FreeRunning(Supervisor):
     def _find_available(self) -> frozenset[str]:
         if not self._forwarding:
             return self._allowed
-        live = self._liveness.live(self._allowed, self._now)
-        return live - (self._liveness.resting(self._now) - {self._chosen}) or live
+        return self._without_resting(self._liveness.live(self._allowed, self._now), self._chosen)
+
+    def _resting(self) -> frozenset[str]:
+        return super()._resting() | self._liveness.resting(self._now)
+
+    def _pardon(self, expert: str) -> None:
+        super()._pardon(expert)
+        self._liveness.pardon(expert)
 
     def _offer(self, available: frozenset[str]) -> None:
         if self._chosen not in available:
@@ -234,8 +240,6 @@ class FreeRunning(Supervisor):
             self._stop()
             self._stops_left = STOP_REPEATS - 1
             self._set_driver("")
-
-    # Episodes differ in the methods below.
 
     def _gather(self, reward: float) -> None:
         if self._steps.running:

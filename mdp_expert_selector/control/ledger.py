@@ -20,11 +20,10 @@ class Ledger:
     """Passes calls on to a selector and writes each down, so that a replay can repeat them.
 
     Args:
-        selector: The selector, already restored from a checkpoint if there was one.
+        selector: The selector.
         parameters: All the node's parameters.
         publish: Is given each batch, as JSON.
         clock: The time for the record, in seconds. No decision depends on it.
-        resumed: Whether the selector was restored.
     """
 
     def __init__(
@@ -33,7 +32,6 @@ class Ledger:
         parameters: Mapping[str, Any],
         publish: Callable[[str], None],
         clock: Callable[[], float],
-        resumed: bool = False,
     ) -> None:
         self.selector = selector
         self.parameters = dict(parameters)
@@ -48,13 +46,16 @@ class Ledger:
             "release": __version__,
             "run": uuid.uuid4().hex[:12],
             "started": clock(),
-            "resumed": resumed,
             "strategy": parameters["strategy"],
             "lockstep": parameters["lockstep"],
             "episodic": parameters["episodic"],
         }
         self._available = frozenset(selector.experts)
         self._number = 0
+
+    def open(self, resumed: bool) -> None:
+        """Begin the record, once the selector has been restored from a checkpoint, or not."""
+        self._header["resumed"] = resumed
         self._open_batch()
         self.note("start")
 

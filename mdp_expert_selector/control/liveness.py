@@ -29,14 +29,15 @@ class Liveness:
     def resting(self, now: float) -> frozenset[str]:
         return frozenset(name for name, end in self._rests_until.items() if now < end)
 
+    def outlasting(self, expert: str) -> frozenset[str]:
+        """Those that kept speaking after an expert fell silent. Shared silence is just idling."""
+        halfway = self.live_until[expert] - self._timeouts[expert] / 2
+        ends = self.live_until.items()
+        return frozenset(name for name, end in ends if end - self._timeouts[name] > halfway)
+
     def failed(self, expert: str, now: float) -> None:
-        """The chosen expert is no longer live. Silence that all share is idling, not its fault."""
-        last_word = self.live_until[expert] - self._timeouts[expert]
-        others_spoke = any(
-            end - self._timeouts[name] > last_word + self._timeouts[expert] / 2
-            for name, end in self.live_until.items()
-        )
-        if others_spoke:
+        """The chosen expert is no longer live."""
+        if self.outlasting(expert):
             self._rests_until[expert] = now + self._next_rest[expert]
             self._next_rest[expert] = min(2 * self._next_rest[expert], LONGEST_REST)
 

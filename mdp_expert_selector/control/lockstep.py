@@ -27,12 +27,13 @@ class Lockstep(Supervisor):
         self._answers: dict[str, tuple[Stamp, bytes | None]] = {}
         self._live: set[str] = set()
         self._sent: tuple[Stamp, bytes] | None = None
+        self._begins_episode = False
         self._owed = False  # whether the reward of the action sent is still to come
 
-    def observation(self, stamp: Stamp, now: float) -> None:
+    def observation(self, stamp: Stamp, now: float, begins_episode: bool = False) -> None:
         self._now = now
         if stamp != self._stamp:
-            self._stamp, self._observed_at = stamp, now
+            self._stamp, self._observed_at, self._begins_episode = stamp, now, begins_episode
             self._settle()
         elif self._sent and self._sent[0] == stamp and not self._closed:
             self._forward(self._sent[1])  # a repeat means that the action was lost
@@ -86,7 +87,7 @@ class Lockstep(Supervisor):
         if self._owed:
             if waited <= self._parameters["reward.timeout"]:
                 return
-            self._owed, self._episode.spoiled = False, True
+            self._owed, self._episode.unscored = False, True
             self.ledger.note("lost reward", self.driver)
         for expert in self.experts:
             if expert not in self._allowed:
@@ -103,9 +104,13 @@ class Lockstep(Supervisor):
             self._set_driver("")
 
     def _act(self, stamp: Stamp, available: frozenset[str]) -> None:
+        if self._begins_episode and self._episode.choice:  # the simulator has restarted
+            self._episode.unscored = True
+            self._close_episode()
         if self._episode.choice is None:
             self.ledger.set_learning(self._parameters["learning"])
-        self._choice = self.ledger.choose(available)
+        chosen = self._episode.choice.expert if self._episode.choice else ""
+        self._choice = self.ledger.choose(self._without_resting(available, chosen))
         if self._parameters["episodic"]:
             self._episode.driven_by(self._choice)
         action = self._answers[self._choice.expert][1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mdp_expert_selector.control.ledger import Ledger
@@ -13,6 +13,7 @@ from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.selection import Choice
 
 LARGEST_REWARD = 1e100
+LONGEST_REST = 64  # episodes
 
 
 class Problem(NamedTuple):
@@ -28,10 +29,11 @@ class Episode:
 
     choice: Choice | None = None
     total: float | None = None
-    spoiled: bool = False
+    unscored: bool = False
+    dropouts: set[str] = field(default_factory=set)
 
     def driven_by(self, choice: Choice) -> None:
-        self.spoiled |= self.choice is not None and choice is not self.choice
+        self.unscored |= self.choice is not None and choice is not self.choice
         self.choice = choice
 
     def add(self, reward: float) -> None:
@@ -57,6 +59,8 @@ class Supervisor(ABC):
         self._announce = announce
         self._timeouts = {name: self._parameters[f"expert.{name}.timeout"] for name in self.experts}
         self._episode = Episode()
+        self._episodes_of_rest: Counter[str] = Counter()
+        self._next_rest = dict.fromkeys(self.experts, 1)
         self._closed = False
         self._allowed = self._allowed_by(self._parameters)
 
@@ -69,6 +73,8 @@ class Supervisor(ABC):
 
     def reset(self, expert: str | None = None) -> None:
         """Forget what was learned of one expert, or of all."""
+        for name in [expert] if expert else self.experts:
+            self._pardon(name)
         self.ledger.reset(expert)
         self._settle()
 
@@ -87,6 +93,8 @@ class Supervisor(ABC):
             problems.append(Problem(text, is_error=True))
         if self.dropped_rewards:
             problems.append(Problem("rewards that were NaN or infinite were dropped"))
+        if resting := sorted(self._resting()):
+            problems.append(Problem(f"resting after a failure: {', '.join(resting)}"))
         if not self._allowed:
             problems.append(Problem("every expert is disabled"))
         return problems
@@ -124,7 +132,19 @@ class Supervisor(ABC):
 
     def _note_dropout(self, expert: str) -> None:
         self.dropouts[expert] += 1
+        self._episode.dropouts.add(expert)
         self.ledger.note("dropout", expert)
+
+    def _resting(self) -> frozenset[str]:
+        """Experts that failed lately. They are chosen only if no other can be."""
+        return frozenset(self._episodes_of_rest)
+
+    def _without_resting(self, live: frozenset[str], chosen: str) -> frozenset[str]:
+        return live - (self._resting() - {chosen}) or live
+
+    def _pardon(self, expert: str) -> None:
+        self._episodes_of_rest.pop(expert, None)
+        self._next_rest[expert] = 1
 
     def _close_episode(self) -> None:
         episode, self._episode = self._episode, Episode()
@@ -132,8 +152,16 @@ class Supervisor(ABC):
         self.ledger.set_learning(self._parameters["learning"])
         if episode.choice is None:
             return
-        whole = not episode.spoiled and episode.choice is self.ledger.selector.choice
+        # An episode that another had to finish has no score, so its failure must cost otherwise.
+        self._episodes_of_rest -= Counter(self.experts)
+        for expert in episode.dropouts - {episode.choice.expert}:
+            self._episodes_of_rest[expert] = self._next_rest[expert]
+            self._next_rest[expert] = min(2 * self._next_rest[expert], LONGEST_REST)
+        whole = not episode.unscored and episode.choice is self.ledger.selector.choice
         if whole and episode.total is not None:
             self.ledger.credit(episode.total)
+            self._next_rest[episode.choice.expert] = max(
+                1, self._next_rest[episode.choice.expert] // 2
+            )
         else:
             self.ledger.note("unscored episode", episode.choice.expert)

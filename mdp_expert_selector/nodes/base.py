@@ -26,6 +26,8 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
+REPORTS_UNTIL_LOGGED = 4
+
 
 def qos(depth: int, reliable: bool = False, latched: bool = False) -> QoSProfile:
     """Left best-effort and volatile, a subscription hears every publisher, and no history."""
@@ -112,11 +114,14 @@ class BaseNode(Node):
         self, problems: Sequence[Problem], summary: str, values: Mapping[str, Any]
     ) -> None:
         """Publish the node's health. A problem is logged once: a warning when it has lasted."""
+        for problem, reports in self._lasting.items():
+            if problem not in problems and (problem.is_error or reports >= REPORTS_UNTIL_LOGGED):
+                self.get_logger().info(f"no longer so: {problem.text}")
         self._lasting = {problem: self._lasting.get(problem, 0) + 1 for problem in problems}
         for problem, reports in self._lasting.items():
             if problem.is_error and reports == 1:
                 self.get_logger().error(problem.text)
-            elif not problem.is_error and reports == 4:
+            elif not problem.is_error and reports == REPORTS_UNTIL_LOGGED:
                 self.get_logger().warning(problem.text)
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         status = DiagnosticStatus(

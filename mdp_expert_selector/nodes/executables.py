@@ -11,6 +11,10 @@ from mdp_expert_selector.nodes.process import StopRequest, require_ros
 
 def main(executable: str) -> int:
     stop_requested = StopRequest()  # before the slow imports, which Ctrl-C would leave in a trace
+    if sys.argv[1:2] not in ([], ["--ros-args"]):
+        print(f"usage: {executable} --ros-args [--params-file FILE] [-p NAME:=VALUE ...]")
+        print("The parameters are in docs/parameters.md.")
+        return 0 if sys.argv[1] in ("-h", "--help") else 2
     try:
         require_ros()
         from mdp_expert_selector.nodes.runtime import node_class, run

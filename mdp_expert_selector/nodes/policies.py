@@ -32,8 +32,8 @@ def make_policy(parameters: Mapping[str, Any], name: str) -> Policy:
 
 def _callable(parameters: Mapping[str, Any], _: str) -> Policy:
     reference, action_type = parameters["callable"], message_type(parameters["action.type"])
-    if ":" not in reference:
-        raise InputError(f"callable must be written as module:name, not {reference!r}")
+    if ":" not in reference or ".py:" in reference:
+        raise InputError(f"write callable as module:name, without .py, not {reference!r}")
     try:
         function = pkgutil.resolve_name(reference)
         if inspect.isclass(function):

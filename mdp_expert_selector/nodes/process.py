@@ -20,7 +20,14 @@ class StopRequest:
     def __init__(self) -> None:
         self._signalled = False
         self._launcher = int(os.environ.get(LAUNCHER, 0))
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Ctrl-Z is among them, because a suspended selector would leave its last command in force.
+        for number in (
+            signal.SIGINT,
+            signal.SIGTERM,
+            signal.SIGHUP,
+            signal.SIGQUIT,
+            signal.SIGTSTP,
+        ):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._on_signal)
 

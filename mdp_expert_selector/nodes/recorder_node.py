@@ -11,6 +11,7 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
+from mdp_expert_selector.control.supervisor import Problem
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.bag_writer import BagWriter, Channel
 from mdp_expert_selector.nodes.base import BaseNode, qos
@@ -37,7 +38,7 @@ class RecorderNode(BaseNode):
         except OSError as error:
             raise InputError(f"cannot make the bag {self._folder}: {error.strerror}") from None
         self.every(0.1, self._discover)
-        self.every(2.0, self._write_metadata)
+        self.every(1.0, self._report)
 
     def close(self) -> None:
         with self._writing():
@@ -76,7 +77,9 @@ class RecorderNode(BaseNode):
             with self._writing():
                 self._bag.write(channel, data, time.time_ns())
 
-    def _write_metadata(self) -> None:
+    def _report(self) -> None:
+        missing = [Problem(f"nothing publishes {topic}") for topic in self._wanted - self._handled]
+        self.diagnose(missing, f"recording to {self._folder.name}", {})
         with self._writing():
             self._bag.write_metadata()
 

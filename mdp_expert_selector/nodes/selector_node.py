@@ -38,19 +38,18 @@ class SelectorNode(BaseNode):
         self.declare(selector_settings(self.given, default_path).values())
         parameters = selector_parameters(self.given, default_path)
         selector = make_selector(parameters)
-        self._checkpoint = self._open_checkpoint(parameters)
-        resumed = self._checkpoint is not None and self._checkpoint.load(selector)
         record = self.advertise(String, "~/record", RECORD_HISTORY, latched=True)
         self.ledger = Ledger(
-            selector,
-            parameters,
-            lambda text: record.publish(String(data=text)),
-            self.seconds,
-            resumed,
+            selector, parameters, lambda text: record.publish(String(data=text)), self.seconds
         )
         wiring = LockstepWiring if parameters["lockstep"] else FreeRunningWiring
         self._wiring = wiring(self, self.ledger)
         self.supervisor = self._wiring.supervisor
+        # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
+        self._checkpoint = self._open_checkpoint(parameters)
+        resumed = self._checkpoint is not None and self._checkpoint.load(selector)
+        self.ledger.open(resumed)
+        self._wiring.tick()
         self.create_service(Trigger, "~/reset", partial(self._reset, None))
         for name in selector.experts:
             self.create_service(Trigger, f"~/reset/{name}", partial(self._reset, name))
@@ -98,7 +97,7 @@ class SelectorNode(BaseNode):
     def _report(self) -> None:
         supervisor, ledger = self.supervisor, self.ledger
         ledger.flush()
-        problems = self._wiring.problems() + supervisor.problems()
+        problems = self._wiring.inspect() + supervisor.problems()
         if self._checkpoint:
             problems += [Problem(text, True) for text in list(self._checkpoint.problems.values())]
         values = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -32,6 +33,7 @@ from mdp_expert_selector.nodes.messages import has_header, message_type, number_
 
 COMMANDS = qos(10)
 REWARDS = qos(1000)
+RESET_FRAME = b"reset\0"  # a frame_id, which starts at byte 16 of a serialized header
 # No one subscription gets both the history of a latched publisher and every other's words.
 LOCK_CHANNELS = [(False, False), (True, False), (True, True)]  # reliable, latched
 
@@ -45,6 +47,7 @@ class Wiring:
         self.now: Callable[[], float] = time.monotonic
         self._node, self._parameters = node, ledger.parameters
         self._inputs: dict[str, tuple[str, str]] = {}
+        self._needed = {"the reward": node.full_topic(self._parameters["reward.topic"])}
         self._names = node.advertise(String, "~/active", depth=1, latched=True)
         self._names.publish(String())
         self._reward_type = self._type("reward")
@@ -55,12 +58,12 @@ class Wiring:
     def tick(self) -> None:
         self.supervisor.tick(self.now())
 
-    def problems(self) -> list[Problem]:
+    def inspect(self) -> list[Problem]:
         """Mistakes in the wiring, which would otherwise look like silence."""
         problems = [Problem(text, is_error=True) for text in self._wrong_types().values()]
-        reward = self._inputs["reward"][0]
-        if not self._parameters["episode.action"] and not self._node.count_publishers(reward):
-            problems.append(Problem(f"nothing publishes the reward on {reward}"))
+        for what, topic in self._needed.items():
+            if not self._node.count_publishers(topic):
+                problems.append(Problem(f"nothing publishes {what} on {topic}"))
         return problems
 
     def _announce(self, expert: str) -> None:
@@ -73,8 +76,6 @@ class Wiring:
     def _listen(self, group: str, callback: Callable[[Any], None], profile: Any, raw: bool) -> None:
         """Subscribe to the topic and type of a group of parameters, such as `expert.fast`."""
         kind, topic = self._type(group), self._parameters[f"{group}.topic"]
-        if not topic:
-            raise InputError(f"{group}.topic is empty")
         subscription = self._node.listen(kind, topic, callback, profile, raw)
         self._inputs[group] = (subscription.topic_name, self._parameters[f"{group}.type"])
 
@@ -126,7 +127,7 @@ class LockstepWiring(Wiring):
         return lambda data: self.supervisor.suggestion(expert, stamp_of(data), translate(data))
 
     def _on_observation(self, data: bytes) -> None:
-        self.supervisor.observation(stamp_of(data), self.now())
+        self.supervisor.observation(stamp_of(data), self.now(), data.startswith(RESET_FRAME, 16))
 
     def _on_reward(self, data: bytes) -> None:
         reward = self._read_body(data)
@@ -141,11 +142,11 @@ class FreeRunningWiring(Wiring):
     def __init__(self, node: BaseNode, ledger: Ledger) -> None:
         super().__init__(node, ledger)
         parameters = self._parameters
-        self._simulated = node.get_parameter("use_sim_time").value
-        if self._simulated:
+        if node.get_parameter("use_sim_time").value:
             self.now = node.seconds
+        self._started = math.inf  # in ROS time, which under use_sim_time is 0 until first heard
         self._clock_when_reported = 0.0
-        self._miswired_locks: list[str] = []
+        self._unreadable_locks: list[str] = []
         self._make_stop = self._plugin_names = None
         kind = Episodic if parameters["episodic"] else FreeRunning
         self.supervisor = kind(ledger, self._announce, self._stop)
@@ -162,26 +163,28 @@ class FreeRunningWiring(Wiring):
             self._connect_lock(name)
         if isinstance(self.supervisor, Episodic):
             self._connect_episodes(self.supervisor)
-        self._hold()
 
     def tick(self) -> None:
-        self._hold()
+        reasons = [f"{group} cannot be read" for group in self._unreadable_locks]
+        if self._started == math.inf:
+            self._started = self._node.seconds() or math.inf
+            reasons += ["no timeout works without /clock"] if self._started == math.inf else []
+        self.supervisor.hold(reasons)
         super().tick()
 
-    def problems(self) -> list[Problem]:
-        problems = super().problems()
-        # A lock that we cannot read may be an emergency stop that is pressed.
-        self._miswired_locks = [group for group in self._wrong_types() if group.startswith("lock.")]
+    def inspect(self) -> list[Problem]:
+        """Also finds the locks that cannot be read. `tick` holds the robot for those."""
+        problems = super().inspect()
+        self._unreadable_locks = [
+            group for group in self._wrong_types() if group.startswith("lock.")
+        ]
         for name in filter(self._has_unreadable_history, self.supervisor.unheard_locks()):
-            self._miswired_locks.append(f"lock.{name}")
+            self._unreadable_locks.append(f"lock.{name}")
             text = f"lock.{name} is latched but best-effort, so it is unknown until sent again"
             problems.append(Problem(text, is_error=True))
         previous, self._clock_when_reported = self._clock_when_reported, self.now()
         if previous == self._clock_when_reported:
             problems.append(Problem("use_sim_time is set, but /clock is silent or paused"))
-        action = self._parameters["episode.action"]
-        if action and not self._node.count_publishers(self._goal_topic):
-            problems.append(Problem(f"no action server offers {action}"))
         return problems
 
     def _has_unreadable_history(self, lock: str) -> bool:
@@ -191,12 +194,6 @@ class FreeRunningWiring(Wiring):
             and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
             for publisher in self._node.get_publishers_info_by_topic(topic)
         )
-
-    def _hold(self) -> None:
-        reasons = [f"{group} cannot be read" for group in self._miswired_locks]
-        if self._simulated and self.now() == 0:
-            reasons.append("no timeout works without /clock")
-        self.supervisor.hold(reasons)
 
     def _announce(self, expert: str) -> None:
         if self._plugin_names and expert:  # any other name would abort Nav2's goal
@@ -233,22 +230,25 @@ class FreeRunningWiring(Wiring):
 
         for channel in LOCK_CHANNELS if is_flag else LOCK_CHANNELS[:1]:
             self._listen(f"lock.{name}", partial(receive, channel), qos(10, *channel), not is_flag)
+        self._needed[f"lock {name}"] = self._inputs[f"lock.{name}"][0]
 
     def _connect_episodes(self, episodic: Episodic) -> None:
         node, action = self._node, self._parameters["episode.action"]
         if not action:
+            if not self._has_flags:
+                self._needed["the ends of episodes"] = node.full_topic("episode_end")
             node.listen(Empty, "episode_end", lambda _: episodic.end_episode(self.now()), COMMANDS)
             return
-        started = node.seconds()
 
         def receive(message: Any) -> None:
             goals = []
             for status in message.status_list:
                 stamp, goal_id = status.goal_info.stamp, bytes(status.goal_info.goal_id.uuid)
                 goals.append(
-                    Goal(goal_id, stamp.sec + stamp.nanosec / 1e9 - started, status.status)
+                    Goal(goal_id, stamp.sec + stamp.nanosec / 1e9 - self._started, status.status)
                 )
             episodic.goal_status(goals, self.now())
 
-        self._goal_topic = f"{node.full_topic(action)}/_action/status"
-        node.listen(GoalStatusArray, self._goal_topic, receive, qos(100, True, latched=True))
+        topic = self._needed[f"the goals of {action}"] = f"{node.full_topic(action)}/_action/status"
+        del self._needed["the reward"]
+        node.listen(GoalStatusArray, topic, receive, qos(100, True, latched=True))

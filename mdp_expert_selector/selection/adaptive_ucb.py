@@ -43,7 +43,7 @@ class Standing:
 
 @dataclass
 class Campaign:
-    """The run as a whole, the turn of the expert now driving, and the block in progress."""
+    """The run as a whole, the current turn, and the block in progress."""
 
     origin: float = 0.0
     """The first sample. It is taken off all others, so that equal rewards tie exactly."""
@@ -56,7 +56,7 @@ class Campaign:
     leader: str = ""
     fell: bool = False
 
-    driver: str = ""
+    turn_of: str = ""
     turn_samples: int = 0
     losing_steps: int = 0
     recovering: bool = False
@@ -97,14 +97,15 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
             run.leader = first if run.leader in untried else run.leader
             choice = Choice(first, Reason.FELL if run.fell else Reason.UNTRIED)
         else:
-            capped = run.driver if run.losing_steps >= self.max_trial_steps else ""
+            capped = run.turn_of if run.losing_steps >= self.max_trial_steps else ""
             choice = self._pick([name for name in available if name not in (run.leader, capped)])
-        if choice.expert != run.driver:
-            self._start_turn(choice.expert, recovering=choice.expert == run.leader and not untried)
+        if choice.expert != run.turn_of:
+            self._start_turn(choice.expert)
+        run.recovering &= choice.expert == run.leader and not untried
         if choice.expert == run.leader:
             run.losing_steps = 0
         else:
-            run.trial, run.recovering = choice.reason, False
+            run.trial = choice.reason
         run.block_samples, run.block_cost, run.over, run.fell = 0, 0.0, False, False
         return choice
 
@@ -183,10 +184,10 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
         room = run.extremes.highest[0] - self.knowledge[run.leader].history.mean
         return max(LEAST_HOPE, min(1.0, max(0.0, 2 * room / run.extremes.spread)) ** 2)
 
-    def _start_turn(self, expert: str, recovering: bool) -> None:
+    def _start_turn(self, expert: str) -> None:
         run, standing = self.progress, self.knowledge[expert]
-        run.driver, run.turn_samples, run.losing_steps = expert, 0, 0
-        run.recovering = recovering and self._inherits
+        run.turn_of, run.turn_samples, run.losing_steps = expert, 0, 0
+        run.recovering = self._inherits
         if self._inherits:
             standing.unsampled_steps, standing.unsampled_total = 0, 0.0
 

@@ -81,7 +81,11 @@ class Checkpoint:
     def _state_in(self, content: bytes) -> Any:
         try:
             file = json.loads(content)
-            kind, reward, state = (file["format"], file["version"]), file["reward"], file["state"]
+            kind, reward, state = (
+                (file["format"], file["version"]),
+                dict(file["reward"]),
+                file["state"],
+            )
             intact = file["sha256"] == _digest(state)
         except (ValueError, KeyError, TypeError, RecursionError):
             raise ValueError("it is damaged") from None
@@ -89,8 +93,9 @@ class Checkpoint:
             raise ValueError(f"it is {kind[0]} version {kind[1]}, which this release cannot read")
         if not intact:
             raise ValueError("it is damaged")
-        if reward != self._reward:
-            raise ValueError(f"it was learned from another reward ({reward})")
+        for name, value in self._reward.items():
+            if reward.get(name) != value:
+                raise ValueError(f"it is of another reward: {name} was {reward.get(name)!r}")
         return state
 
     def _write(self, state: dict[str, Any]) -> None:

@@ -161,7 +161,7 @@ class Selector:
             **self._kind(),
             "experts": {name: asdict(known) for name, known in self._strategy.knowledge.items()},
             "progress": asdict(self._strategy.progress),
-            "choice": list(self.choice) if self.choice and self._learning else None,
+            "choice": list(self.choice) if self.choice else None,
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -184,7 +184,8 @@ class Selector:
         strategy.knowledge = {n: saved.get(n) or strategy.knowledge_type() for n in self.experts}
         strategy.progress = progress
         resumable = choice and choice.expert in saved and saved.keys() == set(self.experts)
-        self.choice = choice if resumable and self._learning else None
+        was_learning = resumable and choice.reason != Reason.BEST_KNOWN
+        self.choice = choice if resumable and was_learning == self._learning else None
 
     def _kind(self) -> dict[str, Any]:
         """What two selectors must share to exchange states."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import sqlite3
 from pathlib import Path
@@ -21,7 +22,10 @@ BATCHES = [json.loads(text) for text in RECORD]
 MESSAGES = [
     message
     for text in RECORD
-    for message in [*[("/camera", os.urandom(9000))] * 3, (TOPIC, serialized(text))]
+    for message in [
+        *[("/camera", random.Random(text[-99:]).randbytes(9000))] * 3,
+        (TOPIC, serialized(text)),
+    ]
 ]
 TYPES = {"/camera": "sensor_msgs/msg/Image", TOPIC: "std_msgs/msg/String"}
 

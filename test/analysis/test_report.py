@@ -64,7 +64,7 @@ def test_a_late_start_and_gaps_are_reported(report):
     assert result["selectors"][0]["gaps"] == [
         "the recording began late: 500 steps are missing",
         "gap after step 750: 250 steps are missing",
-        "the record ends at step 1,500, before the selector's shutdown",
+        "no shutdown at step 1,500: the selector was killed, or the recording ended",
     ]
 
 

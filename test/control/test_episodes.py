@@ -115,3 +115,36 @@ def test_goals_from_before_start_up_are_ignored():
     server.tell(accepted_at=-5, done=Status.ABORTED, running=Status.EXECUTING)
     server.tell(running=Status.SUCCEEDED)
     assert (server.bench.credits(), server.bench.names) == ([], ["a"])
+
+
+def test_experts_that_fall_silent_out_of_phase_on_arrival_keep_their_episodes(bench):
+    for _ in range(4):
+        bench.play(1)
+        bench.play(0.04, "b")
+        bench.play(0.7, "")
+        finish(bench, 1.0)
+    assert [expert for expert, _ in bench.credits()] == ["a", "b", "a", "b"]
+
+
+def test_an_expert_that_always_fails_in_mid_episode_gets_ever_fewer(bench):
+    for _ in range(30):
+        bench.play(61)
+        bench.play(1, "a")
+        finish(bench, 1.0)
+    assert len(bench.credits()) >= 25
+
+
+def test_an_episode_that_began_under_a_lock_is_not_scored():
+    bench = Bench(episodic=True, locks=["joy"], lock__joy__type="geometry_msgs/Twist")
+    bench.play(6, each=lambda: bench.control.lock("joy", bench.now))
+    bench.play(1)
+    finish(bench, 100.0)
+    assert (bench.credits(), "a" in bench.sent) == ([], True)
+
+
+def test_shutting_down_in_the_grace_keeps_the_episode(bench):
+    bench.play(1)
+    bench.control.reward(4.0, bench.now)
+    bench.control.end_episode(bench.now)
+    bench.control.shutdown()
+    assert bench.credits() == [("a", 4)]

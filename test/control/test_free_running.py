@@ -142,7 +142,7 @@ def test_shutdown_stops_for_good():
     assert bench.sent == ["stop"] * 3
 
 
-@pytest.mark.parametrize("jump", [-50, 3600])
+@pytest.mark.parametrize("jump", [-50, 0.9, 3600])
 def test_a_jump_in_time_voids_only_the_block(jump):
     bench = settled(reward__mode="events")
     steps, known = dict(bench.ledger.steps), bench.ledger.selector.estimates()

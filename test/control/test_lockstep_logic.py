@@ -76,3 +76,22 @@ def test_a_lost_reward_spoils_its_episode_and_no_other():
         offer(control, step, now=11)
         control.reward((step,), 2.0, ends)
     assert (control.ledger.steps, control.ledger.earned["a"]) == ({"a": 1, "b": 0}, 4)
+
+
+def test_a_restarted_simulator_does_not_join_two_episodes():
+    control, _ = make(episodic=True)
+    for step in range(5):
+        control.observation((step,), 0, begins_episode=step in (0, 3))
+        offer(control, step)
+        control.reward((step,), 1.0, episode_ends=step == 4)
+    assert control.ledger.earned == {"a": 2, "b": 0}
+
+
+def test_an_expert_that_spoils_every_episode_rests():
+    control, _ = make(episodic=True)
+    for step in range(200):
+        control.observation((step,), 0)
+        control.suggestion("b", (step,), None if step % 2 and control.driver == "b" else b"b")
+        control.suggestion("a", (step,), b"a")
+        control.reward((step,), 1.0, episode_ends=step % 2 == 1)
+    assert control.ledger.steps["a"] > 90

@@ -61,13 +61,16 @@ def quiet(ros, sent):
     return len(sent) == count
 
 
-@pytest.mark.parametrize("profile", [{"reliable": False}, {"latched": True}], ids=str)
-def test_it_learns_from_any_kind_of_publisher_and_stops_at_shutdown(ros, profile):
+@pytest.mark.parametrize(
+    ("profile", "number"),
+    [({"reliable": False}, signal.SIGTERM), ({"latched": True}, signal.SIGTSTP)],
+)
+def test_it_learns_from_any_kind_of_publisher_and_stops_at_shutdown(ros, profile, number):
     sent, _ = ros.listen(Twist, "action"), experts(ros, **profile)
     pay_for_b(ros, **profile)
     selector = ros.start("selector_node", BASE)
     ros.until(lambda: speeds(sent[-40:]) == [2] * 40)
-    assert ros.stop(selector, signal.SIGTERM) == 0
+    assert ros.stop(selector, number) == 0
     last_speed(ros, sent, 0)
 
 
@@ -169,8 +172,12 @@ def test_mistakes_in_the_wiring_are_named_and_an_unreadable_lock_holds(ros):
     ros.keep_publishing(Twist, "a/action", lambda: twist(1.0))
     ros.keep_publishing(TwistStamped, "b/action", TwistStamped)
     ros.keep_publishing(Float32, "stop", Float32)
-    selector = ros.start("selector_node", {**BASE, "locks": ["stop"]})
-    for text in ("publishes geometry_msgs/msg/TwistStamped", "nothing publishes the reward"):
+    selector = ros.start("selector_node", {**BASE, "locks": ["stop", "typo"]})
+    for text in (
+        "nothing publishes lock typo",
+        "publishes geometry_msgs/msg/TwistStamped",
+        "nothing publishes the reward",
+    ):
         ros.diagnosed(text)
         ros.until(lambda text=text: text in selector.output)
     assert ros.diagnosed("lock.stop cannot be read")["level"] == 2
@@ -303,3 +310,9 @@ def test_a_mistake_stops_start_up(ros, parameters, message):
     selector = ros.start("selector_node", {**parameters, "max_speed": 1})
     assert ros.ended(selector) == 2
     assert message in selector.output
+
+
+def test_a_mistake_at_start_up_leaves_the_checkpoint_alone(ros, tmp_path):
+    (path := tmp_path / "c.json").write_text("{}")
+    parameters = {**BASE, "checkpoint.path": str(path), "reward.field": "dta"}
+    assert (ros.ended(ros.start("selector_node", parameters)), path.exists()) == (2, True)

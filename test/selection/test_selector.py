@@ -133,3 +133,17 @@ def test_mistakes_are_refused_and_change_nothing(strategy):
         with pytest.raises(InputError):
             mistake()
     assert (selector.state(), selector.parameters) == before
+
+
+def test_any_mix_of_operations_works_and_survives_saving(strategy):
+    selector, draw = Selector(MEANS, strategy), random.Random(0)
+    for _ in range(1500):
+        available = draw.sample(list(MEANS), draw.randint(1, 3))
+        play(selector, draw.randint(1, 12), draw.random(), available)
+        draw.choice([selector.interrupt, selector.choose, selector.estimates])()
+        if draw.random() < 0.2:
+            selector.reset(draw.choice(list(MEANS)))
+        selector.learning = draw.random() < 0.9
+        selector.choose(available)
+        selector.restore(state := selector.state())
+        assert selector.state() == state

@@ -2,10 +2,10 @@ rosbag2_bagfile_information:
   version: 5
   storage_identifier: mcap
   starting_time:
-    nanoseconds_since_epoch: 1798717621835629511
+    nanoseconds_since_epoch: 1798718392456232490
   duration:
-    nanoseconds: 999238701
-  message_count: 636
+    nanoseconds: 999338638
+  message_count: 634
   topics_with_message_count:
   - topic_metadata:
       name: /demo/action
@@ -66,7 +66,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-    message_count: 3
+    message_count: 2
   - topic_metadata:
       name: /diagnostics
       type: diagnostic_msgs/msg/DiagnosticArray
@@ -76,7 +76,7 @@ rosbag2_bagfile_information:
         9223372036\n    nsec: 854775807\n  liveliness: 1\n  liveliness_lease_duration:\n
         \   sec: 9223372036\n    nsec: 854775807\n  avoid_ros_namespace_conventions:
         false\n"
-    message_count: 6
+    message_count: 5
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
@@ -84,7 +84,7 @@ rosbag2_bagfile_information:
   files:
   - path: bag_0.mcap
     starting_time:
-      nanoseconds_since_epoch: 1798717621835629511
+      nanoseconds_since_epoch: 1798718392456232490
     duration:
-      nanoseconds: 999238701
-    message_count: 636
+      nanoseconds: 999338638
+    message_count: 634
