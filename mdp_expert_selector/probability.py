@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mdp_expert_selector.errors import InputError
 
-Array = np.ndarray[Any, Any]
+Array = NDArray[Any]
 TOLERANCE = 1e-6
 
 

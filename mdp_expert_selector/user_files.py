@@ -45,7 +45,7 @@ def parse_yaml(text: str | bytes) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise InputError(
             f"line {line} is not valid YAML: {error.problem}. Indent with spaces, not tabs, "
-            "and start a title or a note with #"
+            "retype spaces pasted from a web page, remove ``` fences, and start a title with #"
         ) from None
     except yaml.YAMLError:
         raise InputError("this is not a text file in UTF-8; save it as UTF-8") from None
