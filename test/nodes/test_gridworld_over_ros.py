@@ -1,5 +1,7 @@
 import json
 import signal
+import time
+from functools import partial
 
 import pytest
 from ros_rig import CLI
@@ -16,7 +18,6 @@ from mdp_expert_selector.shipped import find_world
 pytest.importorskip("rclpy")
 pytest.importorskip("mcap")
 
-from geometry_msgs.msg import Vector3Stamped
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
@@ -78,29 +79,28 @@ def test_each_node_can_be_killed_and_no_step_counts_twice(ros):
     plan = {node.name: node for node in gridworld_plan({"steps": "0", "rate": "100"})}
     short = {"experts": ["e1", "e2"], "expert.e1.timeout": 2, "reward.timeout": 2}
     more = {"selector": short, "gridworld": {}, "e1": {}, "e2": {}}
-    events, rewards = ros.record(), ros.listen(Vector3Stamped, "reward")
-    ros.until(lambda: ros.node.count_subscribers("reward"))
+    events, truths = ros.record(), ros.listen(String, "gridworld/truth", latched=True)
     processes = {name: start(ros, plan[name], **extra) for name, extra in more.items()}
-    credited = lambda: sum(len(event["rewards"]) for event in events("rewards"))  # noqa: E731
+    ros.until(lambda: truths)
 
-    def goes_on():
-        target = credited() + 100
-        ros.until(lambda: credited() > target)
+    def credited(since):
+        return sum(len(event["rewards"]) for event in events("rewards") if event["time"] >= since)
 
-    for name in ("e1", "selector", "gridworld"):
-        goes_on()
+    for name in ("gridworld", "e1", "selector"):
         ros.stop(processes[name], signal.SIGKILL)
         if name == "e1":
             ros.diagnosed("not live: e1")
-            goes_on()
+            ros.until(partial(credited, time.time()))
             assert events("rewards")[-1]["expert"] == "e2"
-        processes[name] = start(ros, plan[name], **more[name])
+        processes[name], restarted = start(ros, plan[name], **more[name]), time.time()
+        ros.until(lambda since=restarted: credited(since) > 100)
         ros.until(lambda: ros.health()["expert e1"].startswith("live"))
-    goes_on()
-    total = credited()
-    ros.more(rewards, 200)
-    assert total <= len({(r.header.stamp.sec, r.header.stamp.nanosec) for r in rewards})
-    assert len({event["time"] for event in events("note") if event["what"] == "start"}) == 2
+    assert ros.stop(processes["gridworld"]) == 0
+    first, last = json.loads(truths[0].data), lambda: json.loads(truths[-1].data)
+    ros.until(
+        lambda: last()["began"] > first["began"] and credited(last()["began"]) <= last()["steps"]
+    )
+    assert credited(last()["began"]) > 200
 
 
 def test_dynamics_change_live_and_markers_are_drawn(ros):
