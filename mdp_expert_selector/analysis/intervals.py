@@ -17,6 +17,7 @@ from mdp_expert_selector.probability import Array
 
 Turns = Sequence[Array]
 LEAST_INDEPENDENT = 20  # rewards' worth of data for an interval
+LEAST_TURN = 100  # steps; with only shorter turns, even a brief warm-up could not be seen
 SETTLING = 2  # correlation times to drop from each turn
 NOT_ENOUGH = "not enough data"
 TOO_SHORT = "blocks too short to tell"
@@ -98,6 +99,8 @@ def _interval(turns: Turns, time: float, span: float, episodic: bool) -> tuple[f
     settled = np.concatenate([[], *rests])
     if len(settled) < LEAST_INDEPENDENT * time:
         return None
+    if not episodic and max(map(len, turns)) < LEAST_TURN:
+        return None
     own_time = correlation_time(settled)
     freedom = max(2.0, len(settled) / own_time / (1 if own_time < 2 else 4) - 1)
     error = settled.std(ddof=1) * math.sqrt(own_time / len(settled))
@@ -106,7 +109,7 @@ def _interval(turns: Turns, time: float, span: float, episodic: bool) -> tuple[f
     # A strategy ends turns that go badly, so those that last are lucky ones. As in Corollary 1 of
     # the paper, each turn can be off by about one correlation time's worth of reward.
     bias = settled.std() * (own_time - 1) / 2 * len(rests) / len(settled)
-    if bias > margin / 2 and not episodic:
+    if bias > margin / 3 and not episodic:
         return None
     return float(settled.mean() - margin - bias), float(settled.mean() + margin + bias)
 

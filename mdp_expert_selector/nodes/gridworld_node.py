@@ -60,7 +60,7 @@ class GridworldNode(SimulatorNode):
             self._tell_truth()
 
     def wind_down(self) -> None:
-        self.step_limit = self.steps or self.step_limit
+        super().wind_down()
         self._tell_truth()
 
     def _show_dynamics(self) -> None:

@@ -52,6 +52,10 @@ class SimulatorNode(BaseNode):
     def is_complete(self) -> bool:
         return 0 < self.step_limit <= self.steps
 
+    def wind_down(self) -> None:
+        """Take no further step."""
+        self._observation, self.finished = None, True
+
     def _on_action(self, data: bytes) -> None:
         if self._observation is None or stamp_of(data) != divmod(self._stamp, 10**9):
             return
@@ -69,7 +73,8 @@ class SimulatorNode(BaseNode):
         self._go_on()
 
     def _go_on(self) -> None:
-        if self._observation or self._unheard_topics or not self._may_step or self.is_complete():
+        waiting = self._observation or self._unheard_topics or not self._may_step
+        if waiting or self.finished or self.is_complete():
             return
         self._may_step = not self._paced
         # The wall clock, so that no stamp recurs after a restart.
@@ -92,7 +97,7 @@ class SimulatorNode(BaseNode):
             self._observations.publish(self._observation)
         if self.is_complete():
             self._repeats_left -= 1
-            self.finished = self._repeats_left < 0
+            self.finished |= self._repeats_left < 0
         self._go_on()
 
 
