@@ -78,6 +78,12 @@ def read_recording(path: Path) -> Recording:
     return recording
 
 
+def step_span(batch: Json) -> tuple[int, int]:
+    """The steps that the run had credited before a batch, and the steps in it."""
+    own = sum(len(event.get("rewards", ())) for event in batch["events"])
+    return sum(expert["steps"] for expert in batch["experts"].values()) - own, own
+
+
 @contextmanager
 def trusting_the_record() -> Iterator[None]:
     """A record that is valid JSON may still have been altered. Then say so, without a trace."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_expert_selector.analysis.recording import Json, Recording, Run
+from mdp_expert_selector.analysis.recording import Json, Recording, Run, step_span
 from mdp_expert_selector.control.parameters import make_selector, selector_settings
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.selection import Reason, Selector, strategy_settings
@@ -49,8 +49,7 @@ class _Replay:
         self._typed = typed
         selector, expected = None, None
         for batch in run.batches:
-            steps = sum(len(event.get("rewards", ())) for event in batch["events"])
-            self._step = sum(expert["steps"] for expert in batch["experts"].values()) - steps
+            self._step, steps = step_span(batch)
             if batch["number"] != expected:
                 selector = None
             expected, snapshot = batch["number"] + 1, batch["snapshot"]

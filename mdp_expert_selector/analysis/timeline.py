@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdp_expert_selector.analysis.recording import Json, Recording, Run
+from mdp_expert_selector.analysis.recording import Json, Recording, Run, step_span
 from mdp_expert_selector.selection import Reason
 
 SIMULATOR_CHANGE = "world changed"
@@ -98,8 +98,7 @@ class _Builder:
         self._block = None
         for batch in run.batches:
             timeline.experts += [name for name in batch["experts"] if name not in timeline.experts]
-            own = sum(len(event.get("rewards", ())) for event in batch["events"])
-            before = sum(expert["steps"] for expert in batch["experts"].values()) - own
+            before, own = step_span(batch)
             if batch["number"] != expected:
                 self._gap(before - counted, late=expected == 0)
             if batch["snapshot"]:

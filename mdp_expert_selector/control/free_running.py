@@ -131,9 +131,8 @@ class FreeRunning(Supervisor):
         elapsed = 0.0 if self._clock is None else now - self._clock
         if elapsed > 0:
             self._now += elapsed
-        if (
-            not 0 <= elapsed <= self._longest_gap and self._clock
-        ):  # simulated time is 0 until it is first heard
+        # Simulated time is 0 until it is first heard, and leaving 0 is no jump.
+        if not 0 <= elapsed <= self._longest_gap and self._clock:
             self._jump()
         self._clock = now
         if self._now >= self._due:

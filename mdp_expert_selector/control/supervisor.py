@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from mdp_expert_selector.control.ledger import Ledger
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.selection import Choice
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
-LARGEST_REWARD = 1e100
 LONGEST_REST = 64  # episodes
 
 

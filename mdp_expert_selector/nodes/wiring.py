@@ -47,6 +47,7 @@ class Wiring:
         self.now: Callable[[], float] = time.monotonic
         self._node, self._parameters = node, ledger.parameters
         self._inputs: dict[str, tuple[str, str]] = {}
+        self._mistyped: dict[str, str] = {}
         self._needed = {"the reward": node.full_topic(self._parameters["reward.topic"])}
         self._names = node.advertise(String, "~/active", depth=1, latched=True)
         self._names.publish(String())
@@ -60,7 +61,8 @@ class Wiring:
 
     def inspect(self) -> list[Problem]:
         """Mistakes in the wiring, which would otherwise look like silence."""
-        problems = [Problem(text, is_error=True) for text in self._wrong_types().values()]
+        self._mistyped = self._wrong_types()
+        problems = [Problem(text, is_error=True) for text in self._mistyped.values()]
         for what, topic in self._needed.items():
             if not self._node.count_publishers(topic):
                 problems.append(Problem(f"nothing publishes {what} on {topic}"))
@@ -175,9 +177,7 @@ class FreeRunningWiring(Wiring):
     def inspect(self) -> list[Problem]:
         """Also finds the locks that cannot be read. `tick` holds the robot for those."""
         problems = super().inspect()
-        self._unreadable_locks = [
-            group for group in self._wrong_types() if group.startswith("lock.")
-        ]
+        self._unreadable_locks = [group for group in self._mistyped if group.startswith("lock.")]
         for name in filter(self._has_unreadable_history, self.supervisor.unheard_locks()):
             self._unreadable_locks.append(f"lock.{name}")
             text = f"lock.{name} is latched but best-effort, so it is unknown until sent again"

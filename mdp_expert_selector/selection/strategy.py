@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from mdp_expert_selector.settings import Setting
 
+LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
+
 Knowledge = TypeVar("Knowledge")
 Progress = TypeVar("Progress")
 
@@ -63,7 +65,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         self.seed = seed
         self.knowledge = {expert: self.knowledge_type() for expert in experts}
         self.progress = self.progress_type()
-        self.reward_range = (-1e100, 1e100)  # so that squares of rewards stay finite
+        self.reward_range = (-LARGEST_REWARD, LARGEST_REWARD)
 
     @classmethod
     @abstractmethod
