@@ -81,5 +81,7 @@ def _start(
 def _spin_for(executor: Any, seconds: float) -> None:
     # The timeout of EventsExecutor.spin never fires while messages keep coming.
     deadline = time.monotonic() + seconds
-    while (left := deadline - time.monotonic()) > 0:
-        executor.spin_once(timeout_sec=left)
+    while time.monotonic() < deadline:
+        # With another timeout than last time, SingleThreadedExecutor starts again from its first
+        # ready subscription, and under load never reaches the locks.
+        executor.spin_once(timeout_sec=POLL_PERIOD)
