@@ -32,21 +32,23 @@ setup(
         (f"share/{NAME}/config", glob("config/*.*")),
         (f"share/{NAME}/config/worlds", glob("config/worlds/*.yaml")),
     ],
-    install_requires=["numpy", "scipy", "PyYAML", "rich", "matplotlib", "Jinja2"],
+    install_requires=[
+        *("numpy", "scipy", "PyYAML", "rich", "matplotlib", "Jinja2", "psutil"),
+        *("mcap>=1.5", "zstandard", "lz4"),
+    ],
     extras_require={
-        "bags": ["mcap", "zstandard", "lz4"],
-        "demo": ["mcap", *wheels(f"rclpy[fastrtps]>=7.1.6,<10 {MESSAGES}")],
+        "demo": wheels(f"rclpy[fastrtps]>=7.1.6,<10 {MESSAGES}"),
         "test-wheels": wheels("test-msgs"),
         "gymnasium": ["gymnasium"],
         "examples": ["gymnasium", "ir-sim", "onnxruntime"],
-        "test": ["pytest", "hypothesis", "psutil", "rosbags"],
+        "test": ["pytest", "hypothesis", "rosbags"],
         "dev": ["ruff", "mypy", "types-PyYAML", "import-linter", "build", "colcon-ros"],
         "benchmark": ["river", "mabwiser", "markovianbandit-pkg", "numba"],
     },
     entry_points={
         "console_scripts": [
             f"mdp-selector = {NAME}.cli:main",
-            *(f"{node}_node = {NAME}.nodes.executables:{node}" for node in NODES),
+            *(f"{node}_node = {NAME}.nodes.startup.executables:{node}" for node in NODES),
         ]
     },
 )

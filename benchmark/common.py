@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from mdp_expert_selector.nodes.process import keep_traffic_local
+from mdp_expert_selector.nodes.startup.process import keep_traffic_local
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

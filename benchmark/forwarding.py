@@ -18,8 +18,8 @@ from rclpy.node import Node
 from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64
 
-from mdp_expert_selector.nodes.base import qos
-from mdp_expert_selector.nodes.process import StopRequest
+from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.nodes.startup.process import StopRequest
 
 RATE, SECONDS, ROUNDS = 100, 2, 7
 

@@ -10,15 +10,15 @@ from typing import Any
 import rclpy
 from common import print_table, use_private_domain
 from geometry_msgs.msg import PointStamped, TwistStamped, Vector3Stamped
+from mdp_expert_selector.nodes.runtime import node_class, run
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from mdp_expert_selector.nodes.base import qos
-from mdp_expert_selector.nodes.plan import gridworld_plan
-from mdp_expert_selector.nodes.process import StopRequest
-from mdp_expert_selector.nodes.runtime import node_class, run
+from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
+from mdp_expert_selector.nodes.startup.process import StopRequest
 
 EXPERTS = ["e1", "e2", "e3", "e4"]
 NODES = ["selector", *EXPERTS, "gridworld"]
@@ -90,7 +90,7 @@ class Stopwatch:
 def serve(kind: str, names: list[str]) -> None:
     stop_requested, watch = StopRequest(), Stopwatch()
     if kind == "ours":
-        plan = {node.name: node for node in gridworld_plan({})}
+        plan = {node.name: node for node in gridworld_nodes({})}
 
         def make(name: str) -> Any:
             overrides = [Parameter(key, value=v) for key, v in plan[name].parameters.items()]

@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import worlds
 from common import print_table
+from mdp_expert_selector.control.ledger import Ledger
+from mdp_expert_selector.control.parameters import make_selector, selector_parameters
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
@@ -21,8 +23,6 @@ from mdp_expert_selector.analysis.recording import Recording, Run, read_recordin
 from mdp_expert_selector.analysis.report import write_report
 from mdp_expert_selector.analysis.summary import summarise_one
 from mdp_expert_selector.analysis.timeline import timelines
-from mdp_expert_selector.control.ledger import Ledger
-from mdp_expert_selector.control.parameters import make_selector, selector_parameters
 from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.experiments.simulation import Scenario
 from mdp_expert_selector.mdp.chain import steady_rewards

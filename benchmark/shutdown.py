@@ -11,7 +11,7 @@ import yaml
 from common import print_table, use_private_domain
 
 from mdp_expert_selector.analysis.recording import read_recording
-from mdp_expert_selector.nodes.plan import gridworld_plan
+from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
 
 PROGRAMS = Path(sys.executable).parent
 
@@ -20,7 +20,7 @@ def commands(way: str, folder: Path) -> list[list]:
     if way == "demo, with its report":
         return [[PROGRAMS / "mdp-selector", "demo", "--steps", "0", "--out", folder]]
     found = []
-    for node in gridworld_plan({"steps": "0", "record": str(folder / "bag")}):
+    for node in gridworld_nodes({"steps": "0", "record": str(folder / "bag")}):
         file = folder / f"{node.name}.yaml"
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": node.parameters}}))
         arguments = ["--ros-args", "-r", f"__node:={node.name}", "--params-file", file]

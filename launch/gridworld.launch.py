@@ -1,13 +1,14 @@
 """The gridworld, its experts and the selector, one process each."""
 
+from collections.abc import Mapping
+
 from launch.actions import DeclareLaunchArgument
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
-from mdp_expert_selector.nodes.launching import launch_plan
-from mdp_expert_selector.nodes.plan import gridworld_plan
+from mdp_expert_selector.nodes.startup.launching import launch_nodes
+from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
 from mdp_expert_selector.shipped import config_folder
 
 ARGUMENTS = {
@@ -21,22 +22,23 @@ ARGUMENTS = {
 }
 
 
-def generate_launch_description() -> LaunchDescription:
-    rviz = Node(
+def rviz(given: Mapping[str, str], namespace: str | None) -> list[Node]:
+    viewer = Node(
         package="rviz2",
         executable="rviz2",
-        namespace=LaunchConfiguration("namespace"),
+        namespace=namespace,
         arguments=["-d", str(config_folder() / "gridworld.rviz")],
-        condition=IfCondition(LaunchConfiguration("rviz")),
+        condition=IfCondition(given["rviz"]),
     )
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value="", description=description)
-                for name, description in ARGUMENTS.items()
-            ),
-            DeclareLaunchArgument("rviz", default_value="false", description="Show it in RViz"),
-            launch_plan(gridworld_plan),
-            rviz,
-        ]
+    return [viewer]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in ARGUMENTS.items()
+    ]
+    arguments.append(
+        DeclareLaunchArgument("rviz", default_value="false", description="Show it in RViz")
     )
+    return LaunchDescription([launch_nodes(arguments, gridworld_nodes, rviz)])

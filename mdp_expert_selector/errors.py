@@ -12,9 +12,14 @@ class InputError(ValueError):
     """Bad input. The message says what to fix, and is shown without a traceback."""
 
 
+def printable(text: str) -> str:
+    """Text from a file, with what could command a terminal written out, as in \\x1b."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that is not among the known ones, with the likely intention."""
-    choices = list(known)
+    choices = [printable(choice) for choice in known]
     close = difflib.get_close_matches(str(name), choices, n=1, cutoff=0.7)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     listed = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
@@ -30,10 +35,9 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def require(module: str, extra: str) -> None:
-    """Stop with the command that installs an optional module, if it is missing."""
+def require(module: str, extra: str = "") -> None:
+    """Stop with the command that installs a module, if it is missing."""
     if importlib.util.find_spec(module) is None:
-        raise InputError(
-            f"this needs the Python package {module!r}. "
-            f'In a checkout of mdp_expert_selector, run: pip install ".[{extra}]"'
-        )
+        cure = f'In a checkout of mdp_expert_selector, run: pip install ".[{extra}]"'
+        cure = cure if extra else f"Run: pip install {module}"
+        raise InputError(f"this needs the Python package {module!r}. {cure}")

@@ -40,7 +40,7 @@ class Setting:
 
     def check(self, value: Any) -> Any:
         """The value in this setting's own type, or an error that gives the valid values."""
-        kind = type(self.default)
+        kind, value = type(self.default), as_python(value)
         if kind in (int, float):
             is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
             in_range = is_number and self.limits[0] <= value <= self.limits[1]
@@ -68,6 +68,16 @@ class Setting:
 
 
 SEED = Setting("seed", 0, "Seed of the random numbers.", (0, 1e15))
+
+
+def as_python(value: Any) -> Any:
+    """NumPy's scalars and arrays as Python's numbers and lists.
+
+    Left as it is, a float32 would compare as infinite with any limit above 1e38.
+    """
+    if isinstance(value, (list, tuple)):
+        return [as_python(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def by_name(settings: Iterable[Setting]) -> dict[str, Setting]:

@@ -4,7 +4,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from mdp_expert_selector.nodes.process import keep_traffic_local
+from mdp_expert_selector.nodes.startup.process import keep_traffic_local
 
 keep_traffic_local()
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)

@@ -1,59 +1,120 @@
-"""The control layer driven by hand, and bags made from its record."""
+"""The control layer, driven by hand."""
 
 import json
-import struct
+from types import SimpleNamespace
 
-from mdp_expert_selector.control.episodic import Episodic
-from mdp_expert_selector.control.free_running import FreeRunning
-from mdp_expert_selector.control.ledger import Ledger
-from mdp_expert_selector.control.parameters import make_selector, selector_parameters
+from mdp_expert_selector.control.config import check_config, read_config
+from mdp_expert_selector.control.free_running import TICK_PERIOD, FreeRunning
+from mdp_expert_selector.declarations import Declarations
+from mdp_expert_selector.record.events import Cause
+from mdp_expert_selector.record.writer import RecordWriter
 
 
 def named(values):
+    """Write the dots of parameters' names as double underscores."""
     return {name.replace("__", "."): value for name, value in values.items()}
 
 
-def make_ledger(published, clock=lambda: 1.0, state=None, **given):
-    parameters = selector_parameters({"experts": ["a", "b"], **named(given)})
-    selector = make_selector(parameters)
+def config_of(given):
+    check_config(config := read_config(declared := Declarations(given)))
+    return config, declared.values
+
+
+def configured(clock=lambda: 1.0, state=None, **given):
+    config, values = config_of({"experts": ["a", "b"], **named(given)})
+    selector, published = config.make_selector(), []
     if state:
         selector.restore(state)
-    ledger = Ledger(selector, parameters, published.append, clock)
-    ledger.open(resumed=bool(state))
-    return ledger
+    record = RecordWriter(selector, values, published.append, clock)
+    record.open(resumed=bool(state))
+    return SimpleNamespace(
+        config=config, values=values, selector=selector, record=record, published=published
+    )
+
+
+class Wheels:
+    """An output that keeps what it is sent."""
+
+    def __init__(self):
+        self.sent, self.names = [], []
+
+    def forward(self, command):
+        self.sent.append(command)
+
+    def stop(self):
+        self.sent.append("stop")
+
+    def announce(self, driver):
+        self.names.append(driver)
 
 
 class Bench:
-    """A free-running supervisor, with all that it sends kept in `sent`."""
+    """A free-running selector whose reward and locks have publishers. A command is a name."""
 
-    def __init__(self, **given):
-        self.now, self.sent, self.names, self.published = 100.0, [], [], []
-        self.ledger = make_ledger(self.published, lambda: self.now, **given)
-        kind = Episodic if given.get("episodic") else FreeRunning
-        self.control = kind(self.ledger, self.names.append, lambda: self.sent.append("stop"))
+    def __init__(self, engaged=(), start=100.0, published=True, **given):
+        self.now, self.steady = start, 100.0
+        run, wheels = configured(lambda: self.now, **given), Wheels()
+        self.selector, self.record, self.published = run.selector, run.record, run.published
+        self.sent, self.names, self._values = wheels.sent, wheels.names, run.values
+        self.control = FreeRunning(run.config, run.selector, run.record, wheels, engaged)
+        self._graph = {"published_locks": run.config.locks, "reward_is_published": published}
+        self.connect()
+
+    @property
+    def driver(self):
+        return self.control.mux.driver
+
+    @property
+    def steps(self):
+        return {name: totals.steps for name, totals in self.record.totals.items()}
+
+    @property
+    def earned(self):
+        return {name: totals.earned for name, totals in self.record.totals.items()}
+
+    def connect(self, **changes):
+        self._graph.update(changes)
+        self.control.connections(self.now, **self._graph)
 
     def suggest(self, expert, usable=True):
-        if self.control.suggestion(expert, self.now, usable):
-            self.sent.append(expert)
+        self.control.suggestion(expert, expert if usable else Cause.NOT_FINITE, self.now)
+
+    def reward(self, reward):
+        self.control.reward(reward, self.now)
+
+    def lock(self, name, engaged=True, channel=None):
+        self.control.lock(name, engaged, channel, self.now)
+
+    def tick(self, speed=1):
+        self.now += speed * TICK_PERIOD
+        self.steady += TICK_PERIOD
+        self.control.tick(self.now, self.steady)
 
     def play(self, seconds, experts="ab", pay=None, each=lambda: None):
-        """Tick at 50 Hz, with a suggestion of each expert and, if given, the driver's reward."""
-        for _ in range(round(seconds * 50)):
-            self.now += 0.02
-            self.control.tick(self.now)
+        """At every tick each expert suggests, and the driver is paid if `pay` has its name."""
+        for _ in range(round(seconds / TICK_PERIOD)):
+            self.tick()
             each()
             for expert in experts:
                 self.suggest(expert)
-            if pay:
-                self.control.reward(pay.get(self.control.driver, 0.0), self.now)
+            if pay and (reward := pay.get(self.driver, 0.0)) is not None:
+                self.reward(reward)
+
+    def share(self, expert):
+        return self.sent.count(expert) / (len(self.sent) - self.sent.count("stop"))
 
     def configure(self, **changes):
-        self.control.configure(named(changes))
+        config, values = config_of({**self._values, **named(changes)})
+        self.control.configure(config, named(changes))
+        self._values = values
 
     def events(self, kind):
-        self.ledger.flush()
+        self.record.flush()
         batches = map(json.loads, self.published)
         return [event for batch in batches for event in batch["events"] if event["kind"] == kind]
+
+    def notes(self, what):
+        return [(e["about"], e["cause"]) for e in self.events("note") if e["what"] == what]
 
     def credits(self):
         return [(e["expert"], reward) for e in self.events("rewards") for reward in e["rewards"]]
@@ -62,35 +123,14 @@ class Bench:
         return "; ".join(problem.text for problem in self.control.problems())
 
 
-def serialized(text):
-    return b"\0\1\0\0" + struct.pack("<I", len(text.encode()) + 1) + text.encode() + b"\0"
+PAY = {"a": 0.2, "b": 0.9}
 
 
-def write_bag(folder, texts_by_topic):
-    from mdp_expert_selector.nodes.bag_writer import BagWriter
-
-    bag = BagWriter(folder)
-    for topic, texts in texts_by_topic.items():
-        channel = bag.add_topic(topic, "std_msgs/msg/String", "string data")
-        for number, text in enumerate(texts):
-            bag.write(channel, serialized(text), 10**9 + number)
-    bag.close()
-    return folder
-
-
-def record_of(pay, steps, **given):
-    """The messages of a run in which `pay(expert, step)` is the reward, and its ledger."""
-    published = []
-    ledger = make_ledger(published, **given)
-    everyone = frozenset(ledger.selector.experts)
-    for step in range(steps):
-        ledger.credit(pay(ledger.choose(everyone).expert, step))
-    ledger.note("shutdown")
-    ledger.flush()
-    return published, ledger
-
-
-def recording_of(published):
-    from mdp_expert_selector.analysis.recording import Recording, Run
-
-    return Recording([Run("/selector/record", [json.loads(text) for text in published])])
+def settled(**given):
+    """A bench on which b is known to be best, and drives."""
+    bench = Bench(**given)
+    bench.play(20, pay=PAY)
+    while bench.driver != "b":
+        bench.play(0.1, pay=PAY)
+    bench.sent.clear()
+    return bench

@@ -4,12 +4,23 @@ import json
 import re
 from pathlib import Path
 
-from mdp_expert_selector.control.parameters import selector_settings
-from mdp_expert_selector.nodes.parameters import SETTINGS
+from mdp_expert_selector.control.config import read_config
+from mdp_expert_selector.declarations import Declarations
+from mdp_expert_selector.nodes.common.configs import READERS
 
 PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
-SELECTOR = selector_settings({"experts": ["NAME"], "locks": ["NAME"]}, "$ROS_HOME/…")
-NODES = {"selector_node": SELECTOR.values(), **SETTINGS}
+
+
+def settings(read, **given):
+    """In the order of their declaration, but with those outside any group first."""
+    read(declared := Declarations(given))
+    return sorted(declared.settings.values(), key=lambda setting: "." in setting.name)
+
+
+NODES = {node: settings(read) for node, read in READERS.items()}
+NODES["selector_node"] = settings(
+    lambda declared: read_config(declared, "$ROS_HOME/…"), experts=["NAME"], locks=["NAME"]
+)
 
 
 def row(setting):

@@ -10,9 +10,11 @@ import time
 
 import yaml
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = float(
+    os.environ.get("TEST_PATIENCE", 90)
+)  # seconds; only a failing test waits this long
 NUMBERS = itertools.count()
-ENTRY = "import sys; from mdp_expert_selector.nodes.executables import main; sys.exit(main({!r}))"
+ENTRY = "import sys, mdp_expert_selector.nodes.startup.executables as e; sys.exit(e.main({!r}))"
 CLI = [sys.executable, "-c", "import sys, mdp_expert_selector.cli as c; sys.exit(c.main())"]
 
 
@@ -107,7 +109,7 @@ class Rig:
         return self.ended(process)
 
     def listen(self, kind, topic, latched=False, raw=False):
-        from mdp_expert_selector.nodes.base import qos
+        from mdp_expert_selector.nodes.common.base import qos
 
         received = []
         profile = qos(5000, reliable=True, latched=latched)
@@ -115,7 +117,7 @@ class Rig:
         return received
 
     def publisher(self, kind, topic, reliable=True, latched=False):
-        from mdp_expert_selector.nodes.base import qos
+        from mdp_expert_selector.nodes.common.base import qos
 
         return self.node.create_publisher(kind, topic, qos(10, reliable, latched))
 

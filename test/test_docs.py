@@ -16,11 +16,11 @@ import yaml
 from mdp_expert_selector import __version__
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.replay import replay
-from mdp_expert_selector.control.parameters import selector_parameters
+from mdp_expert_selector.control.config import check_config, read_config
+from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.gittins import load_chain
 from mdp_expert_selector.mdp.table_file import load_table
 from mdp_expert_selector.mdp.world_file import load_world
-from mdp_expert_selector.nodes.parameters import check_spelling
 from mdp_expert_selector.settings import flatten
 
 ROOT = Path(__file__).parents[1]
@@ -66,8 +66,8 @@ def test_yaml_examples_load(text, tmp_path):
     (path := tmp_path / "example.yaml").write_text(text)
     if "ros__parameters" in text:
         given = flatten(yaml.safe_load(text)["/**/selector"]["ros__parameters"])
-        check_spelling(given, parameters := selector_parameters(given))
-        assert given.keys() <= parameters.keys()
+        check_config(read_config(declared := Declarations(given)))
+        assert given.keys() <= declared.values.keys()
     elif "map:" in text:
         assert load_world(path).changes
     elif "transitions:" in text:

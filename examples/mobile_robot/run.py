@@ -12,8 +12,8 @@ from robot import STEPS_EACH, Robot
 
 from mdp_expert_selector.cli import main
 from mdp_expert_selector.cli.terminal import progress_bar
-from mdp_expert_selector.nodes.plan import Start, recorder
-from mdp_expert_selector.nodes.together import own_namespace, run_together
+from mdp_expert_selector.nodes.startup.node_lists import NodeSpec, recorder
+from mdp_expert_selector.nodes.startup.one_process import private_namespace, run_in_one_process
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, default=0)
@@ -23,11 +23,11 @@ parser.add_argument("--out", type=Path, default=Path("runs", time.strftime("robo
 arguments = parser.parse_args()
 
 robot, bag = Robot(arguments.seed, arguments.steps_each), arguments.out / "bag"
-ours = [Start("selector_node", "selector", Path(__file__).with_name("selector.yaml"))]
+ours = [NodeSpec("selector_node", "selector", Path(__file__).with_name("selector.yaml"))]
 theirs = [partial(ControllerNode, *named) for named in make_controllers().items()]
 theirs.append(partial(RobotNode, robot, arguments.speedup))
-with own_namespace() as namespace, progress_bar("Patrolling") as progress:
-    run_together(
+with private_namespace() as namespace, progress_bar("Patrolling") as progress:
+    run_in_one_process(
         [*ours, recorder(bag, ["reward"])],
         namespace,
         theirs,

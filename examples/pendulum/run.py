@@ -10,8 +10,8 @@ from task import EPISODES_EACH
 
 from mdp_expert_selector.cli import main
 from mdp_expert_selector.cli.terminal import progress_bar
-from mdp_expert_selector.nodes.plan import Start, recorder
-from mdp_expert_selector.nodes.together import own_namespace, run_together
+from mdp_expert_selector.nodes.startup.node_lists import NodeSpec, recorder
+from mdp_expert_selector.nodes.startup.one_process import private_namespace, run_in_one_process
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, default=0)
@@ -22,13 +22,16 @@ arguments = parser.parse_args()
 config, bag = Path(__file__).with_name("nodes.yaml"), arguments.out / "bag"
 run = {"seed": arguments.seed, "episodes": arguments.episodes}
 plan = [
-    Start("selector_node", "selector", config),
-    *(Start("expert_node", name, config, {"callable": f"experts:{name}"}) for name in make_laws()),
-    Start("gymnasium_node", "gymnasium", config, run),
+    NodeSpec("selector_node", "selector", config),
+    *(
+        NodeSpec("expert_node", name, config, {"callable": f"experts:{name}"})
+        for name in make_laws()
+    ),
+    NodeSpec("gymnasium_node", "gymnasium", config, run),
     recorder(bag, []),
 ]
-with own_namespace() as namespace, progress_bar("Swinging") as progress:
-    run_together(
+with private_namespace() as namespace, progress_bar("Swinging") as progress:
+    run_in_one_process(
         plan, namespace, watch=lambda nodes: progress(nodes["gymnasium"].episodes / run["episodes"])
     )
 sys.exit(main(["report", str(bag), "--out", str(arguments.out / "report.html")]))

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from mdp_expert_selector.analysis.recording import Json
-from mdp_expert_selector.analysis.timeline import Mark, Moment, Timeline
+from mdp_expert_selector.analysis.columns import Moment
+from mdp_expert_selector.analysis.timeline import Mark, Timeline
 from mdp_expert_selector.probability import Array
+from mdp_expert_selector.stored import Json
 
 WIDTH, HEIGHT = 1000, 100
 
@@ -23,13 +24,11 @@ class Charts:
     def __init__(self, timeline: Timeline, points: int) -> None:
         self._timeline = timeline
         self._points = max(10, min(400, points // len(timeline.experts)))
-        self._by_time = not (timeline.header["lockstep"] or timeline.header["episodic"])
-        self.end = self._along(timeline.clock[-1]) or 1
+        self._by_time = not (timeline.header.lockstep or timeline.header.episodic)
+        self.end = self._along(timeline.end) or 1
         self.unit = "seconds" if self._by_time else "steps"
-        if timeline.header["episodic"]:
+        if timeline.header.episodic:
             self.unit = "episodes"
-        steps = np.arange(len(timeline.rewards)) + 0.5
-        self._shares = (timeline.seconds_at(steps) if self._by_time else steps) / self.end
 
     def x(self, at: Moment) -> float:
         return round(WIDTH * self._along(at) / self.end, 1)
@@ -37,15 +36,14 @@ class Charts:
     def lanes(self) -> dict[str, str]:
         """For each expert, a path whose height is its share of the driving at each moment."""
         timeline = self._timeline
-        blocks = timeline.blocks
-        number = {name: place for place, name in enumerate(timeline.experts)}
-        owners = np.repeat([number[b.expert] for b in blocks], [b.steps for b in blocks] or 0)
-        columns = max(1, min(self._points, len(owners) // (2 if self._by_time else 1)))
-        column = self._columns(columns)
-        everyone = np.bincount(column, minlength=columns).clip(1)
+        starts, owners = timeline.blocks.turns()
+        bounds = np.append(starts, len(timeline.rewards))
+        columns = max(1, min(self._points, len(timeline.rewards) // (2 if self._by_time else 1)))
+        cuts = self._cuts(columns)
         lanes = {}
-        for name, place in number.items():
-            share = np.bincount(column[owners == place], minlength=columns) / everyone
+        for place, name in enumerate(timeline.experts):
+            driven = np.append(0, np.cumsum(np.diff(bounds) * (owners == place)))
+            share = np.diff(np.interp(cuts, bounds, driven)) / np.diff(cuts).clip(1)
             tops = np.where(share > 0, HEIGHT * (1 - share.clip(0.15)), HEIGHT).round()
             edges = np.flatnonzero(np.diff(tops, prepend=HEIGHT))
             steps = "".join(f"H{WIDTH * i / columns:.1f}V{tops[i]:.0f}" for i in edges)
@@ -53,21 +51,20 @@ class Charts:
         return lanes
 
     def reward(self) -> Json:
-        columns = max(1, min(200, len(self._shares)))
-        column = self._columns(columns)
-        counts = np.bincount(column, minlength=columns)
-        sums = np.bincount(column, self._timeline.rewards or None, columns)
-        means = np.where(counts > 0, sums / counts.clip(1), np.nan)
+        rewards = np.asarray(self._timeline.rewards)
+        columns = max(1, min(200, len(rewards)))
+        pieces = np.split(rewards, self._cuts(columns)[1:-1])
+        means = np.array([piece.mean() if len(piece) else np.nan for piece in pieces])
         low, high = _range(means)
         xs = WIDTH * (np.arange(columns) + 0.5) / columns
         return {"low": low, "high": high, "path": _line(xs, means, low, high)}
 
     def estimates(self) -> Json:
-        history = self._timeline.estimates
+        history = self._timeline.estimates.items()
         history = history[::-1][:: -(-len(history) // self._points)][::-1]
         xs, unknown = [self.x(at) for at, _ in history], (np.nan, np.nan)
         series = {
-            name: np.array([all_.get(name, {}).get("estimate") or unknown for _, all_ in history])
+            name: np.array([all_.get(name) or unknown for _, all_ in history])
             for name in self._timeline.experts
         }
         low, high = _range(np.concatenate(list(series.values())).ravel())
@@ -104,9 +101,12 @@ class Charts:
     def _along(self, at: Moment) -> float:
         return at.seconds if self._by_time else at.step
 
-    def _columns(self, count: int) -> Array:
-        columns: Array = (self._shares * count).astype(int).clip(0, count - 1)
-        return columns
+    def _cuts(self, columns: int) -> Array:
+        """The steps at the edges of so many columns of equal width."""
+        edges = np.linspace(0, self.end, columns + 1)
+        steps = self._timeline.steps_at(edges) if self._by_time else edges
+        cuts: Array = np.r_[0, steps[1:-1].round(), len(self._timeline.rewards)].astype(int)
+        return cuts
 
 
 def _range(values: Array) -> tuple[float, float]:

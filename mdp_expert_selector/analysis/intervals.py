@@ -19,6 +19,7 @@ Turns = Sequence[Array]
 LEAST_INDEPENDENT = 20  # rewards' worth of data for an interval
 LEAST_TURN = 100  # steps; with only shorter turns, even a brief warm-up could not be seen
 SETTLING = 2  # correlation times to drop from each turn
+MOST_STEPS = 1_000_000  # of each expert; they bound the memory, and more would add no certainty
 NOT_ENOUGH = "not enough data"
 TOO_SHORT = "blocks too short to tell"
 
@@ -47,7 +48,8 @@ def correlation_time(rewards: Array) -> float:
 
 def judge(turns: Mapping[str, Turns], episodic: bool) -> dict[str, Verdict]:
     """Each expert's interval, or the reason that it has none."""
-    joined = {name: np.concatenate([[], *own]) for name, own in turns.items()}
+    latest = {name: _latest(own) for name, own in turns.items()}
+    joined = {name: np.concatenate([[], *own]) for name, own in latest.items()}
     # The expert with most data shows best how long this world remembers.
     most = max(joined.values(), key=len)
     memory, span = correlation_time(most), _span(joined)
@@ -55,11 +57,12 @@ def judge(turns: Mapping[str, Turns], episodic: bool) -> dict[str, Verdict]:
     for name, rewards in joined.items():
         time = max(memory, correlation_time(rewards))
         enough = len(rewards) >= LEAST_INDEPENDENT * time
-        interval = _interval(turns[name], time, span, episodic) if enough else None
+        interval = _interval(latest[name], time, span, episodic) if enough else None
+        steps = sum(map(len, turns[name]))
         verdicts[name] = Verdict(
-            steps=len(rewards),
+            steps=steps,
             longest_turn=max(map(len, turns[name]), default=0),
-            mean=float(rewards.mean()) if len(rewards) else None,
+            mean=float(sum(turn.sum() for turn in turns[name]) / steps) if steps else None,
             interval=interval,
             note="" if interval else TOO_SHORT if enough else NOT_ENOUGH,
         )
@@ -72,6 +75,7 @@ def compare(turns: Mapping[str, Turns]) -> tuple[str | None, float]:
     A rival's few steps cannot show its own noise, so they are given at least the noise of the
     expert that drove most.
     """
+    turns = {name: _latest(own) for name, own in turns.items()}
     joined = {name: np.concatenate([[], *own]) for name, own in turns.items()}
     if min(map(len, joined.values()), default=0) == 0:
         return None, 0.0
@@ -114,9 +118,20 @@ def _interval(turns: Turns, time: float, span: float, episodic: bool) -> tuple[f
     return float(settled.mean() - margin - bias), float(settled.mean() + margin + bias)
 
 
+def _latest(turns: Turns) -> Turns:
+    kept, room = [], MOST_STEPS
+    for turn in reversed(turns):
+        if room > 0:
+            kept.append(turn[-room:])
+        room -= len(turn)
+    return kept[::-1]
+
+
 def _span(joined: Mapping[str, Array]) -> float:
-    rewards = np.concatenate(list(joined.values()))
-    return float(np.ptp(rewards)) if len(rewards) else 0.0
+    extremes = [
+        end for rewards in joined.values() if len(rewards) for end in (rewards.min(), rewards.max())
+    ]
+    return float(np.ptp(extremes)) if extremes else 0.0
 
 
 def _warm_up(turns: Turns) -> int:

@@ -8,8 +8,8 @@ import jinja2
 
 from mdp_expert_selector.analysis import summary as summaries
 from mdp_expert_selector.analysis.charts import Charts
-from mdp_expert_selector.analysis.recording import Json
 from mdp_expert_selector.analysis.timeline import Timeline
+from mdp_expert_selector.stored import Json
 
 # These keep the page under 2 MB.
 MOST_SECTIONS = 8
@@ -20,12 +20,13 @@ TABLE_ROWS = 400
 def render(title: str, timelines: Sequence[Timeline], summary: Json) -> str:
     pairs = list(zip(timelines, summary["selectors"], strict=True))
     longest = sorted(range(len(pairs)), key=lambda place: -pairs[place][1]["steps"])[:MOST_SECTIONS]
+    rows = TABLE_ROWS // len(longest)
     sections = [
         {
             "timeline": timeline,
             "summary": own,
             "charts": Charts(timeline, CHART_POINTS // len(longest)),
-            "switches": summaries.switches(timeline),
+            "switches": [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]],
         }
         for timeline, own in (pairs[place] for place in sorted(longest))
     ]
@@ -42,6 +43,6 @@ def render(title: str, timelines: Sequence[Timeline], summary: Json) -> str:
         sections=sections,
         left_out=len(pairs) - len(sections),
         damage=summary["damage"],
-        rows=TABLE_ROWS // len(longest),
+        rows=rows,
         words=summaries,
     )

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from mdp_expert_selector.analysis.bag import read_bag
-from mdp_expert_selector.analysis.storage import ZSTD_MAGIC, DamagedError, decompress
-from mdp_expert_selector.control.ledger import RECORD_FORMAT, RECORD_VERSION
-from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.bags.reader import read_texts, storage_files
+from mdp_expert_selector.bags.storage import Survey
+from mdp_expert_selector.errors import InputError, printable
+from mdp_expert_selector.record.batch import Batch, Header
+from mdp_expert_selector.record.reader import NewerFormatError, read_message
+from mdp_expert_selector.record.truth import Truth
+from mdp_expert_selector.stored import Json
 
-Json = dict[str, Any]
-OURS = re.compile(rb'\{"format": ?"mdp_expert_selector\.(record|truth)"')
-BATCH_KEYS = {"run", "number", "time", "strategy", "snapshot", "events", "experts"}
+Texts = Callable[[Survey], Iterable[tuple[str, bytes]]]
 
 
 class NoRecordError(InputError):
-    def __init__(self, path: Path, counts: Counter[str], damage: list[str]) -> None:
-        self.counts = dict(sorted(counts.items()))
+    def __init__(self, name: str, survey: Survey) -> None:
+        self.counts = dict(sorted(survey.counts.items()))
         topics = [f"  {topic}  {count}" for topic, count in self.counts.items()] or ["  (none)"]
-        opening = f"{path} has no selector's record; record the topic selector/record. Its topics:"
-        super().__init__("\n".join([opening, *topics, *damage]))
+        opening = f"{name} has no selector's record; record the topic selector/record. Its topics:"
+        super().__init__("\n".join(map(printable, [opening, *topics, *survey.damage])))
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
-    """What one selector process published, in order, each batch once."""
+    """What one selector process published, in order. If the bag goes back, another run begins."""
 
     topic: str
-    batches: list[Json]
+    header: Header
+    spans: list[range] = field(default_factory=list)
+    """The numbers of the batches met so far."""
 
     @property
     def selector(self) -> str:
@@ -42,64 +42,75 @@ class Run:
 
 
 @dataclass
+class SimulatorRun:
+    topic: str
+    last: Truth
+    dynamics: dict[int, Json]
+    """By the step from which they held."""
+
+
 class Recording:
-    runs: list[Run] = field(default_factory=list)
-    truths: dict[str, list[Json]] = field(default_factory=dict)
-    """What simulators told, by topic."""
-    damage: list[str] = field(default_factory=list)
+    """A bag's record. It is read anew for each pass, one batch at a time, and so may be huge."""
+
+    def __init__(self, name: str, texts: Texts) -> None:
+        self.simulator_runs: dict[tuple[str, float], SimulatorRun] = {}
+        """Complete after a pass."""
+        self._name, self._texts = name, texts
+        self._damage: list[str] | None = None
+
+    @property
+    def damage(self) -> list[str]:
+        if self._damage is None:
+            deque(self.batches(), maxlen=0)
+        return self._damage or []
+
+    def batches(self) -> Iterator[tuple[Run, Batch]]:
+        """Each batch once. Those of different runs may alternate."""
+        survey = Survey()
+        skipped: dict[str, ValueError] = {}
+        runs: dict[tuple[str, str], list[Run]] = {}
+        for topic, text in self._texts(survey):
+            try:
+                message = read_message(text)
+            except NewerFormatError as error:
+                raise InputError(f"{printable(topic)}: {error}") from None
+            except ValueError as error:
+                skipped.setdefault(topic, error)
+                continue
+            if isinstance(message, Truth):
+                self._keep(topic, message)
+            elif message:
+                header, batch = message
+                if run := _place(runs.setdefault((topic, header.run), []), topic, *message):
+                    yield run, batch
+        for topic, why in skipped.items():
+            survey.damage.append(f"{topic}: skipped what is not as a selector writes it ({why})")
+        self._damage = survey.damage
+        if not runs:
+            raise NoRecordError(self._name, survey)
+
+    def _keep(self, topic: str, truth: Truth) -> None:
+        run = self.simulator_runs.setdefault((topic, truth.began), SimulatorRun(topic, truth, {}))
+        run.dynamics[truth.since] = truth.dynamics
+        if truth.steps > run.last.steps:
+            run.last = truth
 
 
 def read_recording(path: Path) -> Recording:
-    contents = read_bag(path)
-    recording = Recording(damage=contents.damage)
-    runs: dict[tuple[str, str], dict[int, Json]] = {}
-    for topic, data in contents.strings:
-        try:
-            message = _parse(data)
-            if message is None:
-                continue
-            if message["version"] != RECORD_VERSION:
-                raise InputError(
-                    f"{topic} has format version {message['version']}; upgrade to read it"
-                )
-            if message["format"] != RECORD_FORMAT:
-                recording.truths.setdefault(topic, []).append(message)
-            elif message.keys() >= BATCH_KEYS:
-                runs.setdefault((topic, message["run"]), {})[int(message["number"])] = message
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, DamagedError):
-            if (note := f"{topic}: damaged messages were skipped") not in recording.damage:
-                recording.damage.append(note)
-    if not runs:
-        raise NoRecordError(path, contents.counts, recording.damage)
-    for (topic, _), batches in runs.items():
-        recording.runs.append(Run(topic, [batches[number] for number in sorted(batches)]))
-    return recording
+    storage_files(path)  # so that a wrong path is named at once
+    return Recording(str(path), partial(read_texts, path))
 
 
-def step_span(batch: Json) -> tuple[int, int]:
-    """The steps that the run had credited before a batch, and the steps in it."""
-    own = sum(len(event.get("rewards", ())) for event in batch["events"])
-    return sum(expert["steps"] for expert in batch["experts"].values()) - own, own
-
-
-@contextmanager
-def trusting_the_record() -> Iterator[None]:
-    """A record that is valid JSON may still have been altered. Then say so, without a trace."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise InputError(f"the record is not as a selector writes it: {error!r}") from error
-
-
-def _parse(data: bytes) -> Any:
-    """The JSON in a serialized String, if it is ours."""
-    if data.startswith(ZSTD_MAGIC):
-        data = decompress("zstd", data)
-    if not OURS.match(data, 8):
+def _place(runs: list[Run], topic: str, header: Header, batch: Batch) -> Run | None:
+    """The run that a batch goes on, or None for a repeat, as latched topics leave in splits."""
+    number = batch.number
+    if not runs or number < runs[-1].spans[-1].stop:
+        if any(number in span for run in runs for span in run.spans):
+            return None
+        runs.append(Run(topic, header))
+    elif any(number in span for run in runs[:-1] for span in run.spans):
         return None
-    size = int.from_bytes(data[4:8], "little" if data[1] else "big")  # with its final zero
-    return json.loads(data[8 : 7 + size])
+    spans = runs[-1].spans
+    first = spans.pop().start if spans and spans[-1].stop == number else number
+    spans.append(range(first, number + 1))
+    return runs[-1]

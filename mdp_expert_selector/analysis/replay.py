@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_expert_selector.analysis.recording import Json, Recording, Run, step_span
-from mdp_expert_selector.control.parameters import make_selector, selector_settings
+from mdp_expert_selector.analysis.recording import Recording, Run
 from mdp_expert_selector.errors import InputError, unknown
-from mdp_expert_selector.selection import Reason, Selector, strategy_settings
+from mdp_expert_selector.record import events
+from mdp_expert_selector.record.batch import Batch, Snapshot
+from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
+from mdp_expert_selector.selection.state import upgrade_state
+from mdp_expert_selector.settings import SEED
+from mdp_expert_selector.stored import Json
 
 
 @dataclass
@@ -25,6 +29,10 @@ class Difference:
 class Outcome:
     selector: str
     run: str
+    strategy: str
+    recorded_revision: int
+    revision: int
+    """Of the strategy in this release. Only if the two are equal must the decisions be."""
     decisions: int = 0
     steps: int = 0
     unchecked_steps: int = 0
@@ -34,95 +42,120 @@ class Outcome:
 
 def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
     """Replay each run, with other parameters if any are given, up to its first difference."""
+    replays: dict[Run, _Replay | None] = {}
     outcomes: list[Outcome] = []
-    for run in recording.runs:
-        # A run that resumed from one that would have gone otherwise says nothing.
-        diverged = any(o.difference and o.selector == run.selector for o in outcomes)
-        if not (typed and diverged and run.batches[0]["resumed"]):
-            outcomes.append(_Replay(run, typed).outcome)
+    for run, batch in recording.batches():
+        if run not in replays:
+            # A run that resumed from one that would have gone otherwise says nothing.
+            diverged = any(o.difference and o.selector == run.selector for o in outcomes)
+            is_void = typed and diverged and run.header.resumed
+            replays[run] = new = None if is_void else _Replay(run, typed)
+            outcomes += [new.outcome] if new else []
+        if (own := replays[run]) and own.outcome.difference is None:
+            own.add(batch)
     return outcomes
 
 
 class _Replay:
     def __init__(self, run: Run, typed: Mapping[str, str]) -> None:
-        self.outcome = Outcome(run.selector, run.batches[0]["run"])
+        header = self._header = run.header
+        if header.strategy not in STRATEGIES:
+            raise unknown("strategy", header.strategy, STRATEGIES)
+        revision = STRATEGIES[header.strategy].revision
+        self.outcome = Outcome(run.selector, header.run, header.strategy, header.revision, revision)
         self._typed = typed
-        selector, expected = None, None
-        for batch in run.batches:
-            self._step, steps = step_span(batch)
-            if batch["number"] != expected:
-                selector = None
-            expected, snapshot = batch["number"] + 1, batch["snapshot"]
-            if snapshot and selector is None:
-                selector = self._start(snapshot)
-            elif snapshot and selector and not typed and selector.state() != snapshot["state"]:
-                self._differ(batch["events"][0], "the snapshot's state", "another state")
+        self._is_exact = not typed and header.revision == revision
+        self._selector: Selector | None = None
+        self._expected_number = 0
+
+    def add(self, batch: Batch) -> None:
+        if batch.number != self._expected_number:
+            self._selector = None
+        self._expected_number, self._step = batch.number + 1, batch.steps_before
+        if batch.snapshot and self._selector is None:
+            self._selector = self._start(batch.snapshot, list(batch.experts))
+        elif batch.snapshot and self._selector and self._is_exact:  # noqa: SIM102
+            if self._selector.state() != _upgraded(batch.snapshot.state):
+                self._differ(batch.time, "the snapshot's state", "another state")
                 return
-            if selector is None:
-                self.outcome.unchecked_steps += steps
-            elif not all(self._apply(selector, event) for event in batch["events"]):
+        if self._selector is None:
+            self.outcome.unchecked_steps += batch.steps
+            return
+        for event in batch.events:
+            self._apply(self._selector, event)
+            if self.outcome.difference:
                 return
 
-    def _start(self, snapshot: Json) -> Selector:
-        parameters, state = snapshot["parameters"], snapshot["state"]
-        settings = selector_settings(parameters)
-        strategy = self._typed.get("strategy", parameters["strategy"])
-        usable = ["strategy", "seed", *strategy_settings(strategy, parameters["experts"])]
-        for name in self._typed:
-            if name not in usable:
-                raise unknown(f"parameter of {strategy}:", name, usable)
-        others = {name: settings[name].parse(text) for name, text in self._typed.items()}
-        selector = make_selector({**parameters, **others})
-        selector.learning = snapshot["learning"]
-        if state != make_selector(parameters).state():
-            if strategy != parameters["strategy"]:
+    def _start(self, snapshot: Snapshot, experts: Sequence[str]) -> Selector:
+        recorded = self._header.strategy
+        strategy = self._typed.get("strategy", recorded)
+        settings = {"seed": SEED, **strategy_settings(strategy, experts)}
+        for name in self._typed.keys() - {"strategy", *settings}:
+            raise unknown(f"parameter of {strategy}:", name, ["strategy", *settings])
+        others = {n: settings[n].parse(text) for n, text in self._typed.items() if n in settings}
+        selector = self._make(strategy, experts, {**snapshot.parameters, **others})
+        selector.learning = snapshot.learning
+        if _upgraded(snapshot.state) != self._make(recorded, experts, snapshot.parameters).state():
+            if strategy != recorded:
                 raise InputError(
                     "another strategy can only replay a run that began knowing nothing"
                 )
-            selector.restore(state)
-        self._available = snapshot["available"]
+            selector.restore(snapshot.state)
+        self._available = snapshot.available
         return selector
 
-    def _apply(self, selector: Selector, event: Json) -> bool:
-        """Repeat one event. Says whether the replay still agrees."""
-        kind = event["kind"]
-        if kind == "available":
-            self._available = event["experts"]
-        elif kind == "choose":
-            if not self._agrees(selector, event):
-                return False
-            self.outcome.decisions += 1
-        elif kind == "rewards":
-            for reward in event["rewards"]:
-                if not self._agrees(selector, event):
-                    return False
-                selector.update(selector.clip(reward))
-                self._step += 1
-                self.outcome.steps += 1
-        elif kind == "interrupt":
-            selector.interrupt()
-        elif kind == "learning":
-            selector.learning = event["learning"]
-        elif kind == "reset":
-            selector.reset(event["expert"])
-        elif kind == "parameters":
-            own = selector.parameters.keys() - self._typed.keys()
-            selector.configure(**{k: v for k, v in event["changes"].items() if k in own})
-        return True
+    def _make(self, strategy: str, experts: Sequence[str], parameters: Json) -> Selector:
+        names = {"seed", *strategy_settings(strategy, experts)}
+        own: dict[str, Any] = {name: parameters[name] for name in names & parameters.keys()}
+        return Selector(experts, strategy, episodic=self._header.episodic, **own)
 
-    def _agrees(self, selector: Selector, event: Json) -> bool:
-        # A reward may be credited to an expert that has just dropped out.
-        if event["kind"] == "choose" or selector.choice is None:
-            selector.choose(self._available)
+    def _apply(self, selector: Selector, event: events.Event) -> None:
+        match event:
+            case events.Rewards():
+                for reward in event.rewards:
+                    # A reward may be credited to an expert that has just dropped out.
+                    if selector.choice is None:
+                        selector.choose(self._available)
+                    if not self._agrees(selector, event.time, event.expert):
+                        return
+                    selector.update(selector.clip(reward))
+                    self._step += 1
+                    self.outcome.steps += 1
+            case events.Choose():
+                selector.choose(self._available)
+                self.outcome.decisions += self._agrees(
+                    selector, event.time, event.expert, event.reason
+                )
+            case events.Available():
+                self._available = event.experts
+            case events.LateReward():
+                selector.amend(event.expert, event.reward)
+            case events.Interrupt():
+                selector.interrupt()
+            case events.Learning():
+                selector.learning = event.learning
+            case events.Reset():
+                selector.reset(event.expert)
+            case events.Parameters():
+                own = selector.parameters.keys() - self._typed.keys()
+                selector.configure(**{k: v for k, v in event.changes.items() if k in own})
+
+    def _agrees(
+        self, selector: Selector, time: float, expert: str, reason: Reason | None = None
+    ) -> bool:
         assert selector.choice is not None
-        expert, reason = selector.choice
-        recorded: Any = event.get("reason")
-        same_reason = bool(self._typed) or recorded in (None, Reason.PINNED, reason)
-        if expert == event["expert"] and same_reason:
+        ours, our_reason = selector.choice
+        if ours == expert and (self._typed or reason in (None, Reason.PINNED, our_reason)):
             return True
-        because = f" ({recorded})" if recorded else ""
-        self._differ(event, f"{event['expert']}{because}", f"{expert} ({reason})")
+        self._differ(time, f"{expert} ({reason})" if reason else expert, f"{ours} ({our_reason})")
         return False
 
-    def _differ(self, event: Json, recorded: str, replayed: str) -> None:
-        self.outcome.difference = Difference(self._step, event["time"], recorded, replayed)
+    def _differ(self, time: float, recorded: str, replayed: str) -> None:
+        self.outcome.difference = Difference(self._step, time, recorded, replayed)
+
+
+def _upgraded(state: Json) -> Json:
+    try:
+        return upgrade_state(state)
+    except ValueError as error:
+        raise InputError(f"a snapshot is not as a selector writes it: {error}") from None

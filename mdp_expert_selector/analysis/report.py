@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mdp_expert_selector.analysis.bag import STORAGE_FILE, storage_files
 from mdp_expert_selector.analysis.page import render
-from mdp_expert_selector.analysis.recording import Json, read_recording, trusting_the_record
+from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.summary import summarise, write_blocks
 from mdp_expert_selector.analysis.timeline import timelines
+from mdp_expert_selector.bags.reader import STORAGE_FILE, storage_files
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.files import replacing
+from mdp_expert_selector.stored import Json
 
 
 def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None) -> Json:
@@ -29,13 +31,11 @@ def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None
         if not path.parent.is_dir():
             raise InputError(f"there is no folder {path.parent} to write {path.name} in")
     recording = read_recording(bag)
-    with trusting_the_record():
-        laid_out = timelines(recording)
-        summary = summarise(laid_out, recording.damage)
-        html = render(
-            f"{folder.parent.name}/{name}" if bag.is_dir() else bag.name, laid_out, summary
-        )
-    page.write_text(html, encoding="utf-8")
+    laid_out = timelines(recording)
+    summary = summarise(laid_out, recording.damage)
+    html = render(f"{folder.parent.name}/{name}" if bag.is_dir() else bag.name, laid_out, summary)
     if blocks:
         write_blocks(laid_out, blocks)
+    with replacing(page) as file:
+        file.write(html)
     return {**summary, "page": str(page)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from mdp_expert_selector.analysis.intervals import compare, judge
-from mdp_expert_selector.analysis.recording import Json
-from mdp_expert_selector.analysis.timeline import Block, Timeline
+from mdp_expert_selector.analysis.timeline import Timeline
+from mdp_expert_selector.files import replacing
 from mdp_expert_selector.probability import Array
+from mdp_expert_selector.stored import Json
 
 CONFIDENT = 0.95
 
@@ -23,50 +24,45 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str]) -> Json:
     """Each selector's summary, under totals for the whole bag."""
     selectors = [summarise_one(timeline) for timeline in timelines]
     bests = {selector["best"] for selector in selectors if selector["steps"]}
-    blocks = [block for timeline in timelines for block in timeline.blocks]
-    names = [name for timeline in timelines for name in timeline.experts]
     return {
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
-        "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(names, blocks),
+        "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
         "damage": list(damage),
         "selectors": selectors,
     }
 
 
 def summarise_one(timeline: Timeline) -> Json:
-    rewards, header = np.array(timeline.rewards, dtype=float), timeline.header
+    rewards, header = np.asarray(timeline.rewards), timeline.header
     since = max(timeline.changes(), default=0)
-    turns = _turns(timeline, rewards, since)
-    verdicts = judge(turns, header["episodic"])
+    turns = _turns(timeline, since)
+    verdicts = judge(turns, header.episodic)
     # An expert that could not be chosen, being dead or disabled, is not in the running.
     running = {n: own for n, own in turns.items() if own or timeline.offered.get(n, -1) >= since}
     best, confidence = compare(running) if len(running) > 1 or len(turns) == 1 else (None, 0.0)
-    experts = _totals(timeline.experts, timeline.blocks)
-    steady = timeline.truth["steady_rewards"] if timeline.truth else {}
+    experts = _totals([timeline])
+    steady = timeline.truth.steady_rewards if timeline.truth else {}
+    switches = (timeline.blocks[place].reason for place in timeline.blocks.switches())
     for name, expert in experts.items():
         expert.update(current=asdict(verdicts[name]), steady_reward=steady.get(name))
     return {
         "selector": timeline.runs[0].selector,
-        "runs": [run.batches[0]["run"] for run in timeline.runs],
-        "strategy": header["strategy"],
-        "unit": "episode" if header["episodic"] else "step",
+        "runs": [run.header.run for run in timeline.runs],
+        "strategy": header.strategy,
+        "unit": "episode" if header.episodic else "step",
         "steps": len(rewards),
-        "seconds": timeline.clock[-1].seconds,
+        "seconds": timeline.end.seconds,
         "mean_reward": float(rewards.mean()) if len(rewards) else None,
         "last_change": since,
         "best": best if confidence >= CONFIDENT else None,
         "confidence": confidence,
         "experts": experts,
-        "switches": dict(Counter(block.reason for block in switches(timeline)).most_common()),
+        "switches": dict(Counter(switches).most_common()),
         "events": dict(Counter(mark.what for mark in timeline.marks)),
-        "regret": _regret(timeline, rewards),
+        "regret": _regret(timeline),
         "gaps": timeline.gaps,
     }
-
-
-def switches(timeline: Timeline) -> list[Block]:
-    return [block for last, block in pairwise(timeline.blocks) if block.expert != last.expert]
 
 
 def conclusion(summary: Json) -> str:
@@ -125,16 +121,17 @@ def table(summary: Json) -> list[list[str]]:
 
 
 def write_blocks(timelines: Sequence[Timeline], path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as file:
         writer = csv.writer(file)
         writer.writerow(
             ["selector", "run", "first_step", "seconds", "expert", "reason", "steps", "mean_reward"]
         )
         for timeline in timelines:
-            selector, run = map(_as_text, (timeline.runs[0].selector, timeline.header["run"]))
+            selector, run = map(_as_text, (timeline.runs[0].selector, timeline.header.run))
             for block in timeline.blocks:
                 when = (block.at.step, round(block.at.seconds, 4))
-                mean = block.total / block.steps if block.steps else ""
+                total = sum(timeline.rewards[block.at.step : block.at.step + block.steps])
+                mean = total / block.steps if block.steps else ""
                 words = (_as_text(block.expert), _as_text(block.reason))
                 writer.writerow([selector, run, *when, *words, block.steps, mean])
 
@@ -148,38 +145,40 @@ def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.4g}"
 
 
-def _totals(names: Sequence[str], blocks: Sequence[Block]) -> Json:
-    steps, earned = dict.fromkeys(names, 0), dict.fromkeys(names, 0.0)
-    for block in blocks:
-        steps[block.expert] += block.steps
-        earned[block.expert] += block.total
+def _totals(timelines: Sequence[Timeline]) -> Json:
+    steps: Counter[str] = Counter()
+    earned: defaultdict[str, float] = defaultdict(float)
+    for timeline in timelines:
+        for name, turns in _turns(timeline, 0).items():
+            steps[name] += sum(map(len, turns))
+            earned[name] += float(sum(turn.sum() for turn in turns))
     return {
         name: {"steps": count, "mean_reward": earned[name] / count if count else None}
         for name, count in steps.items()
     }
 
 
-def _turns(timeline: Timeline, rewards: Array, start: int) -> dict[str, list[Array]]:
+def _turns(timeline: Timeline, since: int) -> dict[str, list[Array]]:
+    rewards, (starts, owners) = np.asarray(timeline.rewards), timeline.blocks.turns()
     turns: dict[str, list[Array]] = {name: [] for name in timeline.experts}
-    firsts = [block for block in timeline.blocks if block.inherited]
-    for block, end in zip(firsts, [*(b.at.step for b in firsts[1:]), None], strict=False):
-        if len(turn := rewards[max(block.at.step, start) : end]):
-            turns[block.expert].append(turn)
+    for (start, end), owner in zip(pairwise([*starts, len(rewards)]), owners, strict=True):
+        if len(turn := rewards[max(start, since) : end]):
+            turns[timeline.experts[owner]].append(turn)
     return turns
 
 
-def _regret(timeline: Timeline, rewards: Array) -> Json:
-    if timeline.truth and timeline.truth["regret"] is not None:
-        return {"true": True, "total": timeline.truth["regret"], "steps": timeline.truth["steps"]}
-    number = {name: place for place, name in enumerate(timeline.experts)}
-    owners = np.repeat(
-        np.array([number[block.expert] for block in timeline.blocks], dtype=int),
-        np.array([block.steps for block in timeline.blocks], dtype=int),
-    )
+def _regret(timeline: Timeline) -> Json:
+    if timeline.truth and timeline.truth.regret is not None:
+        return {"true": True, "total": timeline.truth.regret, "steps": timeline.truth.steps}
+    rewards, (starts, owners) = np.asarray(timeline.rewards), timeline.blocks.turns()
     total = 0.0
     for start, stop in pairwise(sorted({0, *timeline.changes(), len(rewards)})):
-        steps = np.bincount(owners[start:stop])
-        earned = np.bincount(owners[start:stop], rewards[start:stop])
+        # The span is cut into pieces wherever a turn begins.
+        inside = starts[np.searchsorted(starts, start) : np.searchsorted(starts, stop)]
+        cuts = np.union1d(inside, [start])
+        drivers = owners[np.searchsorted(starts, cuts, side="right") - 1]
+        steps = np.bincount(drivers, np.diff(cuts, append=stop))
+        earned = np.bincount(drivers, np.add.reduceat(rewards[:stop], cuts))
         seasoned = steps >= steps.max() / 10  # a few lucky steps do not make a best expert
         total += (earned[seasoned] / steps[seasoned]).max() * (stop - start) - earned.sum()
     return {"true": False, "total": float(total), "steps": len(rewards)}

@@ -2,62 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdp_expert_selector.analysis.recording import Json, Recording, Run, step_span
-from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned
+from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
+from mdp_expert_selector.record import events
+from mdp_expert_selector.record.batch import Batch, Header
+from mdp_expert_selector.record.truth import Truth
+from mdp_expert_selector.selection import Estimate, Reason
+from mdp_expert_selector.stored import Json
 
 SIMULATOR_CHANGE = "world changed"
-
-
-class Moment(NamedTuple):
-    step: int
-    """The steps credited before it, in this bag."""
-    seconds: float
-    """Since the first event. Jumps back in time are left out."""
+# Several times what a chart can show.
+CLOCK_POINTS, ESTIMATE_POINTS = 20_000, 1000
 
 
 class Mark(NamedTuple):
     at: Moment
     what: str
     about: str = ""
+    cause: str = ""
 
 
-@dataclass
-class Block:
-    at: Moment
-    expert: str
-    reason: str
-    inherited: bool
-    """Whether the expert took over from another, or after a break."""
-    steps: int = 0
-    total: float = 0.0
-
-
-@dataclass
 class Timeline:
     """One selector's run, with the runs that resumed from its checkpoint."""
 
-    runs: list[Run]
-    experts: list[str] = field(default_factory=list)
-    rewards: list[float] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
-    clock: list[Moment] = field(default_factory=lambda: [Moment(0, 0.0)])
-    estimates: list[tuple[Moment, Json]] = field(default_factory=list)
-    offered: dict[str, int] = field(default_factory=dict)
-    """The last step at which each expert could have been chosen."""
-    parameters: Json = field(default_factory=dict)
-    gaps: list[str] = field(default_factory=list)
-    truth: Json | None = None
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.experts: list[str] = []
+        self.rewards = array("d")
+        self.blocks = Blocks(self.experts, self.rewards)
+        self.marks: list[Mark] = []
+        self.end = Moment(0, 0.0)
+        self.clock: Thinned[Moment] = Thinned(CLOCK_POINTS)
+        self.estimates: Thinned[tuple[Moment, dict[str, Estimate | None]]] = Thinned(
+            ESTIMATE_POINTS
+        )
+        self.offered: dict[str, int] = {}
+        """The last step at which each expert could have been chosen."""
+        self.parameters: Json = {}
+        self.gaps: list[str] = []
+        self.truth: Truth | None = None
 
     @property
-    def header(self) -> Json:
-        return self.runs[0].batches[0]
+    def header(self) -> Header:
+        return self.runs[0].header
 
     def changes(self) -> list[int]:
         """The steps at which the world changed: the simulator's word, else the strategy's."""
@@ -65,54 +59,86 @@ class Timeline:
         return [mark.at.step for mark in self.marks if mark.what == cause]
 
     def seconds_at(self, steps: Any) -> Any:
-        known_steps, known_seconds = zip(*self.clock, strict=True)
+        known_steps, known_seconds = zip(*self.clock.items(), strict=True)
         return np.interp(steps, known_steps, known_seconds)
+
+    def steps_at(self, seconds: Any) -> Any:
+        known_steps, known_seconds = zip(*self.clock.items(), strict=True)
+        return np.interp(seconds, known_seconds, known_steps)
 
 
 def timelines(recording: Recording) -> list[Timeline]:
-    found: list[Timeline] = []
-    for run in recording.runs:
-        earlier = [timeline for timeline in found if timeline.runs[0].topic == run.topic]
-        if earlier and run.batches[0]["resumed"]:
-            earlier[-1].runs.append(run)
-        else:
-            found.append(Timeline([run]))
-    for timeline in found:
-        builder = _Builder(timeline)
-        for run in timeline.runs:
-            builder.add(run)
-        _attach_truth(timeline, recording, builder.missed)
-    return found
+    builders: list[_Builder] = []
+    by_run: dict[Run, _Builder] = {}
+    by_topic: dict[str, _Builder] = {}
+    for run, batch in recording.batches():
+        if run not in by_run:
+            if not (run.header.resumed and run.topic in by_topic):
+                builders.append(_Builder())
+                by_topic[run.topic] = builders[-1]
+            by_run[run] = by_topic[run.topic]
+            by_run[run].begin(run)
+        by_run[run].add(batch)
+    return [builder.finish(recording.simulator_runs.values()) for builder in builders]
 
 
 class _Builder:
-    def __init__(self, timeline: Timeline) -> None:
-        self.missed = 0
-        self._timeline = timeline
+    def __init__(self) -> None:
+        self._timeline = Timeline()
+        self._missed = 0
         self._time = 0.0
         self._available: Sequence[str] = ()
-        self._block: Block | None = None
+        self._last_step_of: dict[str, int] = {}
+        self._owed: defaultdict[str, float] = defaultdict(float)
+        self._is_running = False
 
-    def add(self, run: Run) -> None:
-        timeline, expected, counted = self._timeline, 0, 0
-        self._block = None
-        for batch in run.batches:
-            timeline.experts += [name for name in batch["experts"] if name not in timeline.experts]
-            before, own = step_span(batch)
-            if batch["number"] != expected:
-                self._gap(before - counted, late=expected == 0)
-            if batch["snapshot"]:
-                timeline.parameters = timeline.parameters or batch["snapshot"]["parameters"]
-                self._available = batch["snapshot"]["available"]
-            for event in batch["events"]:
-                self._event(event)
-            timeline.estimates.append((self._moment(batch["time"]), batch["experts"]))
-            expected, counted = batch["number"] + 1, before + own
-        if not any(
-            event.get("what") == "shutdown" for b in run.batches[-3:] for event in b["events"]
-        ):
-            steps = len(timeline.rewards)
-            timeline.gaps.append(
+    def begin(self, run: Run) -> None:
+        self._end_run()
+        self._timeline.runs.append(run)
+        self._expected_number = self._counted = 0
+        self._block: tuple[str, Reason | None] = ("", None)
+        self._is_running = True
+
+    def add(self, batch: Batch) -> None:
+        timeline = self._timeline
+        timeline.experts += [name for name in batch.experts if name not in timeline.experts]
+        if batch.number != self._expected_number:
+            self._gap(batch.steps_before - self._counted, late=self._expected_number == 0)
+        if batch.snapshot:
+            timeline.parameters = timeline.parameters or batch.snapshot.parameters
+            self._available = batch.snapshot.available
+        for event in batch.events:
+            self._event(event, self._moment(event.time))
+        estimates = {name: totals.estimate for name, totals in batch.experts.items()}
+        timeline.estimates.append((self._moment(batch.time), estimates))
+        self._expected_number = batch.number + 1
+        self._counted = sum([totals.steps for totals in batch.experts.values()])
+
+    def finish(self, simulator_runs: Iterable[SimulatorRun]) -> Timeline:
+        """Use a simulator's truth if it is in the selector's namespace and took the same steps."""
+        self._end_run()
+        timeline = self._timeline
+        namespace = timeline.runs[0].topic.rsplit("/", 2)[0]
+        told = [
+            run
+            for run in simulator_runs
+            if run.topic.rsplit("/", 2)[0] == namespace
+            and timeline.header.started <= run.last.began <= self._time
+        ]
+        if len(timeline.runs) == len(told) == 1:
+            timeline.truth = told[0].last
+            for since, dynamics in told[0].dynamics.items():
+                if 0 < (step := since - self._missed) < len(timeline.rewards):
+                    about = ", ".join(f"{name} {value}" for name, value in dynamics.items())
+                    at = Moment(step, float(timeline.seconds_at(step)))
+                    timeline.marks.append(Mark(at, SIMULATOR_CHANGE, about))
+            timeline.marks.sort(key=lambda mark: mark.at)
+        return timeline
+
+    def _end_run(self) -> None:
+        if self._is_running:
+            steps = len(self._timeline.rewards)
+            self._timeline.gaps.append(
                 f"no shutdown at step {steps:,}: the selector was killed, or the recording ended"
             )
 
@@ -120,64 +146,55 @@ class _Builder:
         timeline = self._timeline
         where = "the recording began late" if late else f"gap after step {len(timeline.rewards):,}"
         timeline.gaps.append(f"{where}: {steps:,} steps are missing")
-        timeline.marks.append(Mark(timeline.clock[-1], "gap", f"{steps:,} steps"))
-        self.missed += steps
-        self._block = None
+        timeline.marks.append(Mark(timeline.end, "gap", f"{steps:,} steps"))
+        self._missed += steps
+        self._block = ("", None)
 
     def _moment(self, time: float) -> Moment:
         timeline = self._timeline
         elapsed = max(0.0, time - self._time) if self._time else 0.0
         self._time = time
-        timeline.clock.append(Moment(len(timeline.rewards), timeline.clock[-1].seconds + elapsed))
-        return timeline.clock[-1]
+        timeline.end = Moment(len(timeline.rewards), timeline.end.seconds + elapsed)
+        timeline.clock.append(timeline.end)
+        return timeline.end
 
-    def _event(self, event: Json) -> None:
-        timeline, kind, at = self._timeline, event["kind"], self._moment(event["time"])
-        if kind == "choose" or (kind == "rewards" and self._block is None):
-            inherited = self._block is None or self._block.expert != event["expert"]
-            reason = event.get("reason", "not recorded")
-            self._block = Block(at, event["expert"], reason, inherited)
-            timeline.blocks.append(self._block)
-            timeline.offered.update(dict.fromkeys(self._available, at.step))
-            if reason == Reason.FELL:
-                timeline.marks.append(Mark(at, reason))
-        if kind == "rewards" and self._block:
-            timeline.rewards += event["rewards"]
-            self._block.steps += len(event["rewards"])
-            self._block.total += sum(event["rewards"])
-        elif kind == "available":
-            self._available = event["experts"]
-        elif kind == "parameters":
-            for name, value in event["changes"].items():
-                timeline.marks.append(Mark(at, "parameter", f"{name} = {value!r}"))
-        elif kind == "reset":
-            timeline.marks.append(Mark(at, "reset", event["expert"] or "all experts"))
-        elif kind == "learning":
-            timeline.marks.append(Mark(at, "learning", "on" if event["learning"] else "off"))
-        elif kind == "note":
-            restarts = event["what"] == "start" and timeline.estimates
-            timeline.marks.append(
-                Mark(at, "restart" if restarts else event["what"], event["about"])
-            )
+    def _event(self, event: events.Event, at: Moment) -> None:
+        timeline = self._timeline
+        match event:
+            case events.Rewards(expert=expert, rewards=[_, *_] as rewards):
+                if expert != self._block[0]:
+                    self._begin_block(at, expert, None)
+                timeline.rewards.extend(rewards)
+                timeline.rewards[at.step] += self._owed.pop(expert, 0.0)
+                self._last_step_of[expert] = len(timeline.rewards) - 1
+            case events.Choose(expert=expert, reason=reason):
+                self._begin_block(at, expert, reason)
+            case events.LateReward(expert=expert, reward=reward) if expert in self._last_step_of:
+                timeline.rewards[self._last_step_of[expert]] += reward
+            case events.LateReward(expert=expert, reward=reward):
+                self._owed[expert] += reward
+            case events.Available(experts=experts):
+                self._available = experts
+            case events.Parameters(changes=changes):
+                timeline.marks += [
+                    Mark(at, "parameter", f"{n} = {v!r}") for n, v in changes.items()
+                ]
+            case events.Reset(expert=expert):
+                timeline.marks.append(Mark(at, "reset", expert or "all experts"))
+            case events.Learning(learning=learning):
+                timeline.marks.append(Mark(at, "learning", "on" if learning else "off"))
+            case events.Note(what=what, about=about, cause=cause):
+                self._is_running &= what is not events.What.SHUTDOWN
+                restarts = what is events.What.START and len(timeline.runs) > 1
+                label = "restart" if restarts else what.value
+                timeline.marks.append(Mark(at, label, about, cause.value if cause else ""))
 
-
-def _attach_truth(timeline: Timeline, recording: Recording, missed: int) -> None:
-    """Use a simulator's truth if it is in the selector's namespace and took the same steps."""
-    namespace = timeline.runs[0].topic.rsplit("/", 2)[0]
-    batches = timeline.runs[0].batches
-    told = [
-        truth
-        for topic, truths in recording.truths.items()
-        for truth in truths
-        if topic.rsplit("/", 2)[0] == namespace
-        and batches[0]["started"] <= truth["began"] <= batches[-1]["time"]
-    ]
-    if len(timeline.runs) > 1 or len({truth["began"] for truth in told}) != 1:
-        return
-    timeline.truth = max(told, key=lambda truth: truth["steps"])
-    for since, dynamics in {truth["since"]: truth["dynamics"] for truth in told}.items():
-        if 0 < (step := since - missed) < len(timeline.rewards):
-            about = ", ".join(f"{name} {value}" for name, value in dynamics.items())
-            at = Moment(step, float(timeline.seconds_at(step)))
-            timeline.marks.append(Mark(at, SIMULATOR_CHANGE, about))
-    timeline.marks.sort(key=lambda mark: mark.at)
+    def _begin_block(self, at: Moment, expert: str, reason: Reason | None) -> None:
+        timeline, last = self._timeline, self._block
+        self._block = (expert, reason)
+        timeline.offered.update(dict.fromkeys(self._available, at.step))
+        # While nothing is learned the same choice is made after every step. That is one block.
+        if self._block != last or reason is not Reason.BEST_KNOWN:
+            timeline.blocks.append(at, expert, reason, begins_turn=expert != last[0])
+        if reason is Reason.FELL:
+            timeline.marks.append(Mark(at, reason.value))

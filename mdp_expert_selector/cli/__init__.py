@@ -13,7 +13,8 @@ from collections.abc import Sequence
 
 from mdp_expert_selector import __version__
 from mdp_expert_selector.cli import demo, gittins, replay, report, reproduce, simulate
-from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.cli.terminal import printable_data
+from mdp_expert_selector.errors import InputError, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,12 +35,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.json:
             print(json.dumps(result, indent=2, allow_nan=False))
         else:
-            arguments.command.show(result)
+            arguments.command.show(printable_data(result))
     except (InputError, OSError) as error:
-        print(f"mdp-selector: error: {error}", file=sys.stderr)
+        lines = map(printable, f"mdp-selector: error: {error}".split("\n"))
+        print(*lines, sep="\n", file=sys.stderr)
         if arguments.json:
             print(json.dumps({"error": str(error), **vars(error)}))
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0 if result.get("confirmed", True) else 1
+    return 1 if result.get("confirmed") is False else 0

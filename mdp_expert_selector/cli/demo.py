@@ -32,21 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.nodes.process import require_ros
+    from mdp_expert_selector.nodes.startup.process import require_ros
 
     require_ros()
     from mdp_expert_selector.analysis.report import write_report
-    from mdp_expert_selector.nodes.plan import gridworld_plan
-    from mdp_expert_selector.nodes.together import own_namespace, run_together
+    from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
+    from mdp_expert_selector.nodes.startup.one_process import private_namespace, run_in_one_process
 
     out = arguments.out or Path("runs", time.strftime("%Y%m%d-%H%M%S"))
     rate = arguments.rate or (WATCHABLE_RATE if arguments.watch else "")
     typed = {**vars(arguments), "rate": rate, "record": str(out / "bag")}
-    with own_namespace() as namespace:
-        plan = gridworld_plan(typed, namespace)
+    with private_namespace() as namespace:
+        nodes = gridworld_nodes(typed, namespace)
         with Live(console=Console(stderr=True), auto_refresh=False) as live:
             display = _Display(live, arguments.watch)
-            run_together(plan, namespace, watch=display.update)
+            run_in_one_process(nodes, namespace, watch=display.update)
     return write_report(out / "bag", out / "report.html")
 
 
@@ -56,12 +56,12 @@ class _Display:
         self._logged = time.monotonic()
 
     def update(self, nodes: dict[str, Any]) -> None:
-        gridworld, supervisor = nodes["gridworld"], nodes["selector"].supervisor
+        gridworld, control = nodes["gridworld"], nodes["selector"].control
         run, limit = gridworld.run, gridworld.step_limit
         line = f"step {run.steps:,}" + (f" of {limit:,}" if limit else "")
         line += f", key map {run.dynamics.key_map}"
-        if supervisor.driver:
-            line += f": {supervisor.driver} drives, {supervisor.ledger.reason}"
+        if control.mux.driver:
+            line += f": {control.mux.driver} drives, {control.learner.reason}"
         if self._live.console.is_terminal:
             bar = ProgressBar(total=limit or None, completed=run.steps, width=60)
             grid = [_grid(run)] if self._with_grid else []

@@ -23,16 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.analysis.recording import read_recording, trusting_the_record
+    from mdp_expert_selector.analysis.recording import read_recording
     from mdp_expert_selector.analysis.replay import replay
 
     others, recording = assignments(arguments.set), read_recording(arguments.bag)
-    with trusting_the_record():
-        outcomes = replay(recording, others)
+    outcomes = replay(recording, others)
     if all(outcome.unchecked_steps and not outcome.steps for outcome in outcomes):
         raise InputError("the recording began late and ended before a snapshot; nothing to replay")
+    comparable = [outcome for outcome in outcomes if outcome.revision == outcome.recorded_revision]
+    is_refuted = not others and any(outcome.difference for outcome in comparable)
     return {
-        "confirmed": bool(others) or not any(outcome.difference for outcome in outcomes),
+        "confirmed": False if is_refuted else comparable == outcomes or None,
         "set": others,
         "damage": recording.damage,
         "runs": [asdict(outcome) for outcome in outcomes],
@@ -45,6 +46,12 @@ def show(result: dict[str, Any]) -> None:
     for run in result["runs"]:
         agreed = f"{run['decisions']:,} decisions over {run['steps']:,} steps"
         print(f"{run['selector']}, run {run['run']}: {agreed} are the same.")
+        if run["revision"] != run["recorded_revision"]:
+            print(
+                f"  Cannot confirm: it ran revision {run['recorded_revision']} of "
+                f"{run['strategy']}, and this release has revision {run['revision']}. "
+                "A difference is no fault."
+            )
         if run["unchecked_steps"]:
             print(f"  {run['unchecked_steps']:,} steps had no snapshot before them: not checked.")
         if difference := run["difference"]:

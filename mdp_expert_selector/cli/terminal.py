@@ -5,13 +5,23 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.errors import InputError, printable
+
+
+def printable_data(data: Any) -> Any:
+    """Plain data in which no text, such as a name from a bag, can command the terminal."""
+    if isinstance(data, dict):
+        return {printable_data(key): printable_data(value) for key, value in data.items()}
+    if isinstance(data, (list, tuple)):
+        return list(map(printable_data, data))
+    return printable(data) if isinstance(data, str) else data
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

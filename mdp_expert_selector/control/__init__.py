@@ -1,5 +1,5 @@
-"""Who may drive now, and who earned a reward.
+"""Who may drive now, and who earned a reward. docs/contributing.md has the flow and the states.
 
-These are plain state machines. They are handed events and the time, and touch neither ROS nor a
-clock, so that every race and fault is a fast, deterministic test.
+`FreeRunning` and `Lockstep` are each put together from small parts. The parts are handed events
+and the time, and touch neither ROS nor a clock, so that every race is a fast, deterministic test.
 """

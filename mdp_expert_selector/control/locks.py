@@ -5,8 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 
-RELEASE_DELAY = 0.1  # a latched history may end in true just after a false
-COPY_WINDOW = 0.25
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import LockConfig
+
+RELEASE_DELAY = 0.1  # seconds; a latched history may end in true just after a false
+COPY_WINDOW = 0.25  # seconds within which the copies of one message arrive
+DISCOVERY = 5.0  # seconds that DDS may need to connect us and deliver a latched message
 
 
 class FlagLock:
@@ -15,56 +19,93 @@ class FlagLock:
     To hear every kind of publisher the node subscribes several times, and copies of a message
     arrive on those channels in any order. So a false releases its own channel, and the others only
     if their true is too old to be a later message that overtook it.
+
+    Args:
+        was_engaged: Whether it may have been true when the selector last ran.
     """
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, config: LockConfig, clock: Clock, was_engaged: bool) -> None:
         self.is_heard = False
-        self._timeout = timeout or math.inf
-        self._engaged_at: dict[Hashable, float] = {}
+        self._clock, self._optional = clock, config.optional
+        self._timeout = config.timeout or math.inf
+        self._is_published = False
+        self._pressed_at: dict[Hashable, float] = {"before": -math.inf} if was_engaged else {}
         self._opens = -math.inf
-        self._expires = -math.inf if timeout else math.inf
+        self._expires = -math.inf if config.timeout else math.inf
+        self._awaited_until = DISCOVERY
 
-    def heard(self, now: float, engaged: bool = True, channel: Hashable = None) -> None:
-        was_open = self.is_heard and not self._engaged_at and now < self._expires
-        self.is_heard, self._expires = True, now + self._timeout
+    @property
+    def is_pressed(self) -> bool:
+        """Whether its last word was true."""
+        return bool(self._pressed_at)
+
+    def heard(self, engaged: bool, channel: Hashable) -> None:
+        now = self._clock.now
+        was_open = self.is_heard and not self._pressed_at and now < self._expires
+        self.is_heard = self._is_published = True
+        self._expires, self._awaited_until = now + self._timeout, -math.inf
         if engaged:
-            self._engaged_at[channel] = now
+            self._pressed_at[channel] = now
         elif not was_open:
             self._opens = now + RELEASE_DELAY
-            self._engaged_at = {
+            self._pressed_at = {
                 other: since
-                for other, since in self._engaged_at.items()
+                for other, since in self._pressed_at.items()
                 if other != channel and now - since < COPY_WINDOW
             }
 
-    def engaged(self, now: float) -> bool:
-        return bool(self._engaged_at) or not self._opens <= now < self._expires
+    def set_published(self, published: bool) -> None:
+        if published and not self._is_published and not self._optional:
+            self._awaited_until = self._clock.steady + DISCOVERY
+        self._is_published = published
+
+    def expire(self) -> None:
+        """Time has jumped, so its last word may be older than it seems."""
+        if self._timeout < math.inf:
+            self._expires = -math.inf
+
+    def engaged_because(self) -> str | None:
+        """None while it is open. Otherwise what needs saying, if anything."""
+        if self._pressed_at:
+            return "" if self.is_heard else "it has not been heard to open since before the start"
+        if not self._is_published and not self._optional:
+            return "nobody publishes it, and it is not optional"
+        if self._is_published and self._clock.now >= self._expires:
+            return "it is silent"
+        return "" if self._clock.now < self._opens else None
+
+    def is_awaited(self) -> bool:
+        return self._clock.steady < self._awaited_until
 
     def engages_at(self) -> float:
         """When it will engage if nothing more is heard."""
-        return self._expires
+        return self._expires if self._clock.now < self._expires else math.inf
 
 
 class ActivityLock:
     """Any other message, such as a joystick's twist: engaged for the timeout after each one."""
 
-    def __init__(self, timeout: float) -> None:
+    is_pressed = False
+
+    def __init__(self, config: LockConfig, clock: Clock) -> None:
         self.is_heard = False
-        self._timeout = timeout
+        self._clock, self._timeout = clock, config.timeout
         self._opens = -math.inf
 
-    def heard(self, now: float, engaged: bool = True, channel: Hashable = None) -> None:
-        self.is_heard, self._opens = True, now + self._timeout
+    def heard(self, engaged: bool, channel: Hashable) -> None:
+        self.is_heard, self._opens = True, self._clock.now + self._timeout
 
-    def engaged(self, now: float) -> bool:
-        return now < self._opens
+    def set_published(self, published: bool) -> None:
+        """A joystick that is switched off locks nothing."""
+
+    def expire(self) -> None:
+        """After a jump in time it stays engaged for longer, which is safe."""
+
+    def engaged_because(self) -> str | None:
+        return "" if self._clock.now < self._opens else None
+
+    def is_awaited(self) -> bool:
+        return not self.is_heard and self._clock.steady < DISCOVERY
 
     def engages_at(self) -> float:
         return math.inf
-
-
-BOOL = "std_msgs/msg/Bool"
-
-
-def make_lock(message_type: str, timeout: float) -> FlagLock | ActivityLock:
-    return FlagLock(timeout) if message_type == BOOL else ActivityLock(timeout)

@@ -2,123 +2,163 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
 
-from mdp_expert_selector.control.ledger import Ledger
-from mdp_expert_selector.control.supervisor import Problem, Supervisor
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.episode_judge import EpisodeJudge
+from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.control.mux import Mux
+from mdp_expert_selector.control.output import Output
+from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection import Choice, Selector
 
-Stamp = tuple[int, ...]
+NOTICEABLE_WAIT = 1.0  # seconds
 
 
-class Lockstep(Supervisor):
+class Lockstep:
     """Algorithm 1 of the paper over a network that may lose, repeat and reorder messages.
 
     An action is sent once the last one's reward is in and every live expert has answered the
-    observation. So the timing of messages changes no choice. Stamps are only compared for equality.
+    observation. So the timing of messages changes no choice, and only ticks need move the clock.
+    Stamps are only compared for equality.
     """
 
     def __init__(
-        self, ledger: Ledger, announce: Callable[[str], None], forward: Callable[[bytes], None]
+        self, config: SelectorConfig, selector: Selector, record: RecordWriter, output: Output
     ) -> None:
-        super().__init__(ledger, announce)
-        self._forward = forward
-        self._now = self._observed_at = 0.0
-        self._stamp: Stamp | None = None
-        self._answers: dict[str, tuple[Stamp, bytes | None]] = {}
-        self._live: set[str] = set()
-        self._sent: tuple[Stamp, bytes] | None = None
+        self.roster = Roster(config, record)
+        self.clock = Clock([math.inf])
+        self.learner = Learner(config, selector, record, self.clock)
+        self.mux = Mux(output)
+        self._judge = EpisodeJudge(self.learner, self.roster, record) if config.episodic else None
+        self._record, self._reward_timeout = record, config.reward.timeout
+        self._stamp: Hashable = None
+        self._observed_at = 0.0
         self._begins_episode = False
-        self._owed = False  # whether the reward of the action sent is still to come
+        self._answers: dict[str, tuple[Hashable, bytes]] = {}
+        self._live: frozenset[str] = frozenset()
+        self._sent: tuple[Hashable, bytes] = (None, b"")
+        self._unpaid: Choice | None = None
+        """Whose action was sent, while its reward is still to come."""
+        self._is_closed = False
 
-    def observation(self, stamp: Stamp, now: float, begins_episode: bool = False) -> None:
-        self._now = now
+    def observation(self, stamp: Hashable, begins_episode: bool = False) -> None:
         if stamp != self._stamp:
-            self._stamp, self._observed_at, self._begins_episode = stamp, now, begins_episode
+            self._stamp, self._observed_at = stamp, self.clock.now
+            self._begins_episode = begins_episode
             self._settle()
-        elif self._sent and self._sent[0] == stamp and not self._closed:
-            self._forward(self._sent[1])  # a repeat means that the action was lost
+        elif self._sent[0] == stamp:  # a repeat means that the action was lost
+            self.mux.offer(self.mux.driver, self._sent[1], math.inf)
 
-    def suggestion(self, expert: str, stamp: Stamp, action: bytes | None) -> None:
-        """An expert's answer, or None for one that is unusable. It may overtake its observation."""
-        if action is not None:
-            self._live.add(expert)
-        elif expert in self._live:
-            self._drop(expert)
-        self._answers[expert] = (stamp, action)
-        self._settle()
-
-    def reward(self, stamp: Stamp, reward: float, episode_ends: bool = False) -> None:
-        if self._closed or not (self._owed and self._sent and self._sent[0] == stamp):
-            return
-        self._owed = False
-        if not self._parameters["episodic"]:
-            if self._usable(reward) and self.ledger.selector.choice is self._choice:
-                self.ledger.credit(reward)
+    def suggestion(self, expert: str, stamp: Hashable, action: bytes | Cause) -> None:
+        """An answer, or the reason that it is unusable. It may overtake its observation."""
+        if isinstance(action, Cause):
+            self._answers[expert] = (stamp, b"")
+            if self.roster.refused(expert, action, self.clock.now):
+                self._drop(expert)
         else:
-            if self._usable(reward):
-                self._episode.add(reward)
+            self._answers[expert] = (stamp, action)
+            if expert not in self._live:
+                self.roster.heard(expert, math.inf)  # it is live until it fails to answer
+                self._live = self.roster.live(self.clock.now)
+        self._settle()
+
+    def reward(self, stamp: Hashable, reward: float, episode_ends: bool = False) -> None:
+        if self._unpaid is None or self._sent[0] != stamp:
+            return
+        choice, self._unpaid = self._unpaid, None
+        if self._judge is None:
+            if self.learner.accepts(reward) and self.learner.selector.choice is choice:
+                self.learner.credit(reward)
+        else:
+            if self._judge.accepts(reward):
+                self._judge.add(reward)
             if episode_ends:
-                self._close_episode()
+                self._judge.close(self.learner.is_wanted)
         self._settle()
 
-    def tick(self, now: float) -> None:
-        self._now = now
+    def tick(self, steady: float) -> None:
+        self.clock.advance(steady)
+        self.clock.tick(steady)
         self._settle()
 
-    def is_live(self, expert: str) -> bool:
-        return expert in self._live
+    def configure(self, config: SelectorConfig, changes: Mapping[str, Any]) -> None:
+        self.learner.configure(config, changes)
+        self.roster.configure(config)
+        self._live = self.roster.live(self.clock.now)
+        self._settle()
+
+    def reset(self, expert: str | None) -> None:
+        self.roster.forget(expert)
+        self.learner.reset(expert)
+
+    def shutdown(self) -> None:
+        self._is_closed, self._unpaid, self._sent = True, None, (None, b"")
+        self.mux.halt()
+        self._record.note(What.SHUTDOWN)
+        self._record.flush()
 
     def problems(self) -> list[Problem]:
-        problems = super().problems()
         if self._stamp is None:
-            problems.append(Problem("waiting for the first observation"))
-        elif unheard := sorted(self._allowed - self._answers.keys()):
-            problems.append(Problem(f"waiting for the first answer of {', '.join(unheard)}"))
-        elif silent := sorted(self._allowed - self._live):
-            problems.append(Problem(f"not live: {', '.join(silent)}"))
-        if self._owed and self._now - self._observed_at > 1:
+            problems = [Problem("waiting for the first observation")]
+        elif unheard := sorted(self.roster.allowed - self._answers.keys()):
+            problems = [Problem(f"waiting for the first answer of {', '.join(unheard)}")]
+        else:
+            problems = self.roster.problems(self.clock.now)
+        if self._unpaid and self.clock.now - self._observed_at > NOTICEABLE_WAIT:
             problems.append(Problem("waiting for the reward of the last action"))
-        return problems
+        return problems + self.learner.problems()
 
     def _settle(self) -> None:
-        stamp, waited = self._stamp, self._now - self._observed_at
-        if stamp is None or self._closed or (self._sent and self._sent[0] == stamp):
+        stamp, waited = self._stamp, self.clock.now - self._observed_at
+        if stamp is None or stamp == self._sent[0] or self._is_closed:
             return
-        if self._owed:
-            if waited <= self._parameters["reward.timeout"]:
+        if self._unpaid:
+            if waited <= self._reward_timeout:
                 return
-            self._owed, self._episode.unscored = False, True
-            self.ledger.note("lost reward", self.driver)
-        for expert in self.experts:
-            if expert not in self._allowed:
-                continue
-            if expert not in self._answers:
+            self._give_up_reward()
+        for expert in self.roster.allowed:
+            answer = self._answers.get(expert)
+            if answer is None:
                 return
-            if expert in self._live and self._answers[expert][0] != stamp:
-                if waited <= self._timeouts[expert]:
+            if answer[0] != stamp and expert in self._live:
+                if waited <= self.roster.timeouts[expert]:
                     return
                 self._drop(expert)
-        if available := self._allowed & self._live:
-            self._act(stamp, available)
+        if self._live:
+            self._act(stamp)
         else:
-            self._set_driver("")
+            self.mux.halt()
 
-    def _act(self, stamp: Stamp, available: frozenset[str]) -> None:
-        if self._begins_episode and self._episode.choice:  # the simulator has restarted
-            self._episode.unscored = True
-            self._close_episode()
-        if self._episode.choice is None:
-            self.ledger.set_learning(self._parameters["learning"])
-        chosen = self._episode.choice.expert if self._episode.choice else ""
-        self._choice = self.ledger.choose(self._without_resting(available, chosen))
-        if self._parameters["episodic"]:
-            self._episode.driven_by(self._choice)
-        action = self._answers[self._choice.expert][1]
-        assert action is not None
-        self._sent, self._owed = (stamp, action), True
-        self._forward(action)
-        self._set_driver(self._choice.expert)
+    def _act(self, stamp: Hashable) -> None:
+        judge, learner = self._judge, self.learner
+        if judge is None:
+            learner.set_learning(learner.is_wanted)
+            choice = learner.choose(self._live)
+        else:
+            if self._begins_episode:  # if one was under way, the simulator has restarted
+                judge.spoil(Cause.END_UNSEEN)
+                judge.close(learner.is_wanted)
+            if judge.episode.choice is None:
+                learner.set_learning(learner.is_wanted)
+            choice = learner.choose(self.roster.without_resting(self._live, learner.holder))
+            judge.driven_by(choice, self.clock.now)
+        self._sent, self._unpaid = (stamp, self._answers[choice.expert][1]), choice
+        self.mux.choose(choice.expert)
+        self.mux.offer(choice.expert, self._sent[1], math.inf)
+
+    def _give_up_reward(self) -> None:
+        self._unpaid = None
+        self._record.note(What.LOST_REWARD, self.mux.driver)
+        if self._judge:
+            self._judge.spoil(Cause.REWARD_GAPS)
 
     def _drop(self, expert: str) -> None:
-        self._live.remove(expert)
-        self._note_dropout(expert)
+        self.roster.dropped_out(expert, self.clock.now)
+        self._live = self.roster.live(self.clock.now)

@@ -71,12 +71,15 @@ def bernoulli_lookup(discount: float) -> Callable[[float, int], float]:
     half = LOOKUP_PULLS // 2
     decay = max(0.0, (excess[half].mean() / excess[-1].mean() - 1) / half)
 
-    def lookup(successes: float, pulls: int) -> float:
-        mean, row = (1 + successes) / (2 + pulls), min(pulls, LOOKUP_PULLS)
-        bonus = np.interp(mean, np.r_[0, means[row], 1], np.r_[0, excess[row], 0])
-        return mean + float(bonus / (1 + decay * (pulls - row)))
+    return functools.partial(_look_up, means, excess, decay)  # unlike a closure, this pickles
 
-    return lookup
+
+def _look_up(
+    means: list[Array], excess: list[Array], decay: float, successes: float, pulls: int
+) -> float:
+    mean, row = (1 + successes) / (2 + pulls), min(pulls, LOOKUP_PULLS)
+    bonus = np.interp(mean, np.r_[0, means[row], 1], np.r_[0, excess[row], 0])
+    return mean + float(bonus / (1 + decay * (pulls - row)))
 
 
 def _lookahead(discount: float, time_constants: int) -> int:

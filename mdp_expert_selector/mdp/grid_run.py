@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.mdp.chain import steady_rewards
 from mdp_expert_selector.mdp.gridworld import Gridworld
 from mdp_expert_selector.mdp.sampling import Environment
-
-TRUTH_FORMAT = "mdp_expert_selector.truth"
 
 
 class GridRun:
@@ -22,8 +20,8 @@ class GridRun:
         self.steps = 0
         self._schedule = world.schedule(steps)
         self._experts = world.train(world.experts)
-        self._visits = [0] * len(world.cells)
-        self._regret: float | None = 0.0
+        self.visits = [0] * len(world.cells)
+        self.regret: float | None = 0.0
         self.environment = Environment(world.mdp(self.dynamics), seed)
         self.change(**self._schedule.pop(0, {}))
 
@@ -32,34 +30,19 @@ class GridRun:
         self.dynamics = replace(self.dynamics, **values)
         mdp = self.world.mdp(self.dynamics)
         self.environment.change(mdp)
-        self._since = self.steps
+        self.changed_at = self.steps
         try:
-            self._steady = steady_rewards(mdp, self._experts)
+            self.steady_rewards = steady_rewards(mdp, self._experts)
         except InputError:  # no steady state to compare with, as when a trap never lets go
-            self._steady, self._regret = {}, None
-        self._best = max(self._steady.values(), default=0.0)
+            self.steady_rewards, self.regret = {}, None
+        self._best = max(self.steady_rewards.values(), default=0.0)
 
     def step(self, action: int) -> float:
         reward = self.environment.step(action)
         self.steps += 1
-        self._visits[self.environment.state] += 1
-        if self._regret is not None:
-            self._regret += self._best - reward
+        self.visits[self.environment.state] += 1
+        if self.regret is not None:
+            self.regret += self._best - reward
         if self.steps in self._schedule:
             self.change(**self._schedule[self.steps])
         return reward
-
-    def truth(self) -> dict[str, Any]:
-        """The run so far, as plain data."""
-        return {
-            "format": TRUTH_FORMAT,
-            "version": 1,
-            "steps": self.steps,
-            "regret": self._regret,
-            "dynamics": asdict(self.dynamics),
-            "since": self._since,
-            "steady_rewards": self._steady,
-            "map": list(self.world.rows),
-            "cell": self.environment.state,
-            "visits": self._visits,
-        }

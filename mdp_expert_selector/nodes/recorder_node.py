@@ -11,14 +11,17 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from mdp_expert_selector.control.supervisor import Problem
+from mdp_expert_selector.bags.storage import Topic
+from mdp_expert_selector.bags.writer import BagWriter, offered_qos
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.nodes.bag_writer import BagWriter, Channel
-from mdp_expert_selector.nodes.base import BaseNode, qos
-from mdp_expert_selector.nodes.messages import definition, message_type
-from mdp_expert_selector.nodes.parameters import SETTINGS
+from mdp_expert_selector.nodes.common.base import BaseNode, qos
+from mdp_expert_selector.nodes.common.configs import read_recorder
+from mdp_expert_selector.nodes.common.health import Health
+from mdp_expert_selector.nodes.common.messages import definition, message_type
+from mdp_expert_selector.problems import Problem
 
 QUEUE = 10_000
+FLUSH_PERIOD = 0.25  # seconds of messages that a kill may lose; each flush costs a chunk's overhead
 
 
 class RecorderNode(BaseNode):
@@ -26,18 +29,20 @@ class RecorderNode(BaseNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
-        parameters = self.declare(SETTINGS["recorder_node"])
-        if not parameters["bag"]:
+        config = self.declare(read_recorder)
+        if not config.bag:
             raise InputError("set the parameter 'bag' to the folder to make")
-        self._wanted = {self.full_topic(topic) for topic in parameters["topics"]}
+        self._wanted = {self.full_topic(topic) for topic in config.topics}
         self._handled: set[str] = set()
-        self._folder = Path(parameters["bag"]).expanduser()
+        self._folder = Path(config.bag).expanduser()
         self._failure = ""
         try:
-            self._bag = BagWriter(self._folder)
+            self._bag = BagWriter(self._folder, config.storage)
         except OSError as error:
             raise InputError(f"cannot make the bag {self._folder}: {error.strerror}") from None
+        self._health = Health(self)
         self.every(0.1, self._discover)
+        self.every(FLUSH_PERIOD, self._flush)
         self.every(1.0, self._report)
 
     def close(self) -> None:
@@ -53,8 +58,7 @@ class RecorderNode(BaseNode):
             if publishers := self.get_publishers_info_by_topic(topic):
                 self._handled.add(topic)
                 try:
-                    with self._writing():
-                        self._subscribe(topic, publishers)
+                    self._subscribe(topic, publishers)
                 except InputError as error:
                     self.get_logger().warning(f"not recording {topic}: {error}")
 
@@ -68,18 +72,25 @@ class RecorderNode(BaseNode):
         kind, offers = publishers[0].topic_type, [each.qos_profile for each in publishers]
         reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
-        channel = self._bag.add_topic(topic, kind, definition(kind), reliable, latched)
-        profile = qos(QUEUE, reliable, latched)
-        self.listen(message_type(kind), topic, partial(self._write, channel), profile, raw=True)
+        stored = Topic(topic, kind, definition(kind), offered_qos(reliable, latched))
+        write, profile = partial(self._write, stored, latched), qos(QUEUE, reliable, latched)
+        self.listen(message_type(kind), topic, write, profile, raw=True)
 
-    def _write(self, channel: Channel, data: bytes) -> None:
+    def _write(self, topic: Topic, is_latched: bool, data: bytes) -> None:
         if not self._failure:
             with self._writing():
-                self._bag.write(channel, data, time.time_ns())
+                self._bag.write(topic, data, time.time_ns())
+            if is_latched:  # such as the record, of which every message matters
+                self._flush()
+
+    def _flush(self) -> None:
+        if not self._failure:
+            with self._writing():
+                self._bag.flush()
 
     def _report(self) -> None:
         missing = [Problem(f"nothing publishes {topic}") for topic in self._wanted - self._handled]
-        self.diagnose(missing, f"recording to {self._folder.name}", {})
+        self._health.report(missing, f"recording to {self._folder.name}", {})
         with self._writing():
             self._bag.write_metadata()
 

@@ -61,7 +61,7 @@ class Campaign:
     losing_steps: int = 0
     recovering: bool = False
 
-    trial: str = ""
+    trial: Reason | None = None
     """The reason for the latest trial, which also pays for the leader's recovery."""
     block_samples: int = 0
     block_cost: float = 0.0
@@ -205,6 +205,9 @@ class AdaptiveUcb(Strategy[Standing, Campaign]):
             run.losing_steps += 1
             run.over |= run.losing_steps >= self.max_trial_steps
         return run.over
+
+    def is_settling(self) -> bool:
+        return self.progress.recovering or (self._inherits and self.progress.turn_samples == 0)
 
     def end(self, expert: str) -> None:
         """Nothing is left to do: every sample has been learned as it came."""

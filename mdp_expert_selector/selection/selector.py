@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.selection.adaptive_ucb import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
-from mdp_expert_selector.selection.plain_data import rebuild
-from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
+from mdp_expert_selector.selection.state import State, read_state, write_state
+from mdp_expert_selector.selection.strategy import (
+    LARGEST_REWARD,
+    Choice,
+    Estimate,
+    Mode,
+    Reason,
+    Strategy,
+)
 from mdp_expert_selector.selection.thompson import Thompson
 from mdp_expert_selector.selection.ucb import Ucb
-from mdp_expert_selector.settings import SEED, Setting, by_name, flatten, resolve
+from mdp_expert_selector.settings import SEED, Setting, as_python, by_name, flatten, resolve
+from mdp_expert_selector.user_files import describe
 
-STATE_VERSION = 1
 STRATEGIES: dict[str, type[Strategy[Any, Any]]] = {
     strategy.name: strategy for strategy in (AdaptiveUcb, Ucb, Gittins, Thompson)
 }
@@ -57,7 +64,7 @@ class Selector:
         recurrent_state: Hashable = None,
         **parameters: Any,
     ) -> None:
-        self.experts = tuple(experts)
+        self.experts = tuple(as_python(list(experts))) if isinstance(experts, Iterable) else ()
         names_only = all(isinstance(name, str) and name for name in self.experts)
         if isinstance(experts, str) or not self.experts or not names_only:
             raise InputError(f"experts must be a list of one or more names, not {experts!r}")
@@ -71,6 +78,7 @@ class Selector:
         self._strategy = STRATEGIES[strategy](self.experts, mode, SEED.check(seed))
         self._recurrent_state = recurrent_state
         self._learning = True
+        self._owed: dict[str, float] = {}
         self.choice: Choice | None = None
         """The block in progress: who has it, and why. Each block has a new object."""
         self.parameters: dict[str, Any] = {}
@@ -79,6 +87,8 @@ class Selector:
     def choose(self, available: Collection[str] | None = None) -> str:
         """The expert to follow. It stays the same until an update, or until it is unavailable."""
         choice = self.choice
+        if isinstance(available, str):
+            raise InputError(f"available is a collection of names, as in [{available!r}]")
         if choice is None or (available is not None and choice.expert not in available):
             candidates = self._listed(available)
             self.interrupt()
@@ -97,15 +107,30 @@ class Selector:
         strategy, choice = self._strategy, self.choice
         if choice is None:
             raise InputError("call choose() before update(): no expert earned this reward")
+        if type(reward) is not float:
+            reward = _number(reward)
         low, high = strategy.reward_range
         if not low <= reward <= high:
             raise InputError(
                 f"reward {reward} is not a number from {low:g} to {high:g}. "
                 "Strategies other than adaptive_ucb take their range as reward_min and reward_max"
             )
+        if self._owed and self._learning and not strategy.is_settling():
+            reward = self.clip(reward + self._owed.pop(choice.expert, 0.0))
         over = not self._learning or strategy.learn(choice.expert, float(reward))
         if over and (self._recurrent_state is None or state == self._recurrent_state):
             self.interrupt()
+
+    def amend(self, expert: str, reward: float) -> None:
+        """Take a reward that came after its step or episode was over, such as a late penalty.
+
+        It is added to the next reward of that expert that the strategy learns from.
+        """
+        (expert,), reward = self._listed([expert]), _number(reward)
+        if not abs(reward) <= LARGEST_REWARD:
+            raise InputError(f"reward {reward} is not a finite number")
+        if self._learning:
+            self._owed[expert] = self._owed.get(expert, 0.0) + float(reward)
 
     def interrupt(self) -> None:
         """End the block now. Rewards so far count, and the next `choose` decides afresh."""
@@ -135,7 +160,7 @@ class Selector:
     def clip(self, reward: float) -> float:
         """The nearest reward that the strategy accepts."""
         low, high = self._strategy.reward_range
-        return min(max(reward, low), high)
+        return min(max(reward if type(reward) is float else _number(reward), low), high)
 
     def configure(self, **parameters: Any) -> None:
         """Change the strategy's parameters, keeping what was learned. A bad one changes nothing."""
@@ -151,60 +176,59 @@ class Selector:
         forgotten = self._listed(None if expert is None else [expert])
         if expert is None or (self.choice and self.choice.expert == expert):
             self.interrupt()
-        strategy.knowledge.update({name: strategy.knowledge_type() for name in forgotten})
         if expert is None:
-            strategy.progress = strategy.progress_type()
+            strategy.knowledge, strategy.progress = {}, strategy.progress_type()
+        strategy.knowledge.update({name: strategy.knowledge_type() for name in forgotten})
+        self._owed = {n: owed for n, owed in self._owed.items() if expert not in (None, n)}
 
     def state(self) -> dict[str, Any]:
         """All that was learned, and the block in progress, as data that JSON can hold."""
-        return {
-            **self._kind(),
-            "experts": {name: asdict(known) for name, known in self._strategy.knowledge.items()},
-            "progress": asdict(self._strategy.progress),
-            "choice": list(self.choice) if self.choice else None,
-        }
+        return write_state(self._state())
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Continue from a `state`. Experts are matched by name, and new ones start untried.
+        """Continue from a `state` of this release or an earlier one.
 
-        A state that is damaged or of another kind is refused, and changes nothing.
+        Experts are matched by name. New ones start untried, and what is known of those that are
+        not listed now is kept for their return. A state that is damaged or of another kind is
+        refused, and changes nothing.
         """
-        strategy = self._strategy
+        strategy, ours = self._strategy, self._state()
         try:
-            for key, ours in self._kind().items():
-                if state[key] != ours:
-                    raise ValueError(f"its {key} is {state[key]!r}, not {ours!r}")
-            saved = {n: rebuild(strategy.knowledge_type, k) for n, k in state["experts"].items()}
-            progress = rebuild(strategy.progress_type, state["progress"])
-            choice = state["choice"] and Choice(*rebuild(list[str], state["choice"]))
-        except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"cannot restore this state: it is incomplete ({error})") from None
+            saved = read_state(dict(state) if isinstance(state, Mapping) else state)
+            for key in ("strategy", "mode", "reward_range"):
+                if getattr(saved, key) != getattr(ours, key):
+                    raise ValueError(f"its {key} is {state[key]!r}, not {self.state()[key]!r}")
         except ValueError as error:
             raise InputError(f"cannot restore this state: {error}") from None
-        strategy.knowledge = {n: saved.get(n) or strategy.knowledge_type() for n in self.experts}
-        strategy.progress = progress
-        resumable = choice and choice.expert in saved and saved.keys() == set(self.experts)
-        was_learning = resumable and choice.reason != Reason.BEST_KNOWN
-        self.choice = choice if resumable and was_learning == self._learning else None
+        untried = strategy.knowledge_type()
+        strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
+        strategy.knowledge.update({n: k for n, k in saved.experts.items() if k != untried})
+        strategy.progress, self._owed = saved.progress, saved.owed
+        choice = saved.choice
+        fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
+        self.choice = choice if choice and fits and choice.expert in self.experts else None
 
-    def _kind(self) -> dict[str, Any]:
-        """What two selectors must share to exchange states."""
-        return {
-            "version": STATE_VERSION,
-            "strategy": self._strategy.name,
-            "mode": self._strategy.mode.value,
-            "reward_range": list(self._strategy.reward_range),
-        }
+    def _state(self) -> State:
+        strategy = self._strategy
+        return State(
+            strategy.name,
+            strategy.mode,
+            list(strategy.reward_range),
+            strategy.knowledge,
+            strategy.progress,
+            self.choice,
+            self._owed,
+        )
 
     def _listed(self, available: Collection[str] | None) -> Sequence[str]:
         if available is None:
             return self.experts
-        for name in available:
-            if name not in self._strategy.knowledge:
-                raise unknown("expert", name, self.experts)
-        if not available:
+        names = set(available)
+        if strangers := names.difference(self.experts):
+            raise unknown("expert", str(strangers.pop()), self.experts)
+        if not names:
             raise InputError("no expert is available")
-        return [name for name in self.experts if name in available]
+        return [name for name in self.experts if name in names]
 
     def _by_full_name(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         named = {}
@@ -220,3 +244,10 @@ class Selector:
         parameters = resolve(self._settings.values(), {**self.parameters, **changes})
         self._strategy.configure(parameters)
         self.parameters = parameters
+
+
+def _number(reward: Any) -> Any:
+    reward = as_python(reward)
+    if not isinstance(reward, numbers.Real):
+        raise InputError(f"a reward is one number, not {describe(reward)}")
+    return reward

@@ -23,8 +23,8 @@ class Mode(Enum):
     CYCLES = "cycles"
 
 
-class Reason:
-    """Why an expert was chosen, in the words of the record and the report."""
+class Reason(str, Enum):
+    """Why an expert was chosen. People read the sentence, and files hold the `code`."""
 
     UNTRIED = "it is untried"
     BOUND = "its bound is highest"
@@ -36,10 +36,17 @@ class Reason:
     BEST_KNOWN = "it is the best known"
     PINNED = "it is pinned"
 
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+    def __str__(self) -> str:
+        return self.value
+
 
 class Choice(NamedTuple):
     expert: str
-    reason: str
+    reason: Reason
 
 
 class Estimate(NamedTuple):
@@ -57,10 +64,13 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     """
 
     name: ClassVar[str]
+    revision: ClassVar[int] = 1
+    """Raise it when the same rewards would lead to other choices. Replays go by it."""
     knowledge_type: type[Knowledge]
     progress_type: type[Progress]
 
     def __init__(self, experts: Sequence[str], mode: Mode, seed: int) -> None:
+        self.experts = experts
         self.mode = mode
         self.seed = seed
         self.knowledge = {expert: self.knowledge_type() for expert in experts}
@@ -83,6 +93,10 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     @abstractmethod
     def learn(self, expert: str, reward: float) -> bool:
         """Take one reward of the block, and say whether the block may end."""
+
+    def is_settling(self) -> bool:
+        """Whether the next reward will be passed over, as the doing of the expert before."""
+        return False
 
     @abstractmethod
     def end(self, expert: str) -> None:

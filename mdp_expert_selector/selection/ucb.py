@@ -34,7 +34,7 @@ class Ucb(BlockStrategy):
 
     def configure(self, parameters: Mapping[str, Any]) -> None:
         super().configure(parameters)
-        self.mixing = {name: parameters[f"ucb.mixing_constant.{name}"] for name in self.knowledge}
+        self.mixing = {name: parameters[f"ucb.mixing_constant.{name}"] for name in self.experts}
 
     def index(self, expert: str) -> float:
         tally = self.knowledge[expert]

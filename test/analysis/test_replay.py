@@ -1,17 +1,13 @@
 import json
 import random
-import shutil
-from pathlib import Path
 
 import pytest
-from control_rig import record_of, recording_of, write_bag
+from bag_rig import record_of, recording_of, write_bag
 
-from mdp_expert_selector import InputError, Selector
+from mdp_expert_selector import InputError
 from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.selection import STRATEGIES
-from mdp_expert_selector.selection.checkpoint import Checkpoint
-
-DATA = Path(__file__).parents[1] / "data" / "version_1"
+from mdp_expert_selector.selection.ucb import Ucb
 
 
 def pay(expert, step):
@@ -22,18 +18,17 @@ def pay(expert, step):
 def test_a_late_recording_replays_from_its_first_snapshot(strategy):
     record, _ = record_of(pay, 8000, strategy=strategy, seed=9)
     (outcome,) = replay(recording_of(record[3:]), {})
-    assert (outcome.difference, outcome.unchecked_steps, outcome.steps) == (None, 4250, 3000)
+    assert (outcome.difference, outcome.unchecked_steps, outcome.steps) == (None, 1750, 5500)
 
 
 def test_a_restart_from_a_checkpoint_replays():
-    _, ledger = record_of(pay, 1000)
-    ledger.interrupt()
-    (outcome,) = replay(recording_of(record_of(pay, 1000, state=ledger.selector.state())[0]), {})
+    _, run = record_of(pay, 1000)
+    run.selector.interrupt()
+    (outcome,) = replay(recording_of(record_of(pay, 1000, state=run.selector.state())[0]), {})
     assert (outcome.difference, outcome.steps) == (None, 1000)
 
 
 def test_the_first_difference_is_named(cli, tmp_path):
-    pytest.importorskip("mcap")
     record, _ = record_of(pay, 100, strategy="ucb")
     batch = json.loads(record[0])
     [event for event in batch["events"] if event["kind"] == "choose"][1]["expert"] = "a"
@@ -51,16 +46,18 @@ def test_other_parameters_are_followed_only_to_their_first_difference():
         replay(recording, {"pin": "a"})
 
 
-def test_a_bag_of_format_version_1_still_opens(cli):
-    status, out, _ = cli("report", DATA / "bag", "--json")
-    result = json.loads(out)
-    assert (status, result["steps"], result["selectors"][0]["regret"]["true"]) == (0, 200, True)
-    assert cli("replay", DATA / "bag")[0] == 0
+def test_any_ten_batches_can_be_replayed():
+    record, _ = record_of(pay, 8000)
+    for first in range(20):
+        (outcome,) = replay(recording_of(record[first : first + 10]), {})
+        assert (outcome.difference, outcome.steps >= 250) == (None, True)
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
-def test_a_checkpoint_of_format_version_1_still_opens(tmp_path, strategy):
-    path = shutil.copy(DATA / f"{strategy}.json", tmp_path)
-    selector = Selector(["careful", "fast"], strategy)
-    assert Checkpoint(Path(path), json.loads(Path(path).read_text())["reward"]).load(selector)
-    assert selector.estimates()["fast"].mean == pytest.approx(0.8)
+def test_another_revision_cannot_be_confirmed_and_that_is_no_fault(cli, tmp_path, monkeypatch):
+    bag = write_bag(tmp_path / "bag", {"/r": record_of(pay, 100, strategy="ucb")[0]})
+    assert json.loads(cli("replay", bag, "--json")[1])["confirmed"] is True
+    monkeypatch.setattr(Ucb, "revision", Ucb.revision + 1)
+    monkeypatch.setattr(Ucb, "index", lambda self, expert: 0)
+    status, out, _ = cli("replay", bag)
+    assert (status, "Cannot confirm" in out, "First difference at step 4" in out) == (0, True, True)
+    assert json.loads(cli("replay", bag, "--json")[1])["confirmed"] is None

@@ -1,15 +1,16 @@
 import csv
 import json
+import os
 import random
+import tracemalloc
 from pathlib import Path
 
-import numpy as np
 import pytest
-from control_rig import Bench, record_of, write_bag
+from bag_rig import record_of, recording_of, write_bag
+from control_rig import Bench
 
-from mdp_expert_selector.analysis.intervals import compare, correlation_time, judge
-
-pytest.importorskip("mcap")
+from mdp_expert_selector.analysis.replay import replay
+from mdp_expert_selector.analysis.timeline import timelines
 
 
 def coin(means, seed=0):
@@ -31,14 +32,15 @@ def report(cli, tmp_path):
 
 
 def test_totals_equal_the_nodes_own(report):
-    record, ledger = record_of(coin({"a": 0.3, "b": 0.7}), 3000)
+    record, run = record_of(coin({"a": 0.3, "b": 0.7}), 3000)
     result, page = report({"/selector/record": record + record[:3]}, "--csv", "blocks.csv")
     assert (result["steps"], result["best"]) == (3000, "b")
     with Path("blocks.csv").open() as file:
         blocks = list(csv.DictReader(file))
     for name, expert in result["experts"].items():
-        assert expert["steps"] == ledger.steps[name]
-        assert expert["mean_reward"] == pytest.approx(ledger.earned[name] / ledger.steps[name])
+        totals = run.record.totals[name]
+        assert expert["steps"] == totals.steps
+        assert expert["mean_reward"] == pytest.approx(totals.earned / totals.steps)
         assert sum(int(row["steps"]) for row in blocks if row["expert"] == name) == expert["steps"]
     assert "Estimated regret" in page
     assert "True regret" not in page
@@ -69,8 +71,8 @@ def test_a_late_start_and_gaps_are_reported(report):
 
 
 def test_robots_and_runs_are_kept_apart_and_a_restart_is_joined(report):
-    first, ledger = record_of(coin({"a": 0.1, "b": 0.9}), 1000)
-    resumed, _ = record_of(coin({"a": 0.1, "b": 0.9}), 500, state=ledger.selector.state())
+    first, run = record_of(coin({"a": 0.1, "b": 0.9}), 1000)
+    resumed, _ = record_of(coin({"a": 0.1, "b": 0.9}), 500, state=run.selector.state())
     others = [record_of(coin({"a": 0.9, "b": 0.1}), 700)[0] for _ in range(2)]
     result, _ = report({"/one/s/record": first + resumed, "/two/s/record": others[0] + others[1]})
     found = [(each["selector"], each["steps"], each["best"]) for each in result["selectors"]]
@@ -81,7 +83,7 @@ def test_robots_and_runs_are_kept_apart_and_a_restart_is_joined(report):
 def test_locks_dropouts_and_parameters_are_shown(report):
     bench, pay = Bench(locks=["stop"]), {"a": 0.2, "b": 0.9}
     for experts, locked in (("ab", False), ("a", False), ("ab", True)):
-        bench.control.lock("stop", bench.now, locked)
+        bench.lock("stop", locked)
         bench.play(10, experts, pay)
     bench.configure(pin="a")
     bench.control.shutdown()
@@ -111,7 +113,7 @@ def test_bad_bags_get_status_2(cli, tmp_path):
     record, _ = record_of(lambda *_: 0.0, 10)
     cases = {
         "/chatter  2": {"/chatter": ["hello", "{}"]},
-        "format version 2": {"/r": [record[0].replace('"version":1', '"version":2', 1)]},
+        "format version 3": {"/r": [record[0].replace('"version":2', '"version":3', 1)]},
         "not as a selector writes it": {"/r": [record[0].replace('"kind"', '"sort"')]},
     }
     for number, (message, topics) in enumerate(cases.items()):
@@ -123,34 +125,63 @@ def test_bad_bags_get_status_2(cli, tmp_path):
     assert "no bag" in cli("report", "nowhere")[2]
 
 
-def sticky(random, mean, steps, stay=0.8):
-    """Keeps its value with probability `stay`, so its correlation time is (1 + stay)/(1 - stay)."""
-    fresh = np.where(random.random(steps) > stay, np.arange(steps), 0)
-    return (random.random(steps) < mean)[np.maximum.accumulate(fresh)].astype(float)
+def test_late_rewards_are_in_the_means(report):
+    bench = Bench(experts=["a"], reward__mode="events", locks=["bumper"])
+    bench.play(7, "a", {"a": 0.2})
+    bench.lock("bumper")
+    bench.reward(-50.0)
+    bench.control.shutdown()
+    (expert,) = report({"/s/record": bench.published})[0]["experts"].values()
+    assert expert["steps"] * expert["mean_reward"] == pytest.approx(bench.earned["a"])
+    assert bench.earned["a"] < 0
 
 
-def test_correlation_time():
-    rewards = sticky(np.random.default_rng(0), 0.5, 200_000)
-    assert correlation_time(rewards) == pytest.approx(9, rel=0.1)
+def test_parts_of_a_run_in_the_wrong_order_all_count(report):
+    record, _ = record_of(coin({"a": 0.3, "b": 0.7}), 3000)
+    whole, shuffled = ({"/s/record": own} for own in (record, record[6:] + record[:8]))
+    for name, expert in report(shuffled)[0]["experts"].items():
+        assert expert["steps"] == report(whole)[0]["experts"][name]["steps"]
 
 
-def test_intervals_cover_at_their_rate_and_equals_are_rarely_told_apart():
-    random, covered, told = np.random.default_rng(0), [], []
-    for _ in range(300):
-        turns = {name: [sticky(random, 0.6, 1000) for _ in range(3)] for name in "ab"}
-        low, high = judge(turns, episodic=False)["a"].interval
-        covered.append(low <= 0.6 <= high)
-        told.append(compare(turns)[1] >= 0.95)
-    assert 0.92 <= np.mean(covered) <= 0.985
-    assert np.mean(told) <= 0.08
+def test_a_batch_that_is_not_as_written_costs_only_itself(report):
+    record, _ = record_of(coin({"a": 0.3, "b": 0.7}), 3000)
+    for wrong in ('"rewards":["1",', '"rewards":[NaN,', '"rewards":[[', '"reward":['):
+        spoiled = [*record[:4], record[4].replace('"rewards":[', wrong), *record[5:]]
+        result, _ = report({"/s/record": spoiled})
+        assert (result["steps"], len(result["damage"])) == (2750, 1)
 
 
-def test_short_turns_and_slow_starts_do_not_mislead():
-    random = np.random.default_rng(1)
-    slow = [np.r_[np.zeros(100), sticky(random, 0.9, 3000)] for _ in range(8)]
-    verdicts = judge({"slow": slow, "brief": [sticky(random, 0.5, 12) for _ in range(400)]}, False)
-    assert verdicts["slow"].interval[0] < 0.9 < verdicts["slow"].interval[1]
-    assert (verdicts["brief"].interval, verdicts["brief"].note) == (
-        None,
-        "blocks too short to tell",
-    )
+@pytest.mark.parametrize("command", ["report", "replay"])
+def test_control_characters_do_not_reach_the_terminal(cli, tmp_path, command):
+    nasty = "\x1b]0;x\x07\x9b\r\u202e"
+    record, _ = record_of(coin({"a": 0.3, "b": 0.7}), 500)
+    renamed = [text.replace('"b"', json.dumps(f"b{nasty}")) for text in record]
+    for number, topics in enumerate([{f"/s{nasty}/record": renamed}, {f"/other{nasty}": ["x"]}]):
+        _, out, errors = cli(command, write_bag(tmp_path / str(number), topics))
+        assert r"\x1b]0;x" in out + errors
+        assert not set(nasty[0] + nasty[-4:]) & set(out + errors)
+
+
+def test_a_folder_whose_name_is_not_utf8_is_reported(cli, tmp_path):
+    bag = write_bag(tmp_path / os.fsdecode(b"caf\xe9"), {"/r": record_of(lambda *_: 0.0, 9)[0]})
+    assert cli("report", bag)[0] == 0
+    assert "caf?" in next(tmp_path.glob("*.html")).read_text()
+
+
+def test_a_report_that_cannot_be_finished_leaves_the_earlier_one(cli, tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/r": record_of(lambda *_: 0.0, 9)[0]})
+    (page := tmp_path / "page.html").write_text("earlier")
+    Path(f"{page}.draft").symlink_to("/dev/full")
+    assert (cli("report", bag, "--out", page)[0], page.read_text()) == (2, "earlier")
+
+
+@pytest.mark.parametrize("read", [timelines, lambda recording: replay(recording, {})])
+def test_memory_grows_by_little_more_than_a_number_for_each_step(read):
+    peaks = []
+    for steps in (20_000, 60_000):
+        recording = recording_of(record_of(coin({"a": 0.3, "b": 0.7}), steps)[0])
+        tracemalloc.start()
+        read(recording)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[1] - peaks[0]) / 40_000 < 32

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from control_rig import config_of
 
-from mdp_expert_selector.control.parameters import selector_parameters
 from mdp_expert_selector.shipped import config_folder
 
 CHAIN = "discount: 0.9\nrewards: [0, 1, 0]\ntransitions: [[0, .5, .5], [0, 0, 1], [0, 0, 1]]\n"
@@ -18,7 +18,7 @@ def test_simulate_ranks_values_and_writes_the_best(cli):
     assert (status, "Simulating" in errors) == (0, True)
     assert [entry["parameters"]["ucb.initial_horizon"] for entry in ranking] == [4, 900]
     written = yaml.safe_load(Path("best.yaml").read_text())["/**/selector"]["ros__parameters"]
-    assert selector_parameters({"experts": ["a"], **written})["strategy"] == "ucb"
+    assert config_of({"experts": ["a"], **written})[0].strategy == "ucb"
     with Path("runs/simulation/regret.csv").open() as file:
         last = [row for row in csv.DictReader(file) if row["measure"] == "step_regret"][-1]
     assert float(last["low"]) < ranking[1]["step_regret"]["mean"] < float(last["high"])

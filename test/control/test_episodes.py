@@ -1,56 +1,67 @@
+import math
+
 import pytest
 from control_rig import Bench
 
-from mdp_expert_selector.control.goals import Goal, Status
+
+def started(**given):
+    """A bench just after the end of the episode that was under way when it started."""
+    bench = Bench(episodic=True, **given)
+    for name in given.get("locks", ()):
+        bench.lock(name, False)
+    bench.play(1, "")
+    bench.control.end_episode(bench.now)
+    bench.play(0.3, "")
+    return bench
 
 
 @pytest.fixture
 def bench():
-    return Bench(episodic=True, reward__mode="events", strategy="ucb", reward__max=100)
+    return started(reward__mode="events", strategy="ucb", reward__max=100)
 
 
 def finish(bench, reward):
-    bench.control.reward(reward, bench.now)
+    bench.reward(reward)
     bench.control.end_episode(bench.now)
     bench.play(0.3)
 
 
 def test_one_expert_drives_an_episode_and_gets_its_return(bench):
     bench.play(30)
-    bench.control.reward(2.0, bench.now)
+    bench.reward(2.0)
     bench.configure(learning=False)
     bench.configure(learning=True)
     bench.play(30)
     assert set(bench.sent) == {"a"}
     finish(bench, 3.0)
-    assert (bench.credits(), bench.control.driver) == ([("a", 5)], "b")
+    assert (bench.credits(), bench.driver) == ([("a", 5)], "b")
 
 
 @pytest.mark.parametrize("mode", ["events", "samples"])
 def test_a_reward_just_after_the_end_goes_to_who_earned_it(mode):
-    bench = Bench(episodic=True, reward__mode=mode)
+    bench = started(reward__mode=mode)
     bench.play(1)
     bench.control.end_episode(bench.now)
     bench.play(0.1)
-    bench.control.reward(7.0, bench.now)
+    bench.reward(7.0)
     bench.play(1)
-    assert (bench.credits(), bench.control.driver) == ([("a", 7)], "b")
+    assert (bench.credits(), bench.driver) == ([("a", 7)], "b")
 
 
 def test_an_episode_that_two_experts_drove_is_not_scored(bench):
     bench.play(1)
     bench.play(1, "b")
     bench.play(5)
-    assert bench.control.driver == "b"
+    assert bench.driver == "b"
     finish(bench, 1.0)
     assert bench.credits() == []
 
 
 def test_a_locked_episode_is_not_scored():
-    bench = Bench(episodic=True, locks=["stop"])
+    bench = started(locks=["stop"])
     bench.play(6)
     for engaged in (True, False):
-        bench.control.lock("stop", bench.now, engaged)
+        bench.lock("stop", engaged)
         bench.play(1)
     finish(bench, 1.0)
     assert bench.credits() == []
@@ -61,60 +72,10 @@ def test_the_first_expert_to_wake_does_not_always_win(bench):
         bench.play(0.1, "a")
         bench.play(1)
         bench.play(1, "")
-        bench.control.reward(1.0, bench.now)
+        bench.reward(1.0)
         bench.control.end_episode(bench.now)
         bench.play(1, "")
     assert bench.credits() == [("a", 1), ("b", 1)]
-
-
-class Server:
-    def __init__(self):
-        self.bench = Bench(episodic=True, action__type="none", episode__action="go")
-        self.goals = {}
-        self.bench.play(0.1, "")
-
-    def tell(self, seconds_later=1, accepted_at=1.0, **statuses):
-        self.bench.play(seconds_later, "")
-        for name, status in statuses.items():
-            self.goals[name] = self.goals.get(name, Goal(name, accepted_at, 0))._replace(
-                status=status
-            )
-        self.bench.control.goal_status(list(self.goals.values()), self.bench.now)
-
-
-def test_goals_are_scored_by_success_and_time():
-    server = Server()
-    server.tell(one=Status.EXECUTING)
-    server.tell(20, one=Status.SUCCEEDED)
-    assert server.bench.names[-1] == "b", "the next name is out before the next goal"
-    server.tell(two=Status.ACCEPTED)
-    server.tell(two=Status.ABORTED)
-    assert server.bench.credits() == [("a", pytest.approx(60 / 80)), ("b", 0)]
-
-
-@pytest.mark.parametrize(
-    "story",
-    [
-        [{"one": Status.CANCELED}, {"two": Status.EXECUTING}],
-        [{"one": Status.CANCELING}, {"one": Status.ABORTED}, {"two": Status.EXECUTING}],
-        [{"two": Status.EXECUTING}, {"one": Status.ABORTED}],
-        [{"two": Status.ACCEPTED, "one": Status.ABORTED}],
-    ],
-)
-def test_cancelled_and_preempted_goals_are_no_failures(story):
-    server = Server()
-    for statuses in [{"one": Status.EXECUTING}, *story]:
-        server.tell(**statuses)
-    server.tell(two=Status.SUCCEEDED)
-    ((expert, earned),) = server.bench.credits()
-    assert (expert, earned > 0.9) == ("a", True)
-
-
-def test_goals_from_before_start_up_are_ignored():
-    server = Server()
-    server.tell(accepted_at=-5, done=Status.ABORTED, running=Status.EXECUTING)
-    server.tell(running=Status.SUCCEEDED)
-    assert (server.bench.credits(), server.bench.names) == ([], ["a"])
 
 
 def test_experts_that_fall_silent_out_of_phase_on_arrival_keep_their_episodes(bench):
@@ -135,8 +96,8 @@ def test_an_expert_that_always_fails_in_mid_episode_gets_ever_fewer(bench):
 
 
 def test_an_episode_that_began_under_a_lock_is_not_scored():
-    bench = Bench(episodic=True, locks=["joy"], lock__joy__type="geometry_msgs/Twist")
-    bench.play(6, each=lambda: bench.control.lock("joy", bench.now))
+    bench = started(locks=["joy"], lock__joy__type="geometry_msgs/Twist")
+    bench.play(6, each=lambda: bench.lock("joy"))
     bench.play(1)
     finish(bench, 100.0)
     assert (bench.credits(), "a" in bench.sent) == ([], True)
@@ -144,7 +105,104 @@ def test_an_episode_that_began_under_a_lock_is_not_scored():
 
 def test_shutting_down_in_the_grace_keeps_the_episode(bench):
     bench.play(1)
-    bench.control.reward(4.0, bench.now)
+    bench.reward(4.0)
     bench.control.end_episode(bench.now)
     bench.control.shutdown()
     assert bench.credits() == [("a", 4)]
+
+
+def run_episodes(bench, count, task):
+    """`task(driver)` plays one episode. Returns who began each."""
+    drivers = []
+    for _ in range(count):
+        bench.play(0.1)
+        drivers.append(bench.driver)
+        task(bench.driver)
+        bench.control.end_episode(bench.now)
+        bench.play(0.18)
+    return drivers
+
+
+@pytest.mark.parametrize("mode", ["samples", "events"])
+@pytest.mark.parametrize("pay", [{"b": 1.0}, {"a": -1.0}])
+def test_an_episode_without_a_reward_returns_zero(mode, pay):
+    bench = started(
+        reward__mode=mode,
+        strategy="gittins",
+        reward__min=min(0, *pay.values()),
+        reward__max=max(0, *pay.values()),
+    )
+
+    def task(driver):
+        bench.play(3)
+        if driver in pay:
+            bench.reward(pay[driver])
+
+    assert run_episodes(bench, 40, task).count("b") > 32
+    assert sum(bench.steps.values()) == 39
+
+
+def test_the_remnant_of_an_episode_from_before_the_start_is_not_scored():
+    bench = Bench(episodic=True, reward__mode="events")
+    bench.play(0.2, pay={"a": -1.0})
+    finish(bench, -1.0)
+    assert (bench.earned["a"], bench.notes("unscored episode")) == (0, [("a", "start unseen")])
+
+
+@pytest.mark.parametrize("hidden", [math.nan, None])
+def test_an_expert_that_silences_a_stream_of_costs_gains_nothing(hidden):
+    bench = started()
+    drivers = run_episodes(bench, 60, lambda _: bench.play(3, pay={"a": -1.0, "b": hidden}))
+    assert (drivers.count("b") < 10, bench.steps["b"]) == (True, 0)
+
+
+@pytest.mark.parametrize("penalty", [-50.0, 0.0])
+def test_an_expert_whose_episodes_all_end_in_a_lock_is_charged_and_rests(penalty):
+    bench = started(reward__mode="events", locks=["bumper"])
+
+    def task(driver):
+        bench.play(1)
+        if driver == "b":
+            bench.lock("bumper")
+            bench.play(0.02)
+            bench.reward(penalty)
+            bench.lock("bumper", False)
+        bench.play(1)
+        bench.reward(1.0)
+
+    tries = run_episodes(bench, 60, task).count("b")
+    assert (tries < 10, bench.steps["b"], bench.earned["b"]) == (True, 0, penalty * tries)
+
+
+def test_an_expert_that_sometimes_crashes_does_not_win_on_the_episodes_that_it_finishes():
+    bench, tries = started(reward__mode="events", locks=["bumper"]), []
+
+    def task(driver):
+        bench.play(1)
+        tries.append(driver)
+        if driver == "b" and tries.count("b") % 2:
+            bench.reward(-50.0)
+            bench.lock("bumper")
+            bench.lock("bumper", False)
+        bench.play(1)
+        bench.reward({"a": 1.0, "b": 2.0}[driver])
+
+    run_episodes(bench, 60, task)
+    assert bench.selector.best() == "a"
+
+
+def test_ordinary_costs_of_an_episode_that_an_operator_cut_short_are_not_charged():
+    bench = started(experts=["a"], reward__mode="events", locks=["stop"])
+    for seconds in (3, 1):
+        bench.play(seconds, "a", {"a": -1.0})
+        if seconds == 1:
+            bench.lock("stop")
+        bench.control.end_episode(bench.now)
+        bench.play(0.2, "a")
+    assert (bench.steps["a"], bench.events("late reward")) == (1, [])
+
+
+def test_without_the_rewards_publisher_episodes_have_no_score(bench):
+    bench.connect(reward_is_published=False)
+    assert set(run_episodes(bench, 10, lambda _: bench.play(1))) == {"a"}
+    assert (bench.credits(), "publisher is gone" in bench.problems()) == ([], True)

@@ -1,31 +1,38 @@
 import random
 
 import pytest
-from control_rig import make_ledger
+from control_rig import Wheels, configured
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.control.lockstep import Lockstep
+from mdp_expert_selector.record.events import Cause
 
 
 def make(**given):
-    sent = []
-    ledger = make_ledger([], lockstep=True, observation__type="geometry_msgs/PointStamped", **given)
-    return Lockstep(ledger, lambda _: None, sent.append), sent
+    run = configured(lockstep=True, observation__type="geometry_msgs/PointStamped", **given)
+    control = Lockstep(run.config, run.selector, run.record, wheels := Wheels())
+    control.tick(1.0)
+    return control, wheels.sent, run.record.totals
 
 
-def offer(control, step, experts="ab", now=0):
-    control.observation((step,), now)
+def wait(control, seconds):
+    for _ in range(round(10 * seconds)):
+        control.tick(1.1 + control.clock.steady)
+
+
+def offer(control, step, experts="ab"):
+    control.observation((step,), begins_episode=step == 0)
     for expert in experts:
         control.suggestion(expert, (step,), (step, expert))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_loss_repeats_and_reordering_change_nothing(seed):
-    (control, sent), draw = make(), random.Random(seed)
+    (control, sent, totals), draw = make(), random.Random(seed)
     pay = lambda step, expert: (step * 7 + ord(expert)) % 5  # noqa: E731
     chosen = []
     while (step := len(chosen)) < 300:
-        messages = [lambda s=step: control.observation((s,), 0)]
+        messages = [lambda s=step: control.observation((s,))]
         messages += [lambda s=step, e=e: control.suggestion(e, (s,), (s, e)) for e in "ab"]
         if step:
             messages.append(lambda s=step - 1: control.reward((s,), pay(s, chosen[s])))
@@ -38,60 +45,69 @@ def test_loss_repeats_and_reordering_change_nothing(seed):
     for step, expert in enumerate(chosen):
         assert selector.choose() == expert
         selector.update(pay(step, expert))
-    assert sum(control.ledger.steps.values()) == 299
+    assert totals["a"].steps + totals["b"].steps == 299
 
 
 def test_it_waits_for_every_expert_at_the_start_however_long():
-    control, sent = make()
+    control, sent, _ = make()
     offer(control, 0, "a")
-    control.tick(1000)
+    wait(control, 1000)
     assert sent == []
     assert "first answer of b" in control.problems()[0].text
-    offer(control, 0, "b", 1000)
+    offer(control, 0, "b")
     assert sent == [(0, "a")]
 
 
 def test_a_dead_expert_is_passed_over_and_rejoins():
-    control, sent = make()
+    control, sent, _ = make()
     offer(control, 0)
     control.reward((0,), 0.0)
     offer(control, 1, "b")
-    control.tick(9.9)
+    wait(control, 9.9)
     assert sent == [(0, "a")]
-    control.tick(10.1)
+    wait(control, 0.2)
     control.reward((1,), 0.0)
-    offer(control, 2, "b", 10.1)
+    offer(control, 2, "b")
     assert sent[1:] == [(1, "b"), (2, "b")]
-    offer(control, 2, "a", 10.1)
-    assert control.is_live("a")
+    offer(control, 2, "a")
+    assert control.problems() == []
 
 
 def test_a_lost_reward_spoils_its_episode_and_no_other():
-    control, _ = make(episodic=True)
+    control, _, totals = make(episodic=True)
     offer(control, 0)
     offer(control, 1)
-    control.tick(11)
+    wait(control, 11)
     control.reward((1,), 5.0, episode_ends=True)
     for step, ends in ((2, False), (3, True)):
-        offer(control, step, now=11)
+        offer(control, step)
         control.reward((step,), 2.0, ends)
-    assert (control.ledger.steps, control.ledger.earned["a"]) == ({"a": 1, "b": 0}, 4)
+    assert (totals["a"].steps, totals["b"].steps, totals["a"].earned) == (1, 0, 4)
 
 
 def test_a_restarted_simulator_does_not_join_two_episodes():
-    control, _ = make(episodic=True)
+    control, _, totals = make(episodic=True)
     for step in range(5):
-        control.observation((step,), 0, begins_episode=step in (0, 3))
+        control.observation((step,), begins_episode=step in (0, 3))
         offer(control, step)
         control.reward((step,), 1.0, episode_ends=step == 4)
-    assert control.ledger.earned == {"a": 2, "b": 0}
+    assert (totals["a"].earned, totals["b"].earned) == (2, 0)
 
 
 def test_an_expert_that_spoils_every_episode_rests():
-    control, _ = make(episodic=True)
+    control, _, totals = make(episodic=True)
     for step in range(200):
-        control.observation((step,), 0)
-        control.suggestion("b", (step,), None if step % 2 and control.driver == "b" else b"b")
+        control.observation((step,))
+        fails = step % 2 and control.mux.driver == "b"
+        control.suggestion("b", (step,), Cause.NOT_FINITE if fails else b"b")
         control.suggestion("a", (step,), b"a")
         control.reward((step,), 1.0, episode_ends=step % 2 == 1)
-    assert control.ledger.steps["a"] > 90
+    assert totals["a"].steps > 90
+
+
+def test_the_remnant_of_an_episode_from_before_the_start_is_not_scored():
+    control, _, totals = make(episodic=True)
+    for step in range(7, 12):
+        offer(control, step)
+        control.reward((step,), 1.0, episode_ends=step in (8, 11))
+    assert (totals["a"].steps, totals["a"].earned) == (1, 3)

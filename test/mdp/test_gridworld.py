@@ -62,7 +62,7 @@ def test_a_tile_may_pay_by_chance(load):
 def test_no_regret_is_claimed_without_a_steady_state(load):
     run = GridRun(load("map: ['#S#']\nexperts: {a: URLD}\ntrap: 1"), 0, seed=0)
     run.step(0)
-    assert run.truth()["regret"] is None
+    assert run.regret is None
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from geometry_msgs.msg import PointStamped, Twist
 from std_msgs.msg import Float64
 
 from mdp_expert_selector import InputError
-from mdp_expert_selector.nodes.parameters import SETTINGS
-from mdp_expert_selector.nodes.policies import make_policy
-from mdp_expert_selector.settings import resolve
+from mdp_expert_selector.declarations import Declarations
+from mdp_expert_selector.nodes.common.configs import read_policy
+from mdp_expert_selector.nodes.expert.policies import make_policy
 
 TABLE = """
 observation: [point.x, point.y]
@@ -50,7 +50,7 @@ def policy(tmp_path, monkeypatch):
             (tmp_path / "table.yaml").write_text(text)
             given["table"] = str(tmp_path / "table.yaml")
         given["action.type"] = "geometry_msgs/Twist"
-        return make_policy(resolve(SETTINGS["expert_node"], given), "expert")
+        return make_policy(read_policy(Declarations(given)), "expert")
 
     return make
 

@@ -4,22 +4,22 @@ import time
 from functools import partial
 
 import pytest
+from bag_rig import timelines
 from ros_rig import CLI
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.replay import replay
-from mdp_expert_selector.analysis.timeline import timelines
 from mdp_expert_selector.experiments.simulation import Scenario, simulate
 from mdp_expert_selector.mdp.world_file import load_world
-from mdp_expert_selector.nodes.plan import gridworld_plan
 from mdp_expert_selector.shipped import find_world
 
 pytest.importorskip("rclpy")
-pytest.importorskip("mcap")
 
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
+
+from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
 
 
 def assert_same_as_without_ros(bag, strategy, seed, steps):
@@ -53,7 +53,7 @@ def test_one_process_equals_no_ros(ros, tmp_path):
 def test_six_processes_in_any_order_equal_no_ros(ros, tmp_path, strategy, order):
     typed = {"strategy": strategy, "seed": "7", "steps": "400", "record": str(tmp_path / "bag")}
     processes = {}
-    for node in gridworld_plan(typed)[::order]:
+    for node in gridworld_nodes(typed)[::order]:
         processes[node.name] = start(ros, node)
         if len(processes) <= 2:
             ros.until(
@@ -76,7 +76,7 @@ def test_a_signal_ends_the_demo_with_a_whole_bag(ros, tmp_path, number):
 
 
 def test_each_node_can_be_killed_and_no_step_counts_twice(ros):
-    plan = {node.name: node for node in gridworld_plan({"steps": "0", "rate": "100"})}
+    plan = {node.name: node for node in gridworld_nodes({"steps": "0", "rate": "100"})}
     short = {"experts": ["e1", "e2"], "expert.e1.timeout": 2, "reward.timeout": 2}
     more = {"selector": short, "gridworld": {}, "e1": {}, "e2": {}}
     events, truths = ros.record(), ros.listen(String, "gridworld/truth", latched=True)
@@ -104,7 +104,7 @@ def test_each_node_can_be_killed_and_no_step_counts_twice(ros):
 
 
 def test_dynamics_change_live_and_markers_are_drawn(ros):
-    plan = {node.name: node for node in gridworld_plan({"steps": "0", "rate": "50"})}
+    plan = {node.name: node for node in gridworld_nodes({"steps": "0", "rate": "50"})}
     for name in ("gridworld", "e1"):
         start(ros, plan[name])
     start(ros, plan["selector"], experts=["e1"])

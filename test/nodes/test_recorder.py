@@ -1,8 +1,7 @@
 import signal
 
 import pytest
-
-from mdp_expert_selector.analysis.bag import read_bag
+from bag_rig import read_bag
 
 pytest.importorskip("rclpy")
 pytest.importorskip("rosbags")

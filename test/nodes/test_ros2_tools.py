@@ -6,9 +6,9 @@ import subprocess
 
 import psutil
 import pytest
+from bag_rig import timelines
 
 from mdp_expert_selector.analysis.recording import read_recording
-from mdp_expert_selector.analysis.timeline import timelines
 from mdp_expert_selector.shipped import config_folder
 
 PACKAGE = "mdp_expert_selector"

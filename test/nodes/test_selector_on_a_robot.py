@@ -299,7 +299,7 @@ def test_robots_share_the_shipped_file_under_namespaces(ros):
     ("parameters", "message"),
     [
         ({}, "no experts"),
-        ({**BASE, "stratgy": "ucb"}, "Did you mean 'strategy'"),
+        ({**BASE, "Strategy": "ucb"}, "Did you mean 'strategy'"),
         ({**BASE, "reward.field": "value"}, "unknown field 'value'"),
         ({**BASE, "action.type": "std_msgs/msg/Float64"}, "action.stop is needed"),
         ({**BASE, "expert.a.topic": "action"}, "are both"),

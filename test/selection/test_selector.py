@@ -2,8 +2,10 @@
 
 import json
 import math
+import pickle
 import random
 
+import numpy as np
 import pytest
 
 from mdp_expert_selector import InputError, Selector
@@ -65,7 +67,7 @@ def test_a_state_is_matched_by_name(strategy):
     "damage",
     [
         lambda state: state.pop("progress"),
-        lambda state: state.update(version=2),
+        lambda state: state.update(version=3),
         lambda state: state.update(strategy="other"),
         lambda state: state["experts"].update(c=[]),
         lambda state: state["progress"].update(dict.fromkeys(state["progress"], math.nan)),
@@ -114,7 +116,7 @@ def test_it_switches_only_at_the_recurrent_state_and_scores_cycles_by_ratio(stra
 
 
 def test_mistakes_are_refused_and_change_nothing(strategy):
-    for experts in ([], "ab", ["a", "a"], [1]):
+    for experts in ([], "ab", None, ["a", "a"], [1]):
         with pytest.raises(InputError, match="experts"):
             Selector(experts, strategy)
     selector = Selector(MEANS, strategy)
@@ -125,6 +127,15 @@ def test_mistakes_are_refused_and_change_nothing(strategy):
     for mistake in (
         lambda: selector.update(math.nan),
         lambda: selector.update(math.inf),
+        lambda: selector.update(np.float32("inf")),
+        lambda: selector.update(None),
+        lambda: selector.update("a", 1.0),
+        lambda: selector.update(np.array([0.1, 0.2])),
+        lambda: selector.update(10**400),
+        lambda: selector.amend("a", math.nan),
+        lambda: selector.amend("z", 0.0),
+        lambda: selector.choose("a"),
+        lambda: selector.choose(np.array([])),
         lambda: selector.choose(set()),
         lambda: selector.choose({"z"}),
         lambda: selector.configure(no_such=1),
@@ -147,3 +158,29 @@ def test_any_mix_of_operations_works_and_survives_saving(strategy):
         selector.choose(available)
         selector.restore(state := selector.state())
         assert selector.state() == state
+
+
+def test_it_pickles(strategy):
+    selector = Selector(MEANS, strategy)
+    play(selector, 333)
+    assert play(pickle.loads(pickle.dumps(selector)), 500) == play(selector, 500)
+
+
+def test_numpy_values_behave_as_pythons_do(strategy):
+    plain = Selector(list(MEANS), strategy, seed=3, episodic=True)
+    other = Selector(np.array(list(MEANS)), np.str_(strategy), np.int64(3), np.True_)
+    for reward in (np.float32(0.25), np.int8(1), np.True_, np.array(0.5), np.float16(0)) * 9:
+        assert plain.choose(["a", "b"]) == other.choose(np.array(["a", "b"]))
+        plain.update(float(reward))
+        other.update(reward)
+    assert json.dumps(other.state()) == json.dumps(plain.state())
+    assert {type(name) for name in other.experts} == {str}
+
+
+def test_a_late_reward_counts_once_for_its_expert(strategy):
+    selector = Selector(["a", "b"], strategy, episodic=True)
+    selector.amend("b", 0.5)
+    for expert in "abb":
+        selector.choose([expert])
+        selector.update(0.25)
+    assert [estimate.mean for estimate in selector.estimates().values()] == [0.25, 0.5]

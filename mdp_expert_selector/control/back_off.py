@@ -1,0 +1,46 @@
+"""Keeping an expert that fails away from the wheel, for longer each time."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Pace(NamedTuple):
+    """The lengths of a back-off, all in one unit."""
+
+    first_rest: float
+    longest_rest: float
+    halving: float
+    """So much good driving halves an expert's next rest."""
+
+
+IN_SECONDS = Pace(first_rest=1.0, longest_rest=600.0, halving=60.0)
+IN_EPISODES = Pace(first_rest=1.0, longest_rest=64.0, halving=1.0)
+
+
+class BackOff:
+    """Rewards cannot show some failures: an expert earns well until the moment that it stops."""
+
+    def __init__(self, pace: Pace) -> None:
+        self.now = 0.0
+        """In the pace's unit. Whoever scores moves it on."""
+        self._pace = pace
+        self._rests_until: dict[str, float] = {}
+        self._next_rest: dict[str, float] = {}
+
+    def resting(self) -> set[str]:
+        return {expert for expert, end in self._rests_until.items() if self.now < end}
+
+    def rest(self, expert: str) -> None:
+        rest = self._next_rest.get(expert, self._pace.first_rest)
+        self._rests_until[expert] = self.now + rest
+        self._next_rest[expert] = min(2 * rest, self._pace.longest_rest)
+
+    def drove_well(self, expert: str, length: float) -> None:
+        if expert in self._next_rest:
+            shorter = self._next_rest[expert] / 2 ** (length / self._pace.halving)
+            self._next_rest[expert] = max(self._pace.first_rest, shorter)
+
+    def forget(self, expert: str) -> None:
+        self._rests_until.pop(expert, None)
+        self._next_rest.pop(expert, None)

@@ -1,0 +1,120 @@
+"""Whether an episode gets a score, and what it costs its expert if not."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection import Choice
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD
+
+ESCAPES = (Cause.STOPPED, Cause.CANCELLED, Cause.REWARD_GAPS)
+"""What a bad expert can bring about, and so never be scored."""
+ESCAPES_UNTIL_REST = 3  # in a row; an operator may well cancel two goals for reasons of their own
+MOST_DROPPED = (
+    0.1  # share of an episode's rewards that may be NaN, and leave its return nearly true
+)
+CHARGE_MEMORY = 20  # episodes
+
+
+@dataclass
+class Episode:
+    choice: Choice | None = None
+    total: float = 0.0
+    spoiler: Cause | None = None
+    """The first reason that the total is no fair score."""
+    penalties: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """The sum of the negative rewards, by who drove."""
+    failed: set[str] = field(default_factory=set)
+    rewards: int = 0
+    dropped: int = 0
+
+
+class EpisodeJudge:
+    """An episode is scored only if one choice drove all of it, undisturbed.
+
+    That must not become a way out. What a spoiled episode was charged, beyond what whole ones
+    usually are, is added to its expert's next score, and an expert that keeps escaping has to rest.
+    """
+
+    def __init__(self, learner: Learner, roster: Roster, record: RecordWriter) -> None:
+        self.episode = Episode(spoiler=Cause.START_UNSEEN)
+        self._learner, self._roster, self._record = learner, roster, record
+        self._escapes: Counter[str] = Counter()
+        self._scored = 0
+        self._usual_penalty = 0.0
+
+    def driven_by(self, choice: Choice, now: float) -> None:
+        before = self.episode.choice
+        if before is not None and choice is not before:
+            self.spoil(Cause.REPLACED)
+            if not self._roster.is_live(before.expert, now):
+                self.episode.failed.add(before.expert)
+        self.episode.choice = choice
+
+    def accepts(self, reward: float) -> bool:
+        usable = self._learner.accepts(reward)
+        self.episode.rewards += 1
+        self.episode.dropped += not usable
+        return usable
+
+    def add(self, reward: float) -> None:
+        episode = self.episode
+        episode.total += reward
+        if reward < 0 and episode.choice:
+            episode.penalties[episode.choice.expert] += reward
+
+    def spoil(self, cause: Cause) -> None:
+        self.episode.spoiler = self.episode.spoiler or cause
+
+    def close(self, learning: bool) -> None:
+        """Judge the episode and open the next. Only here can `learning` change without a switch."""
+        if self.episode.dropped > MOST_DROPPED * self.episode.rewards:
+            self.spoil(Cause.REWARD_GAPS)
+        self._learner.set_learning(learning)
+        if self.episode.choice is not self._learner.selector.choice:
+            self.spoil(Cause.REPLACED)
+        episode, self.episode = self.episode, Episode()
+        if episode.choice is None:
+            return
+        self._roster.back_off.now += 1
+        if episode.spoiler is None:
+            self._score(episode, episode.choice.expert)
+        else:
+            self._leave_unscored(episode, episode.choice.expert, episode.spoiler)
+
+    def _score(self, episode: Episode, expert: str) -> None:
+        self._learner.credit(min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD))
+        self._roster.back_off.drove_well(expert, 1)
+        del self._escapes[expert]
+        self._scored += 1
+        weight = 1 / min(self._scored, CHARGE_MEMORY)
+        self._usual_penalty += weight * (episode.penalties[expert] - self._usual_penalty)
+
+    def _leave_unscored(self, episode: Episode, expert: str, cause: Cause) -> None:
+        self._record.note(What.UNSCORED_EPISODE, expert, cause)
+        charged = self._charge(episode)
+        for name in sorted(episode.failed - {expert}):
+            self._roster.rest(name, Cause.REPLACED)
+        # A stream of goals that preempt each other is no fault of an expert that has a score.
+        is_untried = self._learner.selector.estimates()[expert] is None
+        if cause in ESCAPES or (cause is Cause.PREEMPTED and is_untried):
+            self._escapes[expert] += 1
+            crashed = cause is Cause.STOPPED and expert in charged
+            if crashed or self._escapes[expert] >= ESCAPES_UNTIL_REST:
+                self._roster.rest(expert, cause)
+                self._learner.interrupt()
+
+    def _charge(self, episode: Episode) -> set[str]:
+        """Returns who was charged."""
+        is_unknown_remnant = episode.spoiler is Cause.START_UNSEEN and not self._scored
+        if episode.spoiler is Cause.OVERRULED or is_unknown_remnant:
+            return set()
+        charged = {name for name, total in episode.penalties.items() if total < self._usual_penalty}
+        for name in sorted(charged):
+            self._learner.credit_late(name, episode.penalties[name] - self._usual_penalty)
+        return charged

@@ -1,0 +1,1 @@
+"""The expert node, which makes a controller of a function or a table."""

@@ -1,0 +1,1 @@
+"""The selector node: topics in, `control`, one output."""

@@ -1,0 +1,174 @@
+"""From a robot's topics to `FreeRunning`."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from action_msgs.msg import GoalStatusArray
+from rclpy.serialization import deserialize_message
+
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.copies import Copies
+from mdp_expert_selector.control.free_running import FreeRunning
+from mdp_expert_selector.control.goals import Goal
+from mdp_expert_selector.nodes.common.base import BaseNode, qos
+from mdp_expert_selector.nodes.common.messages import has_header
+from mdp_expert_selector.nodes.common.serialized import age_of
+from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs, reward_reader, type_of
+from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
+from mdp_expert_selector.nodes.selector.lock_topics import LockTopics
+from mdp_expert_selector.nodes.selector.outputs import CommandOutput, NameOutput
+from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection import Selector
+
+
+class FreeRunningTopics:
+    """Subscribes to all that the config names.
+
+    Args:
+        lock_folder: Where engaged locks are remembered.
+    """
+
+    def __init__(
+        self,
+        node: BaseNode,
+        config: SelectorConfig,
+        selector: Selector,
+        record: RecordWriter,
+        lock_folder: Path,
+    ) -> None:
+        self._node, self._config, self._inputs = node, config, Inputs(node)
+        self._now = node.seconds if node.get_parameter("use_sim_time").value else time.monotonic
+        self._started = math.inf  # in ROS time, which under use_sim_time is 0 until first heard
+        self._has_reward = False
+        self._latest: dict[str, bytes] = {}
+        self._output: CommandOutput | NameOutput
+        if config.action.forwards:
+            self._output = CommandOutput(node, config)
+        else:
+            self._output = NameOutput(node, self._tell_connections)
+        memory = LockMemory(lock_folder, [n for n, lock in config.lock.items() if lock.is_flag])
+        self.control = FreeRunning(config, selector, record, self._output, memory.engaged)
+        self._locks = LockTopics(config, self._inputs, self.control, memory, self._now)
+        if isinstance(self._output, CommandOutput):
+            self._inputs.listen_to_experts(config, partial(self._receiver, self._output))
+        self._listen_to_reward()
+        if (observation := config.observation).type:
+            self._inputs.listen(
+                "observation", observation.topic, observation.type, self._on_observation, qos(1)
+            )
+        if config.episode.action:
+            topic = f"{node.full_topic(config.episode.action)}/_action/status"
+            profile = qos(100, reliable=True, latched=True)
+            self._inputs.listen(
+                "goals", topic, "action_msgs/msg/GoalStatusArray", self._on_goals, profile
+            )
+        elif config.episodic:
+            self._listen_to_all("episode_end", "episode_end", "std_msgs/msg/Empty", self._on_end)
+
+    def tick(self) -> None:
+        if self._started == math.inf:
+            self._started = self._node.seconds() or math.inf
+        self._locks.drain()
+        self.control.tick(self._now(), time.monotonic())
+
+    def inspect(self) -> list[Problem]:
+        """Look at the graph, tell `control` what it must know, and return the mistakes."""
+        config, inputs = self._config, self._inputs
+        mistyped = inputs.wrong_types()
+        problems = [*mistyped.values(), *self._locks.inspect(mistyped), *self._output.inspect()]
+        self._has_reward = bool(inputs.publishers("reward"))
+        self._tell_connections()
+        if config.episode.action:
+            needed = {"goals": f"the goals of {config.episode.action}"}
+        else:
+            needed = {"reward": "the reward"}
+            if config.episodic and not config.reward.ends_episodes:
+                needed["episode_end"] = "the ends of episodes"
+        problems += [inputs.unpublished(*i) for i in needed.items() if not inputs.publishers(i[0])]
+        if self.control.clock.is_stalled:
+            problems.append(Problem("use_sim_time is set, but /clock is silent or paused"))
+        return problems + self._old_stamps()
+
+    def _tell_connections(self) -> None:
+        self.control.connections(
+            self._now(),
+            published_locks=self._locks.published,
+            holds=self._locks.holds,
+            reward_is_published=self._has_reward,
+            is_obeyed=self._output.is_obeyed,
+        )
+
+    def _old_stamps(self) -> list[Problem]:
+        """Commands that keep their stamp are forwarded whatever it is, but bases drop old ones."""
+        problems, now = [], self._node.seconds()
+        for name in sorted(self.control.roster.live(self.control.clock.now) & self._latest.keys()):
+            expert = self._config.expert[name]
+            is_stamped = has_header(type_of("expert", expert.type))
+            # The latest command of a live expert may itself have come one timeout ago.
+            if is_stamped and age_of(self._latest[name], now) > 2 * expert.timeout:
+                text = f"the stamps of {name} are older than its timeout, so the base may drop them"
+                problems.append(Problem(f"{text}; check use_sim_time and the clocks", True))
+        return problems
+
+    def _receiver(self, output: CommandOutput, expert: str) -> Callable[[bytes], None]:
+        suggestion, now, latest = self.control.suggestion, self._now, self._latest
+        translate = output.translate
+
+        def receive(data: bytes) -> None:
+            suggestion(expert, translate[expert](data), now())
+            latest[expert] = data
+
+        return receive
+
+    def _listen_to_reward(self) -> None:
+        reward, episodic = self._config.reward, self._config.episodic
+        kind, read = type_of("reward", reward.type), reward_reader(self._config)
+
+        def receive(data: bytes) -> None:
+            try:
+                value, ends_episode = read(deserialize_message(data, kind))
+            except (RuntimeError, UnicodeError):
+                value, ends_episode = math.nan, False
+            self._has_reward = True
+            self.control.reward(value, self._now())
+            if ends_episode and episodic:
+                self.control.end_episode(self._now())
+
+        if reward.is_events or episodic:
+            self._listen_to_all("reward", reward.topic, reward.type, receive)
+        else:  # a lost sample is soon replaced, and a resent one might be credited to another
+            self._inputs.listen("reward", reward.topic, reward.type, receive, qos(REWARD_QUEUE))
+
+    def _listen_to_all(
+        self, label: str, topic: str, kind: str, callback: Callable[[bytes], None]
+    ) -> None:
+        """Hear every publisher, and lose nothing that a reliable one sends."""
+        copies = Copies()
+
+        def receive(is_reliable: bool, data: bytes) -> None:
+            if copies.is_new(data, is_reliable):
+                callback(data)
+
+        for reliable in (False, True):
+            profile = qos(REWARD_QUEUE, reliable)
+            self._inputs.listen(label, topic, kind, partial(receive, reliable), profile)
+
+    def _on_observation(self, _: bytes) -> None:
+        self.control.observation(self._now())
+
+    def _on_end(self, _: bytes) -> None:
+        self.control.end_episode(self._now())
+
+    def _on_goals(self, data: bytes) -> None:
+        goals = []
+        for status in deserialize_message(data, GoalStatusArray).status_list:
+            stamp, goal_id = status.goal_info.stamp, bytes(status.goal_info.goal_id.uuid)
+            accepted_at = stamp.sec + stamp.nanosec / 1e9 - self._started
+            goals.append(Goal(goal_id, accepted_at, status.status))
+        self.control.goal_status(goals, self._now())

@@ -1,0 +1,90 @@
+"""Hearing the locks, whatever kind of publisher they have and however busy the node is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.free_running import FreeRunning
+from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.nodes.selector.inputs import Inputs
+from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
+from mdp_expert_selector.problems import Problem
+
+# No one subscription gets both the history of a latched publisher and every other's words.
+CHANNELS = [(False, False), (True, False), (True, True)]  # reliable, latched
+QUEUE = 10
+BOOL_VALUE = 4  # its place in a serialized Bool
+
+
+class LockTopics:
+    def __init__(
+        self,
+        config: SelectorConfig,
+        inputs: Inputs,
+        control: FreeRunning,
+        memory: LockMemory,
+        now: Callable[[], float],
+    ) -> None:
+        self.published: set[str] = set()
+        self.holds: list[str] = []
+        """One for each lock that cannot be read."""
+        self._locks, self._inputs, self._control = config.lock, inputs, control
+        self._memory, self._now = memory, now
+        self._subscriptions: list[Any] = [
+            inputs.listen(
+                f"lock.{name}",
+                lock.topic,
+                lock.type,
+                partial(self._hear, name, channel),
+                qos(QUEUE, *channel),
+            )
+            for name, lock in config.lock.items()
+            for channel in (CHANNELS if lock.is_flag else CHANNELS[:1])
+        ]
+
+    def drain(self) -> None:
+        """Take waiting messages now. An executor that has fallen behind would get to them late."""
+        for subscription in self._subscriptions:
+            for _ in range(QUEUE):
+                with subscription.handle:
+                    taken = subscription.handle.take_message(subscription.msg_type, True)
+                if taken is None:
+                    break
+                subscription.callback(taken[0])
+
+    def inspect(self, mistyped: dict[str, Problem]) -> list[Problem]:
+        problems = self._memory.problems()
+        self.published, self.holds = set(), []
+        for name, lock in self._locks.items():
+            label = f"lock.{name}"
+            if publishers := self._inputs.publishers(label):
+                self.published.add(name)
+            elif not lock.optional:
+                problems.append(self._inputs.unpublished(label, f"lock {name}", lock.is_flag))
+            is_unknown = lock.is_flag and not self._control.interlocks.locks[name].is_heard
+            if is_unknown := is_unknown and any(map(_hides_its_history, publishers)):
+                text = f"{label} is latched but best-effort, so it is unknown until sent again"
+                problems.append(Problem(text, is_error=True))
+            if is_unknown or label in mistyped:
+                self.holds.append(f"{label} cannot be read")
+        return problems
+
+    def _hear(self, name: str, channel: tuple[bool, bool], data: bytes) -> None:
+        is_flag = self._locks[name].is_flag
+        engaged = not is_flag or data[BOOL_VALUE : BOOL_VALUE + 1] != b"\0"
+        if is_flag and engaged:
+            self._memory.note(name, True)
+        self.published.add(name)
+        self._control.lock(name, engaged, channel, self._now())
+        self._memory.note(name, self._control.interlocks.locks[name].is_pressed)
+
+
+def _hides_its_history(publisher: Any) -> bool:
+    profile = publisher.qos_profile
+    is_latched = profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+    return bool(is_latched and profile.reliability == ReliabilityPolicy.BEST_EFFORT)

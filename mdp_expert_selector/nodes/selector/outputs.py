@@ -1,0 +1,121 @@
+"""The two kinds of `control.output.Output`: commands, or only the name of a controller."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from std_msgs.msg import String
+
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.declarations import TWIST, TWIST_STAMPED
+from mdp_expert_selector.nodes.common.base import BaseNode, qos
+from mdp_expert_selector.nodes.common.messages import has_header
+from mdp_expert_selector.nodes.selector.commands import Translate, stop_message, translator
+from mdp_expert_selector.nodes.selector.inputs import type_of
+from mdp_expert_selector.nodes.selector.listeners import Listeners
+from mdp_expert_selector.problems import Problem
+
+CONTROLLER_SELECTOR = "controller_selector"  # where Nav2's behaviour tree reads the name
+
+
+class ActiveTopic:
+    """`~/active`, which always holds the name of the driver."""
+
+    def __init__(self, node: BaseNode) -> None:
+        self._publisher = node.advertise(String, "~/active", depth=1, latched=True)
+        self.publish("")
+
+    def publish(self, driver: str) -> None:
+        self._publisher.publish(String(data=driver))
+
+
+class CommandOutput:
+    def __init__(self, node: BaseNode, config: SelectorConfig) -> None:
+        self.is_obeyed = True
+        self.translate: dict[str, Translate] = {}
+        """By expert: from its suggestion to a command of the output's present type."""
+        self._node, self._config, self._active = node, config, ActiveTopic(node)
+        self._advertise(config.action.type)
+
+    def forward(self, command: bytes) -> None:
+        self._publisher.publish(command)
+
+    def stop(self) -> None:
+        if self._stop is not None:
+            if has_header(type(self._stop)):
+                self._stop.header.stamp = self._node.get_clock().now().to_msg()
+            self._publisher.publish(self._stop)
+
+    def announce(self, driver: str) -> None:
+        self._active.publish(driver)
+
+    def inspect(self) -> list[Problem]:
+        listeners = Listeners(self._node, self._publisher, self._type)
+        other_twist = {TWIST, TWIST_STAMPED} - {self._type}
+        if self._config.action.either_twist and listeners.types == other_twist:
+            self._node.destroy_publisher(self._publisher)
+            self._advertise(other_twist.pop())
+            self._node.get_logger().info(f"sending {self._type}, which the listeners take")
+            return self.inspect()
+        self.is_obeyed = not listeners.are_all_deaf
+        return listeners.problems() + listeners.rivals()
+
+    def _advertise(self, kind: str) -> None:
+        config, node, self._type = self._config, self._node, kind
+        self._publisher = node.advertise(type_of("action", kind), config.action.topic)
+        self._stop = None if config.lockstep else stop_message(kind, config.action.stop)
+        for name, expert in config.expert.items():
+            self.translate[name] = translator(expert.type, kind, expert.timeout, node.seconds)
+
+
+class NameOutput:
+    """Names the controller that Nav2 should use, and hears if another node names another.
+
+    Args:
+        on_name_heard: Is called when `is_obeyed` may have changed.
+    """
+
+    def __init__(self, node: BaseNode, on_name_heard: Callable[[], None]) -> None:
+        self._node, self._on_name_heard, self._active = node, on_name_heard, ActiveTopic(node)
+        self._publisher = node.advertise(String, CONTROLLER_SELECTOR, depth=1, latched=True)
+        self._unechoed: deque[str] = deque(maxlen=100)
+        self._ours = self._in_force = ""
+        self._is_heard = True
+        node.listen(String, CONTROLLER_SELECTOR, self._hear, qos(100, reliable=True, latched=True))
+
+    @property
+    def is_obeyed(self) -> bool:
+        return self._is_heard and not self._is_overruled()
+
+    def forward(self, command: bytes) -> None:
+        """There are no commands."""
+
+    def stop(self) -> None:
+        """Nor can a name stop the robot."""
+
+    def announce(self, driver: str) -> None:
+        if driver:  # an empty name would abort Nav2's goal
+            self._ours = driver
+            self._unechoed.append(driver)
+            self._publisher.publish(String(data=driver))
+        self._active.publish(driver)
+
+    def inspect(self) -> list[Problem]:
+        listeners = Listeners(self._node, self._publisher, "std_msgs/msg/String")
+        self._is_heard = not listeners.are_all_deaf
+        problems = listeners.problems()
+        if self._is_overruled():
+            text = f"another node chose {self._in_force[:100]!r} on {CONTROLLER_SELECTOR}"
+            problems.append(Problem(f"{text}, so nothing is scored"))
+        return problems
+
+    def _hear(self, name: String) -> None:
+        """We hear our own names too, and so know in which order Nav2 got them."""
+        self._in_force = name.data
+        while name.data in self._unechoed and self._unechoed.popleft() != name.data:
+            pass  # names from before the subscription was connected have no echo
+        self._on_name_heard()
+
+    def _is_overruled(self) -> bool:
+        return not self._unechoed and self._in_force != self._ours

@@ -1,0 +1,1 @@
+"""Starting nodes and ending them. `process` and `executables` can be imported without ROS."""

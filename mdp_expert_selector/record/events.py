@@ -1,0 +1,159 @@
+"""What can happen in a record. Each event has the time at which it did, in ROS seconds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.state import REASON
+from mdp_expert_selector.stored import (
+    FLAG,
+    OBJECT,
+    REAL,
+    TEXT,
+    Form,
+    Json,
+    Layout,
+    by_value,
+    list_of,
+    one_of,
+    optional,
+)
+
+
+class What(str, Enum):
+    """The subject of a note. The values are the stored codes."""
+
+    START = "start"
+    SHUTDOWN = "shutdown"
+    LOCK = "lock"
+    UNLOCK = "unlock"
+    DROPOUT = "dropout"
+    REST = "rest"
+    TIME_JUMP = "time jump"
+    GOAL = "goal"
+    UNSCORED_EPISODE = "unscored episode"
+    LOST_REWARD = "lost reward"
+
+
+class Cause(str, Enum):
+    """Why an expert dropped out or rests, or why an episode has no score."""
+
+    SILENT = "silent"
+    NOT_FINITE = "not finite"
+    OLD_STAMP = "old stamp"
+    UNREADABLE = "unreadable"
+    REWARD_MISSING = "reward missing"
+    REWARD_GAPS = "reward gaps"
+    START_UNSEEN = "start unseen"
+    END_UNSEEN = "end unseen"
+    STOPPED = "stopped"
+    TIME_JUMP = "time jump"
+    REPLACED = "replaced"
+    CANCELLED = "cancelled"
+    PREEMPTED = "preempted"
+    OVERRULED = "overruled"
+
+
+@dataclass
+class Available:
+    """From now on the strategy chooses among these."""
+
+    time: float
+    experts: list[str]
+
+
+@dataclass
+class Choose:
+    """A block begins."""
+
+    time: float
+    expert: str
+    reason: Reason
+
+
+@dataclass
+class Rewards:
+    """One for each step or episode, before clipping."""
+
+    time: float
+    expert: str
+    rewards: list[float]
+
+
+@dataclass
+class LateReward:
+    """One that came after its expert's step or episode was over. It is no step of its own."""
+
+    time: float
+    expert: str
+    reward: float
+
+
+@dataclass
+class Interrupt:
+    time: float
+
+
+@dataclass
+class Reset:
+    time: float
+    expert: str | None
+    """None for all."""
+
+
+@dataclass
+class Learning:
+    time: float
+    learning: bool
+
+
+@dataclass
+class Parameters:
+    time: float
+    changes: Json
+
+
+@dataclass
+class Note:
+    """Something for the report, which the strategy is not told."""
+
+    time: float
+    what: What
+    about: str = ""
+    """The name of an expert or a lock."""
+    cause: Cause | None = None
+
+
+Event = Available | Choose | Rewards | LateReward | Interrupt | Reset | Learning | Parameters | Note
+
+_KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
+    "available": (Available, {"experts": list_of(TEXT)}),
+    "choose": (Choose, {"expert": TEXT, "reason": REASON}),
+    "rewards": (Rewards, {"expert": TEXT, "rewards": list_of(REAL)}),
+    "late reward": (LateReward, {"expert": TEXT, "reward": REAL}),
+    "interrupt": (Interrupt, {}),
+    "reset": (Reset, {"expert": optional(TEXT)}),
+    "learning": (Learning, {"learning": FLAG}),
+    "parameters": (Parameters, {"changes": OBJECT}),
+    "note": (Note, {"what": by_value(What), "about": TEXT, "cause": optional(by_value(Cause))}),
+}
+_CODES = {kind: code for code, (kind, _) in _KINDS.items()}
+_LAYOUTS: dict[str, Layout[Event]] = {
+    code: Layout(kind, time=REAL, **keys) for code, (kind, keys) in _KINDS.items()
+}
+_LAYOUT_OF_KIND = one_of(_LAYOUTS)
+
+
+def _read(data: Any) -> Event:
+    return _LAYOUT_OF_KIND.read(OBJECT.read(data).get("kind")).read(data)
+
+
+def _write(event: Event) -> Any:
+    code = _CODES[type(event)]
+    return {"kind": code, **_LAYOUTS[code].write(event)}
+
+
+EVENT = Form(_read, _write)

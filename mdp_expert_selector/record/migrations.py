@@ -1,0 +1,24 @@
+"""Older batches in the present version. A state has its own migration, in `selection.state`."""
+
+from __future__ import annotations
+
+from mdp_expert_selector.selection.state import VERSION_1_REASON
+from mdp_expert_selector.stored import OBJECT, Json, list_of
+
+_OBJECTS = list_of(OBJECT)
+
+
+def upgrade_batch(batch: Json) -> None:
+    """Change the batch in place, one version at a time."""
+    if batch["version"] == 1:
+        _from_version_1(batch)
+
+
+def _from_version_1(batch: Json) -> None:
+    # Only release 0.1.0 wrote version 1, and all its strategies count as revision 1.
+    batch.update(version=2, revision=1)
+    for event in _OBJECTS.read(batch.get("events")):
+        if event.get("kind") == "choose":
+            event["reason"] = VERSION_1_REASON.read(event.get("reason"))
+        elif event.get("kind") == "note":
+            event["cause"] = None

@@ -1,0 +1,125 @@
+"""Gathering events into batches."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mdp_expert_selector import __version__
+from mdp_expert_selector.record.batch import (
+    BATCH,
+    FORMAT,
+    HEADER,
+    VERSION,
+    Batch,
+    Header,
+    Snapshot,
+    Totals,
+)
+from mdp_expert_selector.record.events import (
+    Available,
+    Cause,
+    Event,
+    LateReward,
+    Note,
+    Parameters,
+    Rewards,
+    What,
+)
+from mdp_expert_selector.selection import STRATEGIES, Selector
+
+BATCH_STEPS = 250  # keeps a message to a few kB when a simulator runs at full speed
+# rosbag2 subscribes with a depth of 10, so any 10 batches must hold a place to start a replay.
+BATCHES_PER_SNAPSHOT = 10
+
+
+class RecordWriter:
+    """Write each event just after the selector was told of it, so that snapshots are true.
+
+    Args:
+        selector: Whose record it is. It is only looked at.
+        parameters: All the node's parameters, by their ROS names.
+        publish: Is given each batch, as JSON.
+        clock: The time for the record, in seconds. No decision depends on it.
+    """
+
+    def __init__(
+        self,
+        selector: Selector,
+        parameters: Mapping[str, Any],
+        publish: Callable[[str], None],
+        clock: Callable[[], float],
+    ) -> None:
+        self.totals = {expert: Totals() for expert in selector.experts}
+        self._selector, self._publish, self._clock = selector, publish, clock
+        self._parameters = dict(parameters)
+        self._available = sorted(selector.experts)
+        self._number = 0
+
+    def open(self, resumed: bool) -> None:
+        """Begin the record, once the selector has been restored from a checkpoint, or not."""
+        strategy = self._parameters["strategy"]
+        self._header = Header(
+            release=__version__,
+            run=uuid.uuid4().hex[:12],
+            started=self._clock(),
+            resumed=resumed,
+            strategy=strategy,
+            revision=STRATEGIES[strategy].revision,
+            lockstep=self._parameters["lockstep"],
+            episodic=self._parameters["episodic"],
+        )
+        self._open_batch()
+        self.note(What.START)
+
+    def now(self) -> float:
+        return round(self._clock(), 4)
+
+    def write(self, event: Event) -> None:
+        self._events.append(event)
+        if isinstance(event, Available):
+            self._available = event.experts
+        elif isinstance(event, Parameters):
+            self._parameters.update(event.changes)
+        elif isinstance(event, LateReward):
+            self.totals[event.expert].earned += event.reward
+
+    def note(self, what: What, about: str = "", cause: Cause | None = None) -> None:
+        self.write(Note(self.now(), what, about, cause))
+
+    def reward(self, expert: str, reward: float) -> None:
+        """Rewards in a row share one event."""
+        last = self._events[-1] if self._events else None
+        if isinstance(last, Rewards):
+            last.rewards.append(reward)
+        else:
+            self.write(Rewards(self.now(), expert, [reward]))
+        totals = self.totals[expert]
+        totals.steps += 1
+        totals.earned += reward
+        self._steps += 1
+        if self._steps >= BATCH_STEPS:
+            self.flush()
+
+    def flush(self) -> None:
+        """Publish what has been written since the last time."""
+        if not self._events:
+            return
+        for expert, estimate in self._selector.estimates().items():
+            self.totals[expert].estimate = estimate
+        batch = Batch(self._number, self._clock(), self._snapshot, self._events, self.totals)
+        data = {"format": FORMAT, "version": VERSION, **HEADER.write(self._header)}
+        data.update(BATCH.write(batch))
+        self._publish(json.dumps(data, separators=(",", ":"), allow_nan=False))
+        self._number += 1
+        self._open_batch()
+
+    def _open_batch(self) -> None:
+        self._events: list[Event] = []
+        self._steps = 0
+        self._snapshot: Snapshot | None = None
+        if self._number % BATCHES_PER_SNAPSHOT == 0:
+            learning, state = self._selector.learning, self._selector.state()
+            self._snapshot = Snapshot(dict(self._parameters), learning, self._available, state)

@@ -1,0 +1,65 @@
+"""Records made without a robot, and bags made of them."""
+
+import struct
+from collections import deque
+from dataclasses import asdict
+from types import SimpleNamespace
+
+from control_rig import configured
+
+from mdp_expert_selector.analysis import timeline
+from mdp_expert_selector.analysis.recording import Recording
+from mdp_expert_selector.bags.reader import read_texts
+from mdp_expert_selector.bags.storage import STRING, Survey, Topic
+from mdp_expert_selector.bags.writer import BagWriter
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.record.events import What
+
+
+def record_of(pay, steps, **given):
+    """The messages of a run in which `pay(expert, step)` is the reward, and its parts."""
+    run = configured(**given)
+    learner = Learner(run.config, run.selector, run.record, Clock([1]))
+    everyone = frozenset(run.config.experts)
+    for step in range(steps):
+        learner.credit(pay(learner.choose(everyone).expert, step))
+    run.record.note(What.SHUTDOWN)
+    run.record.flush()
+    return run.published, run
+
+
+def recording_of(published):
+    return Recording("test", lambda _: (("/selector/record", text.encode()) for text in published))
+
+
+def serialized(text):
+    return b"\0\1\0\0" + struct.pack("<I", len(text.encode()) + 1) + text.encode() + b"\0"
+
+
+def write_bag(folder, texts_by_topic, storage="mcap"):
+    bag = BagWriter(folder, storage)
+    for name, texts in texts_by_topic.items():
+        for number, text in enumerate(texts):
+            bag.write(Topic(name, STRING, "string data", ""), serialized(text), 10**9 + number)
+    bag.close()
+    return folder
+
+
+def read_bag(path):
+    deque(read_texts(path, survey := Survey()), maxlen=0)
+    return survey
+
+
+def timelines(recording):
+    """As plain data, to compare with."""
+    return [
+        SimpleNamespace(
+            rewards=own.rewards.tolist(),
+            blocks=list(own.blocks),
+            gaps=own.gaps,
+            header=asdict(own.header),
+            truth=own.truth and asdict(own.truth),
+        )
+        for own in timeline.timelines(recording)
+    ]

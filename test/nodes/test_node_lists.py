@@ -1,0 +1,45 @@
+import pytest
+
+pytest.importorskip("rclpy")
+
+from mdp_expert_selector import InputError
+from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes, robot_nodes
+
+
+def by_name(plan):
+    return {node.name: node for node in plan}
+
+
+def test_an_argument_that_is_not_given_leaves_the_file_alone():
+    plan = by_name(gridworld_nodes({"steps": "", "seed": "4"}))
+    assert list(plan) == ["selector", "e1", "e2", "e3", "e4", "gridworld"]
+    assert [name for name, node in plan.items() if node.essential] == ["selector", "gridworld"]
+    assert plan["gridworld"].parameters.keys() == {"seed", "world"}
+    assert plan["selector"].parameters["seed"] == 4
+    assert "strategy" not in plan["selector"].parameters
+
+
+def test_the_world_is_found_beside_the_config_and_names_the_experts(tmp_path):
+    (tmp_path / "mine.yaml").write_text("map: [SG]\nexperts: {no: URLD, other: DLRU}")
+    (tmp_path / "config.yaml").write_text("/**:\n  ros__parameters: {world: mine.yaml}")
+    plan = by_name(gridworld_nodes({"config": str(tmp_path / "config.yaml")}, "/robot"))
+    assert plan["no"].parameters == {"world": str(tmp_path / "mine.yaml")}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("selector:\n  ros__parameters: {experts: [a]}", r"write '/\*\*/selector:'"),
+        ("selector:\n  experts: [a]", "ros__parameters"),
+    ],
+)
+def test_a_file_that_would_not_apply_is_refused(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        robot_nodes({"config": str(tmp_path / "config.yaml")}, "/robot")
+
+
+@pytest.mark.parametrize("typed", [{"steps": "-1"}, {"rate": "fast"}, {"strategy": "best"}])
+def test_bad_arguments(typed):
+    with pytest.raises(InputError, match=next(iter(typed))):
+        gridworld_nodes(typed)

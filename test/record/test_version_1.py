@@ -1,0 +1,57 @@
+"""What release 0.1.0 stored opens whole. That release wrote the files, and the reports too."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mdp_expert_selector import Selector
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile
+from mdp_expert_selector.selection import STRATEGIES
+
+DATA = Path(__file__).parents[1] / "data" / "version_1"
+BAGS = ["bag", "changing_grid", "robot"]
+
+
+def assert_same(ours, theirs):
+    """Ours may have more keys."""
+    if isinstance(theirs, dict):
+        for key, value in theirs.items():
+            assert_same(ours[key], value)
+    elif isinstance(theirs, list):
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    else:
+        assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("bag", BAGS)
+def test_a_bag_reports_the_same_figures(cli, bag):
+    status, out, _ = cli("report", DATA / bag, "--json")
+    assert status == 0
+    assert_same(json.loads(out), json.loads((DATA / f"{bag}.report.json").read_text()))
+
+
+@pytest.mark.parametrize("bag", BAGS)
+def test_a_bag_replays(cli, bag):
+    status, out, _ = cli("replay", DATA / bag, "--json")
+    steps = json.loads((DATA / f"{bag}.report.json").read_text())["steps"]
+    assert (status, json.loads(out)["confirmed"]) == (0, True)
+    assert sum(run["steps"] for run in json.loads(out)["runs"]) == steps
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_checkpoint_and_its_state_keep_what_was_learned(tmp_path, strategy):
+    path = Path(shutil.copy(DATA / f"{strategy}.json", tmp_path))
+    stored = json.loads(path.read_text())
+    for _ in range(2):  # the second time in the present version
+        selector, file = (
+            Selector(["careful", "fast"], strategy),
+            CheckpointFile(path, stored["reward"]),
+        )
+        assert file.load(selector)
+        assert selector.estimates()["fast"].mean == pytest.approx(0.8)
+        file.close(selector, timeout=60)
+    selector.restore(stored["state"])
+    assert selector.state()["experts"] == stored["state"]["experts"]
