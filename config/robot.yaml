@@ -5,12 +5,14 @@
     expert:
       careful:
         topic: careful/cmd_vel
+        type: geometry_msgs/msg/TwistStamped
       fast:
         topic: fast/cmd_vel
         type: geometry_msgs/msg/Twist  # the two twists may be mixed
     action:
       topic: cmd_vel_selected  # an input of twist_mux, or the base's cmd_vel
-      type: geometry_msgs/msg/TwistStamped
+      type: geometry_msgs/msg/Twist  # all that Humble's twist_mux takes
+      either_twist: true  # sends TwistStamped instead if that is what the listeners take
     reward:
       topic: reward
       type: std_msgs/msg/Float64
@@ -18,4 +20,4 @@
     locks: [emergency_stop]
     lock:
       emergency_stop:
-        topic: e_stop  # a std_msgs/Bool; true stops the robot
+        topic: e_stop  # a std_msgs/Bool; true stops the robot, and so does having no publisher

@@ -7,6 +7,7 @@ Every scalar is read as text and converted by whoever knows its type. So an expe
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -28,27 +29,34 @@ class _TextLoader(yaml.CBaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> Any:
-    """A file's content, as mappings, lists and strings."""
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"the file is larger than the limit of {MAX_BYTES // 2**20} MB")
-        return parse_yaml(path.read_bytes())
+        return str(yaml.reader.Reader(path.read_bytes()).buffer).removesuffix("\0")
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}") from None
+    except yaml.YAMLError:
+        raise InputError("this is not a text file in UTF-8; save it as UTF-8") from None
 
 
-def parse_yaml(text: str | bytes) -> Any:
+def read_yaml(path: Path) -> Any:
+    """A file's content, as mappings, lists and strings."""
+    return parse_yaml(read_text(path))
+
+
+def parse_yaml(text: str) -> Any:
     try:
         return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise InputError(
             f"line {line} is not valid YAML: {error.problem}. Indent with spaces, not tabs, "
-            "retype spaces pasted from a web page, remove ``` fences, and start a title with #"
+            "retype spaces pasted from a web page, remove ``` fences, start a title with #, "
+            "quote a # that starts no comment, and put commas between the rows in [[...], [...]]"
         ) from None
     except yaml.YAMLError:
-        raise InputError("this is not a text file in UTF-8; save it as UTF-8") from None
+        raise InputError("this holds a control character") from None
     except RecursionError:
         raise InputError("the YAML is nested too deeply") from None
 
@@ -96,6 +104,17 @@ def rows(value: Any) -> list[Any]:
     if not isinstance(lines, list):
         raise InputError(f"expected rows, not {describe(value)}")
     return [line for line in lines if not isinstance(line, str) or line.strip(" \t,;")]
+
+
+def cells(value: Any) -> list[Any]:
+    """The entries of a row, with commas between them or, as NumPy prints it, with spaces."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value if isinstance(value[0], dict) else value[0]
+    if isinstance(value, str):
+        return re.findall(r"[^\s,;()\[\]]+", value)
+    if not isinstance(value, list):
+        raise InputError(f"expected a list, not {describe(value)}")
+    return value
 
 
 def describe(value: Any) -> str:

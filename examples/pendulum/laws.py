@@ -44,7 +44,8 @@ class Network:
     def __init__(self) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._model = onnxruntime.InferenceSession(Path(__file__).with_name("heavy.onnx"), options)
+        model = str(Path(__file__).with_name("heavy.onnx"))  # onnxruntime 1.12 takes no Path
+        self._model = onnxruntime.InferenceSession(model, options)
 
     def __call__(self, observation: Sequence[float]) -> float:
         return self._model.run(None, {"observation": np.float32([observation])})[0].item()

@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     typed = {name: text.split(",") for name, text in assignments(arguments.set).items()}
     named = [name for name in STRATEGIES if any(key.startswith(f"{name}.") for key in typed)]
     strategies = arguments.strategy or named or list(STRATEGIES)
-    candidates = sweep.candidates(strategies, list(world.experts), typed, arguments.recurrent_state)
+    candidates = sweep.candidates(strategies, world, typed, arguments.recurrent_state)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     arguments.out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Simulating") as progress:

@@ -13,6 +13,7 @@ import yaml
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.experiments.comparison import Result
 from mdp_expert_selector.experiments.simulation import Candidate
+from mdp_expert_selector.mdp.gridworld import Gridworld
 from mdp_expert_selector.selection import strategy_settings
 
 MAX_CANDIDATES = 1000
@@ -20,19 +21,22 @@ MAX_CANDIDATES = 1000
 
 def candidates(
     strategies: Sequence[str],
-    experts: Sequence[str],
+    world: Gridworld,
     typed: Mapping[str, Sequence[str]],
     recurrent_state: int | None = None,
 ) -> list[Candidate]:
     """Each strategy with every combination of the values typed for its parameters."""
-    settings = {strategy: strategy_settings(strategy, experts) for strategy in strategies}
+    settings = {
+        strategy: strategy_settings(strategy, list(world.experts)) for strategy in strategies
+    }
     known = [name for own in settings.values() for name in own]
     for name in typed:
         if name not in known:
             raise unknown(f"parameter of {' or '.join(settings)}:", name, known)
     found: list[Candidate] = []
     for strategy, own in settings.items():
-        values = {n: [own[n].parse(text) for text in typed[n]] for n in typed if n in own}
+        values = {name: [end] for name, end in world.reward_range.items() if name in own}
+        values.update({n: [own[n].parse(text) for text in typed[n]] for n in typed if n in own})
         if len(found) + math.prod(map(len, values.values())) > MAX_CANDIDATES:
             raise InputError(f"a sweep has at most {MAX_CANDIDATES} combinations of values")
         for combination in itertools.product(*values.values()):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.gittins.semi_markov import Arm
-from mdp_expert_selector.user_files import number, read_yaml, rows, section
+from mdp_expert_selector.user_files import cells, number, read_yaml, rows, section
 
 MAX_FILE_STATES = 1000
 
@@ -55,10 +54,8 @@ def _numbers(line: Any, size: int) -> list[float]:
 
 
 def _cells(line: Any, size: int) -> list[Any]:
-    cells = re.findall(r"[^\s,;]+", line) if isinstance(line, str) else line
-    if not isinstance(cells, list):
-        raise InputError("expected a list with one entry per state")
-    if len(cells) != size:
-        hint = " Write decimals with a point, not a comma." if len(cells) > size else ""
-        raise InputError(f"has {len(cells)} entries, but transitions has {size} rows.{hint}")
-    return cells
+    found = line if isinstance(line, list) and len(line) == size else cells(line)
+    if len(found) != size:
+        hint = "Write decimals with a point" if len(found) > size else "Put commas between them"
+        raise InputError(f"has {len(found)} entries, but transitions has {size} rows. {hint}")
+    return found

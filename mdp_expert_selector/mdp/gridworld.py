@@ -59,6 +59,13 @@ class Gridworld:
     discount: float = 0.9
 
     @property
+    def reward_range(self) -> dict[str, float]:
+        """`reward.min` and `reward.max`, if the tiles go beyond the usual 0 to 1."""
+        rewards = [self.tiles[symbol].reward for symbol in "".join(self.rows)]
+        low, high = min(0.0, *rewards), max(1.0, *rewards)
+        return {} if (low, high) == (0, 1) else {"reward.min": low, "reward.max": high}
+
+    @property
     def cells(self) -> list[Tile]:
         return [self.tiles[symbol] for row in self.rows for symbol in row]
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.mdp.sampling import sampler
 from mdp_expert_selector.probability import distributions
-from mdp_expert_selector.user_files import mapping, number, read_yaml, section
+from mdp_expert_selector.user_files import cells, mapping, number, read_yaml, section
 
 Key = tuple[float, ...]
 
@@ -37,16 +36,16 @@ def load_table(path: Path, generator: random.Random) -> Table:
     keys = ("observation", "actions", "rows", "default")
     with located(path):
         file = section(read_yaml(path), keys, required=keys[:3])
-        typed = file["observation"]
-        fields = re.findall(r"[^\s,;]+", typed) if isinstance(typed, str) else typed
-        if not fields or not isinstance(fields, list) or not all(map(_is_text, fields)):
+        with located("observation"):
+            fields = cells(file["observation"])
+        if not fields or not all(map(_is_text, fields)):
             raise InputError("observation must list fields of the message, such as [point.x]")
         with located("actions"):
             actions = {name: mapping(value) for name, value in mapping(file["actions"]).items()}
         rows: dict[Key | None, Callable[[], str]] = {}
         for label, entry in mapping(file["rows"]).items():
             with located(f"row {label!r}"):
-                key = tuple(number(part) for part in re.findall(r"[^\s,;()\[\]]+", label))
+                key = tuple(map(number, cells(label)))
                 if len(key) != len(fields) or key in rows:
                     raise InputError(f"a row is named once, by the values of {', '.join(fields)}")
                 rows[key] = _row(entry, actions, generator)

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.mdp.gridworld import Change, Dynamics, Gridworld, Tile, check_key_map
 from mdp_expert_selector.settings import Setting, by_name, check_names
-from mdp_expert_selector.user_files import describe, mapping, number, read_yaml, rows, section
+from mdp_expert_selector.user_files import (
+    describe,
+    mapping,
+    number,
+    parse_yaml,
+    read_text,
+    rows,
+    section,
+)
 
 MAX_CELLS = 1024
 MAX_CHANGES = 100
@@ -38,9 +47,13 @@ DYNAMICS_KEYS = ("key_map", *CHANCES)
 def load_world(path: Path) -> Gridworld:
     keys = ("map", "experts", "tiles", "changes", "discount", *DYNAMICS_KEYS)
     with located(path):
-        file = section(read_yaml(path), keys, required=keys[:2])
+        text = read_text(path)
+        _refuse_comments(text, _is_tile_key)
+        file = section(parse_yaml(text), keys, required=keys[:2])
         with located("tiles"):
             tiles = _tiles(file.get("tiles"))
+        if isinstance(file["map"], list):
+            _refuse_comments(text, partial(_is_cut_row, tiles))
         with located("map"):
             grid = _map(file["map"], tiles)
         world = Gridworld(grid, tiles, _experts(file["experts"]))
@@ -50,6 +63,26 @@ def load_world(path: Path) -> Gridworld:
             changes=_changes(file.get("changes") or [], world),
             discount=DISCOUNT.parse(file.get("discount", str(DISCOUNT.default))),
         )
+
+
+def _refuse_comments(text: str, hides_a_tile: Callable[[str, str], object]) -> None:
+    """The trap's symbol also starts a comment, and YAML would drop it without a word."""
+    for place, line in enumerate(text.splitlines(), start=1):
+        before, *comments = re.split(r"(?<!\S)#", line)
+        if comments and hides_a_tile(before, comments[0]):
+            raise InputError(
+                f"line {place}: YAML takes this # for a comment. Put the tile or the row in quotes"
+            )
+
+
+def _is_tile_key(before: str, comment: str) -> bool:
+    return comment.lstrip().startswith(":")
+
+
+def _is_cut_row(tiles: Collection[str], before: str, comment: str) -> bool:
+    start, rest = (set(_row(part)) - set("-[]") for part in (before.rpartition(":")[2], comment))
+    is_row = ":" not in before or before.lower().startswith("map")
+    return is_row and bool(start) and start.union(rest).issubset(tiles)
 
 
 def _tiles(typed: Any) -> dict[str, Tile]:

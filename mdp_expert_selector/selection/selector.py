@@ -113,7 +113,8 @@ class Selector:
         if not low <= reward <= high:
             raise InputError(
                 f"reward {reward} is not a number from {low:g} to {high:g}. "
-                "Strategies other than adaptive_ucb take their range as reward_min and reward_max"
+                "Strategies other than adaptive_ucb take their range as reward.min and reward.max "
+                "(as keywords, reward_min and reward_max)"
             )
         if self._owed and self._learning and not strategy.is_settling():
             reward = self.clip(reward + self._owed.pop(choice.expert, 0.0))

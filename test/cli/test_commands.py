@@ -26,6 +26,14 @@ def test_simulate_ranks_values_and_writes_the_best(cli):
     assert cli("simulate", *arguments, "--write-best", "best.yaml")[0] == 2
 
 
+def test_simulate_takes_the_range_of_rewards_from_the_tiles(cli):
+    tiles = "tiles: {G: {reward: 2}, '#': {reward: -5}}"
+    Path("w.yaml").write_text(f"map: [S.G, .#.]\n{tiles}\nexperts: {{a: URLD, b: DLRU}}")
+    status, out, _ = cli("simulate", "w.yaml", "--steps", 500, "--seeds", 1, "--json")
+    parameters = {entry["strategy"]: entry["parameters"] for entry in json.loads(out)["ranking"]}
+    assert (status, parameters["ucb"]) == (0, {"reward.min": -5, "reward.max": 2})
+
+
 def test_simulate_by_cycles_with_one_seed(cli):
     status, out, _ = cli("simulate", "--steps", 500, "--seeds", 1, "--recurrent-state", 6)
     assert (status, "thompson" in out, "±" in out) == (0, True, False)
@@ -64,6 +72,8 @@ def test_gittins_prints_chains_and_tables(cli):
     "text",
     [
         CHAIN,
+        "discount: 0.9\nrewards: [0 1 0]\ntransitions:\n- [0. 0.5 0.5]\n- [0. 0. 1.]\n- [0 0 1]",
+        "discount: .9\nrewards: [0. 1. 0.]\ntransitions: |\n [[0. .5 .5]\n  [0 0 1]\n  [0 0 1]]",
         "Discount: 90%\r\nREWARDS: 0 1 0\r\n"
         "transitions: |\r\n  0;1/2;5e-1\r\n\r\n  0\t0\t1\r\n  0,0,1",
     ],

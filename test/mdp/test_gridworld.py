@@ -12,6 +12,7 @@ from mdp_expert_selector.shipped import find_world
 
 PAPER = load_world(find_world("paper_grid"))
 CLEAN = "map: |\n  S . #\n  . . G\nexperts: {a: URLD, b: DLRU}\n"
+ROWS = "map:\n  - {}\n  - {}\nexperts: {{a: URLD}}\n"
 
 
 @pytest.fixture
@@ -72,6 +73,7 @@ def test_no_regret_is_claimed_without_a_steady_state(load):
         "\ufeff# My world\n" + CLEAN,
         CLEAN.replace(" . #", ",.,#").replace(" . G", "\t.\tG"),
         CLEAN.replace("S . #", "s.#\n").replace("map", "Map").replace("URLD", "u r l d"),
+        ROWS.format("S.#  # the top", "'..G'  # G").replace("}", ", b: DLRU}"),
         "map: ['S.#', [., ., G]]\nexperts: {a: [U, R, L, D], b: DLRU}\nslip: 3e-2",
     ],
 )
@@ -98,6 +100,15 @@ def test_other_ways_of_typing_give_the_same_world(load, text):
         ("My world\n" + CLEAN, "line 2 is not valid YAML"),
         (f"map: [{'S' * 1025}]\nexperts: {{a: URLD}}", "2 to 1024"),
         ("", "'map' is missing"),
+        (CLEAN + "tiles:\n  G: {reward: 2}\n  #: {reward: -5}", "line 7: YAML takes this #"),
+        (CLEAN + "tiles:\n  G:\n    chance: 1\n  # :\n    reward: -5", "line 8: YAML takes"),
+        (CLEAN + "tiles: {G: {reward: 2}, #: {reward: -5}}", "line 5: YAML takes this #"),
+        (ROWS.format("S . # G", ". . # ."), "line 2: YAML takes this #"),
+        (ROWS.format("s . #", "g . #").replace("\n", "\r\n"), "line 2: YAML takes this #"),
+        (ROWS.format("S . # #  # the top", ". G"), "line 2: YAML takes this #"),
+        (ROWS.format("S, G", ".; .; # G"), "line 3: YAML takes this #"),
+        (ROWS.format("S . G", "# . ."), "quote a row that starts with #"),
+        (ROWS.format("[S, #, G]", "[., ., .]"), "quote a # that starts no comment"),
     ],
 )
 def test_mistakes_are_named_with_their_place(load, text, message):

@@ -52,6 +52,7 @@ def gridworld_nodes(arguments: Mapping[str, str], namespace: str = "") -> list[N
     world = load_world(path)
     experts = list(read_config(Declarations(for_selector)).experts or world.experts)
     selector.update({"experts": experts, "lockstep": True, "observation.type": CELL})
+    selector.update({n: end for n, end in world.reward_range.items() if n not in for_selector})
     nodes = [NodeSpec("selector_node", "selector", config, selector)]
     # A listed expert that the world does not know is the user's to start.
     for name in filter(experts.__contains__, world.experts):
