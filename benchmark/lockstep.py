@@ -4,21 +4,21 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import rclpy
 from common import print_table, use_private_domain
 from geometry_msgs.msg import PointStamped, TwistStamped, Vector3Stamped
-from mdp_expert_selector.nodes.runtime import node_class, run
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
 from mdp_expert_selector.nodes.startup.process import StopRequest
+from mdp_expert_selector.nodes.startup.spinning import make_node, run
 
 EXPERTS = ["e1", "e2", "e3", "e4"]
 NODES = ["selector", *EXPERTS, "gridworld"]
@@ -90,13 +90,11 @@ class Stopwatch:
 def serve(kind: str, names: list[str]) -> None:
     stop_requested, watch = StopRequest(), Stopwatch()
     if kind == "ours":
-        plan = {node.name: node for node in gridworld_nodes({})}
-
-        def make(name: str) -> Any:
-            overrides = [Parameter(key, value=v) for key, v in plan[name].parameters.items()]
-            return node_class(plan[name].executable)(node_name=name, parameter_overrides=overrides)
-
-        factories = [lambda name=name: make(name) for name in names]
+        specs = {spec.name: spec for spec in gridworld_nodes({})}
+        factories = [
+            partial(make_node, specs[name].executable, specs[name].parameters, node_name=name)
+            for name in names
+        ]
         run(factories, stop_requested, ["--ros-args", "--log-level", "error"], watch)
         return
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)

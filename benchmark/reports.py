@@ -13,20 +13,24 @@ from pathlib import Path
 import numpy as np
 import worlds
 from common import print_table
-from mdp_expert_selector.control.ledger import Ledger
-from mdp_expert_selector.control.parameters import make_selector, selector_parameters
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from mdp_expert_selector.analysis.recording import Recording, Run, read_recording
+from mdp_expert_selector.analysis.recording import Recording, read_recording
 from mdp_expert_selector.analysis.report import write_report
 from mdp_expert_selector.analysis.summary import summarise_one
 from mdp_expert_selector.analysis.timeline import timelines
+from mdp_expert_selector.bags.storage import Stored
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import read_config
+from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.experiments.simulation import Scenario
 from mdp_expert_selector.mdp.chain import steady_rewards
 from mdp_expert_selector.mdp.sampling import Environment
+from mdp_expert_selector.record.writer import RecordWriter
 
 TOPIC, SEEDS = "/selector/record", 200
 GRID = partial(worlds.shipped, "paper_grid")
@@ -34,16 +38,18 @@ GRID = partial(worlds.shipped, "paper_grid")
 
 def record(scenario: Scenario, strategy: str, seed: int) -> list[str]:
     """What a selector node would publish."""
-    parameters = selector_parameters({"experts": list(scenario.experts), "strategy": strategy})
-    published, everyone = [], frozenset(scenario.experts)
-    ledger = Ledger(make_selector(parameters), parameters, published.append, time.time)
-    ledger.open(resumed=False)
+    declared = Declarations({"experts": list(scenario.experts), "strategy": strategy})
+    config, published, everyone = read_config(declared), [], frozenset(scenario.experts)
+    selector = config.make_selector()
+    writer = RecordWriter(selector, declared.values, published.append, time.time)
+    writer.open(resumed=False)
+    learner = Learner(config, selector, writer, Clock([1]))
     actions = {expert: table.argmax(axis=1).tolist() for expert, table in scenario.experts.items()}
     environment = Environment(scenario.phases[0], seed)
     for _ in range(scenario.steps):
-        expert = ledger.choose(everyone).expert
-        ledger.credit(environment.step(actions[expert][environment.observation]))
-    ledger.flush()
+        expert = learner.choose(everyone).expert
+        learner.credit(environment.step(actions[expert][environment.observation]))
+    writer.flush()
     return published
 
 
@@ -66,6 +72,10 @@ def with_rosbags(path: Path) -> list:
         return [json.loads(reader.deserialize(data, c.msgtype).data) for c, _, data in messages]
 
 
+def with_ours(path: Path) -> list:
+    return list(read_recording(path).batches())
+
+
 def seconds(work: Callable[[], object]) -> float:
     times = []
     for _ in range(5):
@@ -85,9 +95,7 @@ def speed() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 bag, page = Path(folder, "bag"), Path(folder, "page.html")
                 write_bag(bag, texts, storage)
-                theirs, ours = (
-                    seconds(partial(read, bag)) for read in (with_rosbags, read_recording)
-                )
+                theirs, ours = (seconds(partial(read, bag)) for read in (with_rosbags, with_ours))
                 whole = seconds(partial(write_report, bag, page))
                 size = sum(file.stat().st_size for file in bag.iterdir())
                 figures = f"{theirs:.3f} {ours:.3f} {ours / theirs:.2f} {whole:.2f}".split()
@@ -99,8 +107,8 @@ def speed() -> None:
 def verdicts(family: Callable, strategy: str, seed: int) -> Counter:
     scenario = family(np.random.default_rng(seed), 20_000)
     steady = steady_rewards(scenario.phases[0], scenario.experts)
-    batches = [json.loads(text) for text in record(scenario, strategy, seed)]
-    summary = summarise_one(timelines(Recording([Run(TOPIC, batches)]))[0])
+    stored = [Stored(TOPIC, text.encode()) for text in record(scenario, strategy, seed)]
+    summary = summarise_one(timelines(Recording("benchmark", lambda _: stored))[0])
     best = summary["best"]
     tally = Counter(
         experts=len(steady), named=bool(best), right=best == max(steady, key=steady.get)

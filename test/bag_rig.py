@@ -10,7 +10,7 @@ from control_rig import configured
 from mdp_expert_selector.analysis import timeline
 from mdp_expert_selector.analysis.recording import Recording
 from mdp_expert_selector.bags.reader import read_texts
-from mdp_expert_selector.bags.storage import STRING, Survey, Topic
+from mdp_expert_selector.bags.storage import STRING, Stored, Survey, Topic
 from mdp_expert_selector.bags.writer import BagWriter
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.learner import Learner
@@ -30,7 +30,9 @@ def record_of(pay, steps, **given):
 
 
 def recording_of(published):
-    return Recording("test", lambda _: (("/selector/record", text.encode()) for text in published))
+    return Recording(
+        "test", lambda _: (Stored("/selector/record", text.encode()) for text in published)
+    )
 
 
 def serialized(text):

@@ -3,11 +3,13 @@
 import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
+import pytest
 import yaml
 
 PATIENCE = float(
@@ -18,8 +20,12 @@ ENTRY = "import sys, mdp_expert_selector.nodes.startup.executables as e; sys.exi
 CLI = [sys.executable, "-c", "import sys, mdp_expert_selector.cli as c; sys.exit(c.main())"]
 
 
-def node_command(executable):
-    return [sys.executable, "-c", ENTRY.format(executable)]
+AS_ON_HUMBLE = "import sys; sys.modules['rclpy.experimental'] = None; "  # no EventsExecutor
+PACKAGE = "mdp_expert_selector"
+needs_ros2 = pytest.mark.skipif(
+    not shutil.which("ros2") or subprocess.call(["ros2", "pkg", "prefix", PACKAGE]) != 0,
+    reason="needs the ros2 command, and this package built with colcon and sourced",
+)
 
 
 class Process(subprocess.Popen):
@@ -39,7 +45,7 @@ class Rig:
         from diagnostic_msgs.msg import DiagnosticArray
         from rclpy.executors import SingleThreadedExecutor
 
-        self.folder, self.processes = folder, []
+        self.folder, self.processes, self.prelude = folder, [], ""
         self.namespace = f"/test_{os.getpid()}_{next(NUMBERS)}"
         self.context = rclpy.Context()
         self.context.init(args=[])
@@ -82,9 +88,8 @@ class Rig:
         arguments += ["-r", f"__node:={name}"] if name else []
         arguments += ["--params-file", str(config)] if config else []
         arguments += ["--params-file", str(file)] if parameters else []
-        return self.run(
-            [*via, *node_command(executable), *arguments], name or executable, **options
-        )
+        command = [sys.executable, "-c", self.prelude + ENTRY.format(executable)]
+        return self.run([*via, *command, *arguments], name or executable, **options)
 
     def until(self, condition):
         """Spin until the condition holds, and return its value."""

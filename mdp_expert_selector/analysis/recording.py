@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from mdp_expert_selector.bags.reader import read_texts, storage_files
-from mdp_expert_selector.bags.storage import Survey
+from mdp_expert_selector.bags.storage import Stored, Survey
 from mdp_expert_selector.errors import InputError, printable
 from mdp_expert_selector.record.batch import Batch, Header
 from mdp_expert_selector.record.reader import NewerFormatError, read_message
 from mdp_expert_selector.record.truth import Truth
 from mdp_expert_selector.stored import Json
 
-Texts = Callable[[Survey], Iterable[tuple[str, bytes]]]
+Texts = Callable[[Survey], Iterable[Stored]]
 
 
 class NoRecordError(InputError):
@@ -69,19 +69,28 @@ class Recording:
         survey = Survey()
         skipped: dict[str, ValueError] = {}
         runs: dict[tuple[str, str], list[Run]] = {}
-        for topic, text in self._texts(survey):
+        latest: dict[tuple[str, str], Batch] = {}
+        for topic, text, is_suspect in self._texts(survey):
             try:
                 message = read_message(text)
             except NewerFormatError as error:
+                if is_suspect:
+                    continue
                 raise InputError(f"{printable(topic)}: {error}") from None
             except ValueError as error:
                 skipped.setdefault(topic, error)
                 continue
-            if isinstance(message, Truth):
+            if isinstance(message, Truth) and not is_suspect:
                 self._keep(topic, message)
-            elif message:
+            elif isinstance(message, tuple):
                 header, batch = message
-                if run := _place(runs.setdefault((topic, header.run), []), topic, *message):
+                key = (topic, header.run)
+                before, latest[key] = latest.get(key), batch
+                if is_suspect:
+                    batch.snapshot = None  # which nothing can vouch for
+                    if not batch.follows_from(before):
+                        continue
+                if run := _place(runs.setdefault(key, []), topic, header, batch):
                     yield run, batch
         for topic, why in skipped.items():
             survey.damage.append(f"{topic}: skipped what is not as a selector writes it ({why})")

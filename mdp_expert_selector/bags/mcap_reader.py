@@ -30,9 +30,9 @@ from mcap.stream_reader import (
 )
 from mcap.summary import Summary
 
-from mdp_expert_selector.bags.storage import STRING, Survey
+from mdp_expert_selector.bags.storage import STRING, Stored, Survey
 
-Strings = Iterator[tuple[str, bytes]]
+Strings = Iterator[Stored]
 RECORD_HEAD = 9  # bytes: an opcode, and the length of the rest
 LARGEST_RECORD = 2**30
 # How a message or a chunk begins, and how anything that may follow one does.
@@ -70,18 +70,18 @@ def _intact_summary(file: BinaryIO) -> Summary | None:
         return None
 
 
-def _start_of(cut: Chunk) -> list[McapRecord]:
-    """The whole records in a chunk that the end of the file cut short."""
+def _readable(chunk: Chunk) -> list[McapRecord]:
+    """The records of a damaged chunk, as far as they go. The last may be cut short."""
     records: list[McapRecord] = []
     with suppress(DAMAGE):
-        data = cut.data
-        if cut.compression == "zstd":
+        data = chunk.data
+        if chunk.compression == "zstd":
             data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        elif cut.compression == "lz4":
+        elif chunk.compression == "lz4":
             data = lz4.frame.LZ4FrameDecompressor().decompress(data)
         for record in StreamReader(io.BytesIO(data), skip_magic=True).records:
             records.append(record)
-    return records[:-1]
+    return records
 
 
 class _Reader:
@@ -115,12 +115,14 @@ class _Reader:
                 chunk = Chunk.read(self._body_at(entry.chunk_start_offset))
                 if chunk.uncompressed_size != entry.uncompressed_size:
                     raise ValueError("zeros read as an empty chunk that has no checksum")
-                messages = self._indexed(chunk, indexes)
-                messages = messages or self.declare(breakup_chunk(chunk, validate_crc=True))
             except DAMAGE:
-                self._lose(entry.chunk_start_offset)
+                self._note_damage(entry.chunk_start_offset)
                 continue
-            yield from self._strings(messages)
+            if messages := self._indexed(chunk, indexes):
+                yield from self._strings(messages)
+            else:
+                records, is_suspect = self._contents(chunk, entry.chunk_start_offset)
+                yield from self._strings(self.declare(records), is_suspect)
 
     def front_to_back(self) -> Strings:
         start: int | None = 0
@@ -140,9 +142,9 @@ class _Reader:
                     # The library passes over zeros, and returns the part of a record that is there.
                     if not self._is_record_at(reached or MAGIC_SIZE):
                         if isinstance(record, Chunk) and not self._file.read(1):
-                            yield from self._counted(_start_of(record))
+                            yield from self._counted(_readable(record)[:-1])
                         break
-                    yield from self._counted(self._contents(record, reached))
+                    yield from self._counted(*self._contents(record, reached))
                     reached = self._file.tell()
             except CRCValidationError:
                 self._survey.damage.append("its checksum is wrong, so any figure may be too")
@@ -152,16 +154,17 @@ class _Reader:
             self._survey.damage.append(f"it is cut off or damaged near byte {reached:,}")
             start = self._next_record_after(reached)
 
-    def _contents(self, record: McapRecord, position: int) -> list[McapRecord]:
+    def _contents(self, record: McapRecord, position: int) -> tuple[list[McapRecord], bool]:
+        """The records in a chunk, and whether they are suspect."""
+        if not isinstance(record, Chunk):
+            return [record], False
         try:
-            return (
-                breakup_chunk(record, validate_crc=True) if isinstance(record, Chunk) else [record]
-            )
+            return breakup_chunk(record, validate_crc=True), False
         except DAMAGE:
-            self._lose(position)
-            return []
+            self._note_damage(position)
+            return [each for each in _readable(record) if isinstance(each, Message)], True
 
-    def _counted(self, records: list[McapRecord]) -> Strings:
+    def _counted(self, records: list[McapRecord], is_suspect: bool = False) -> Strings:
         messages = self.declare(records)
         for message in messages:
             # If damage took a channel's declaration, its messages may still be the record.
@@ -169,12 +172,12 @@ class _Reader:
                 self._topics[message.channel_id] = f"/channel_{message.channel_id}"
                 self._wanted.add(message.channel_id)
             self._survey.counts[self._topics[message.channel_id]] += 1
-        yield from self._strings(messages)
+        yield from self._strings(messages, is_suspect)
 
-    def _strings(self, messages: list[Message]) -> Strings:
-        return (
-            (self._topics[m.channel_id], m.data) for m in messages if m.channel_id in self._wanted
-        )
+    def _strings(self, messages: list[Message], is_suspect: bool = False) -> Strings:
+        for message in messages:
+            if message.channel_id in self._wanted:
+                yield Stored(self._topics[message.channel_id], message.data, is_suspect)
 
     def _indexed(self, chunk: Chunk, indexes: dict[int, int]) -> list[Message]:
         """The wanted messages alone, or none if the chunk's index is absent or wrong."""
@@ -218,5 +221,5 @@ class _Reader:
                     return position
         return None
 
-    def _lose(self, position: int) -> None:
-        self._survey.damage.append(f"the chunk at byte {position:,} is damaged, and left out")
+    def _note_damage(self, position: int) -> None:
+        self._survey.damage.append(f"the chunk at byte {position:,} is damaged")

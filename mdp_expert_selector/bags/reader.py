@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mdp_expert_selector.bags.sqlite_file import read_sqlite
-from mdp_expert_selector.bags.storage import Survey
+from mdp_expert_selector.bags.storage import Stored, Survey
 from mdp_expert_selector.errors import InputError, require
 
 STORAGE_FILE = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
@@ -19,14 +19,14 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 LARGEST_TEXT = 2**28  # bytes; a bound on what one damaged or hostile message can unpack to
 
 
-def read_texts(path: Path, survey: Survey) -> Iterator[tuple[str, bytes]]:
-    """The topic and the text of each `std_msgs/String`, in the order written, one at a time."""
+def read_texts(path: Path, survey: Survey) -> Iterator[Stored]:
+    """The text of each `std_msgs/String`, in the order written, one at a time."""
     for file in storage_files(path):
         own = Survey(survey.counts)
         with tempfile.TemporaryDirectory() as scratch:
             plain = _unpack(file, Path(scratch), own) if _is_packed(file) else file
-            for topic, data in _read_file(plain, Path(scratch), own):
-                yield topic, _text_of(data)
+            for topic, data, is_suspect in _read_file(plain, Path(scratch), own):
+                yield Stored(topic, _text_of(data), is_suspect)
         survey.damage += [f"{file.name}: {note}" for note in own.damage]
 
 
@@ -46,7 +46,7 @@ def storage_files(path: Path) -> list[Path]:
     return sorted(whole, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
 
 
-def _read_file(file: Path, scratch: Path, survey: Survey) -> Iterator[tuple[str, bytes]]:
+def _read_file(file: Path, scratch: Path, survey: Survey) -> Iterator[Stored]:
     if file.suffix.lower() == ".db3":
         return read_sqlite(file, scratch, survey)
     require("mcap")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from mdp_expert_selector.bags.storage import STRING, Survey, Topic
+from mdp_expert_selector.bags.storage import STRING, Stored, Survey, Topic
 
 # The tables of Humble, which every later rosbag2 reads too.
 TABLES = """
@@ -25,7 +25,7 @@ FROM messages WHERE id > ? ORDER BY id
 FARTHEST_SKIP = 2**32  # rows; more than any file holds
 
 
-def read_sqlite(path: Path, scratch: Path, survey: Survey) -> Iterator[tuple[str, bytes]]:
+def read_sqlite(path: Path, scratch: Path, survey: Survey) -> Iterator[Stored]:
     """Each serialized String. After a damaged page it skips ever more rows, until one reads."""
     address = f"{path.absolute().as_uri()}?immutable=1"
     logs = [log for log in (Path(f"{path}-wal"), Path(f"{path}-journal")) if log.exists()]
@@ -44,7 +44,7 @@ def read_sqlite(path: Path, scratch: Path, survey: Survey) -> Iterator[tuple[str
                     survey.counts[topics[topic]] += 1
                     last, skip = max(last + 1, row), 0
                     if isinstance(data, bytes):
-                        yield topics[topic], data
+                        yield Stored(topics[topic], data)
                 return
             except (sqlite3.DatabaseError, KeyError) as error:
                 if skip == 0:

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 STRING = "std_msgs/msg/String"
+
+
+class Stored(NamedTuple):
+    topic: str
+    data: bytes
+    is_suspect: bool = False
+    """Whether it is from a chunk whose checksum is wrong. Most such messages are whole."""
 
 
 @dataclass

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
-from mdp_expert_selector.record.events import EVENT, Event, Rewards
+from mdp_expert_selector.record.events import EVENT, Event, LateReward, Rewards
 from mdp_expert_selector.selection import Estimate
 from mdp_expert_selector.stored import (
     COUNT,
@@ -75,6 +76,25 @@ class Batch:
     @property
     def steps_before(self) -> int:
         return sum([totals.steps for totals in self.experts.values()]) - self.steps
+
+    def follows_from(self, before: Batch | None) -> bool:
+        """Whether its rewards lead from the totals of the batch before to its own."""
+        if self.number != (before.number + 1 if before else 0):
+            return False
+        totals = before.experts if before else {name: Totals() for name in self.experts}
+        sums = {name: [own.steps, own.earned] for name, own in totals.items()}
+        if sums.keys() != self.experts.keys():
+            return False
+        for event in self.events:
+            if isinstance(event, Rewards):
+                sums[event.expert][0] += len(event.rewards)
+                sums[event.expert][1] += sum(event.rewards)
+            elif isinstance(event, LateReward):
+                sums[event.expert][1] += event.reward
+        return all(
+            steps == own.steps and math.isclose(earned, own.earned, rel_tol=1e-12, abs_tol=1e-12)
+            for own, (steps, earned) in zip(self.experts.values(), sums.values(), strict=True)
+        )
 
 
 def _read_estimate(data: object) -> Estimate:

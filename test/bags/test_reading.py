@@ -14,7 +14,7 @@ from mcap import writer as mcap
 
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.bags.reader import read_texts
-from mdp_expert_selector.bags.storage import Survey
+from mdp_expert_selector.bags.storage import Stored, Survey
 
 
 def batches_of(recording):
@@ -119,6 +119,19 @@ def test_a_power_cut_loses_only_the_end(tmp_path, write, zeros):
         assert "damaged" in recording.damage[0]
 
 
+def figures(batch):
+    rewards = [(e.expert, r) for e in batch.events for r in getattr(e, "rewards", [])]
+    return [(name, round(reward, 8)) for name, reward in rewards]
+
+
+def test_in_a_chunk_with_a_wrong_checksum_the_batches_that_add_up_are_kept(tmp_path):
+    file = write_mcap(tmp_path / "b.mcap", compression=mcap.CompressionType.NONE, chunk_size=2**30)
+    file.write_bytes(file.read_bytes().replace(b'"rewards":[0', b'"rewards":[8', 1))
+    batches = batches_of(recording := read_recording(file))
+    assert list(map(figures, batches)) == list(map(figures, BATCHES[1:]))
+    assert "is damaged" in recording.damage[0]
+
+
 @pytest.mark.parametrize("has_summary", [True, False])
 @pytest.mark.parametrize("form", ["zstd chunks", "lz4 chunks", "plain chunks", "no index"])
 def test_a_flipped_bit_changes_no_figure_and_costs_only_its_chunk(tmp_path, form, has_summary):
@@ -129,7 +142,8 @@ def test_a_flipped_bit_changes_no_figure_and_costs_only_its_chunk(tmp_path, form
         spoiled[draw.randrange(len(data))] ^= 1 << draw.randrange(8)
         file.write_bytes(spoiled)
         batches = batches_of(recording := read_recording(file))
-        assert all(batch == BATCHES[batch.number] for batch in batches)
+        assert all(figures(batch) == figures(BATCHES[batch.number]) for batch in batches)
+        assert recording.damage or batches == BATCHES
         assert len(batches) >= len(BATCHES) - (2 if recording.damage else 0)
 
 
@@ -167,7 +181,9 @@ def test_splits_are_read_in_numeric_order_and_an_empty_one_is_named(tmp_path):
     for split in range(13):
         write_mcap(tmp_path / f"b_{split}.mcap", MESSAGES[8 * split : 8 * split + 8])
     (tmp_path / "b_13.mcap").touch()
-    assert list(read_texts(tmp_path, survey := Survey())) == [(TOPIC, t.encode()) for t in RECORD]
+    assert list(read_texts(tmp_path, survey := Survey())) == [
+        Stored(TOPIC, t.encode()) for t in RECORD
+    ]
     assert survey.damage[0].startswith("b_13.mcap")
 
 

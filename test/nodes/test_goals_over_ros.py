@@ -1,5 +1,8 @@
 """The shipped Nav2 config, against a real action server."""
 
+import time
+from functools import partial
+
 import pytest
 
 pytest.importorskip("test_msgs")
@@ -7,6 +10,7 @@ pytest.importorskip("test_msgs")
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
+from robot_rig import SimulatedTime
 from std_msgs.msg import String
 from test_msgs.action import Fibonacci
 
@@ -46,6 +50,12 @@ class Navigator:
         self.ros.until(lambda: len(self.running) > count)
         return handle, self.running[-1]
 
+    def begin_seen(self, events):
+        """The server keeps one status, so the selector must see the goal before it ends."""
+        count, goal = len(notes(events, "goal")), self.begin()
+        self.ros.until(lambda: len(notes(events, "goal")) > count)
+        return goal
+
     def end(self, goal, how):
         if how == "canceled":
             self.wait(goal[0].cancel_goal_async())
@@ -53,23 +63,31 @@ class Navigator:
         self.wait(goal[0].get_result_async())
 
 
-def test_goals_are_episodes_and_only_experts_names_are_published(ros):
-    navigator, events = Navigator(ros), ros.record()
+@pytest.fixture
+def navigator(ros):
+    yield (navigator := Navigator(ros))
+    navigator.client.destroy()
+    navigator.server.destroy()
+
+
+def start(ros, **parameters):
+    given = {"checkpoint.path": "", **parameters}
+    return ros.start("selector_node", given, config=config_folder() / "nav2.yaml")
+
+
+def notes(events, what):
+    return [note for note in events("note") if note["what"] == what]
+
+
+def test_goals_are_episodes_and_only_experts_names_are_published(ros, navigator):
+    events = ros.record()
     names = ros.listen(String, "controller_selector", latched=True)
     navigator.end(navigator.begin(), "abort")  # before the selector's time
-    ros.start("selector_node", {"checkpoint.path": ""}, config=config_folder() / "nav2.yaml")
+    start(ros)
     ros.until(lambda: names)
     ros.diagnosed("drives")
 
-    def notes(what):
-        return [note for note in events("note") if note["what"] == what]
-
-    def begin():
-        """The server keeps one status, so the selector must see the goal before it ends."""
-        count, goal = len(notes("goal")), navigator.begin()
-        ros.until(lambda: len(notes("goal")) > count)
-        return goal
-
+    begin = partial(navigator.begin_seen, events)
     navigator.end(begin(), "canceled")
     preempted, newer = begin(), begin()
     navigator.end(preempted, "abort")
@@ -80,7 +98,32 @@ def test_goals_are_episodes_and_only_experts_names_are_published(ros):
     success, failure = events("rewards")
     assert (success["expert"], 0.3 < success["rewards"][0] < 1) == (FIRST, True)
     assert (failure["expert"], failure["rewards"]) == (SECOND, [0])
-    assert len(notes("unscored episode")) == 2
+    assert len(notes(events, "unscored episode")) == 2
     assert {name.data for name in names} == {FIRST, SECOND}
-    navigator.client.destroy()
-    navigator.server.destroy()
+
+
+def test_an_overruled_goal_has_no_score_and_shutdown_names_the_best(ros, navigator):
+    events, names = ros.record(), ros.listen(String, "controller_selector", latched=True)
+    operator, selector = ros.publisher(String, "controller_selector", latched=True), start(ros)
+    ros.diagnosed("drives")
+    navigator.end(navigator.begin_seen(events), "succeed")
+    goal = navigator.begin_seen(events)
+    operator.publish(String(data="Docking"))
+    ros.diagnosed("another node chose 'Docking'")
+    navigator.end(goal, "abort")
+    (unscored,) = ros.until(lambda: notes(events, "unscored episode"))
+    assert (unscored["about"], unscored["cause"]) == (SECOND, "overruled")
+    ros.until(lambda: names[-1].data == SECOND)
+    assert ros.stop(selector) == 0
+    ros.until(lambda: names[-1].data == FIRST)
+    assert [event["expert"] for event in events("rewards")] == [FIRST]
+
+
+def test_a_first_clock_near_todays_date_is_no_long_wait(ros, navigator):
+    events, selector = ros.record(), start(ros, use_sim_time=True)
+    ros.diagnosed("/clock is silent")
+    SimulatedTime(ros, start=time.time())
+    ros.until(lambda: "/clock" not in ros.health()["message"])
+    navigator.end(navigator.begin_seen(events), "succeed")
+    assert ros.until(lambda: events("rewards"))[0]["rewards"][0] > 0.3
+    assert ros.stop(selector) == 0

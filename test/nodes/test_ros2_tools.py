@@ -1,24 +1,16 @@
 """With the real `ros2` command. These skip unless it is there and finds this package."""
 
-import shutil
 import signal
-import subprocess
 
 import psutil
 import pytest
 from bag_rig import timelines
+from ros_rig import PACKAGE, needs_ros2
 
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.shipped import config_folder
 
-PACKAGE = "mdp_expert_selector"
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _needs_ros2():
-    found = shutil.which("ros2") and subprocess.run(["ros2", "pkg", "prefix", PACKAGE], check=False)
-    if not found or found.returncode:
-        pytest.skip("needs the ros2 command, and this package built with colcon and sourced")
+pytestmark = needs_ros2
 
 
 def launch(ros, file, *arguments):
@@ -58,9 +50,11 @@ def test_no_node_is_left_behind(ros, tmp_path, ending):
 
 def test_run_param_set_and_topic_echo(ros):
     from geometry_msgs.msg import Twist
+    from std_msgs.msg import Bool
 
     node = f"{ros.namespace}/selector"
     ros.keep_publishing(Twist, "fast/cmd_vel", Twist)
+    ros.keep_publishing(Bool, "e_stop", Bool)
     launch(ros, "robot.launch.py", f"config:={config_folder() / 'robot.yaml'}")
     ros.until(lambda: ros.health().get("active") == "fast")
     assert "data: fast" in tool(ros, "topic", "echo", "--once", f"{node}/active")

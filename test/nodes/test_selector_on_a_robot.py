@@ -10,55 +10,15 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.serialization import serialize_message
-from rosgraph_msgs.msg import Clock
+from robot_rig import BASE, SimulatedTime, experts, last_speed, pay_for_b, quiet, speeds, twist
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float32, Float64, String
 from std_srvs.srv import Trigger
 
 from mdp_expert_selector.shipped import config_folder
-
-SPEEDS = {"a": 1.0, "b": 2.0}
-# Timeouts are long, so that a loaded machine does not look like a failure.
-BASE = {"experts": ["a", "b"], "action.type": "geometry_msgs/msg/Twist", "reward.period": 0.02}
-BASE |= {"expert.a.timeout": 2, "expert.b.timeout": 2, "reward.timeout": 5}
-
-
-def twist(speed):
-    message = Twist()
-    message.linear.x = speed
-    return message
-
-
-def speeds(messages):
-    return [message.linear.x for message in messages]
-
-
-def experts(ros, **profile):
-    return {
-        name: ros.keep_publishing(Twist, f"{name}/action", lambda s=speed: twist(s), **profile)
-        for name, speed in SPEEDS.items()
-    }
-
-
-def pay_for_b(ros, **profile):
-    active = ros.active()
-    ros.keep_publishing(Float64, "reward", lambda: Float64(data=float(active() == "b")), **profile)
-    return active
-
-
-def last_speed(ros, sent, speed):
-    ros.until(lambda: speeds(sent[-1:]) == [speed])
-
-
-def quiet(ros, sent):
-    """Nothing is sent while the selector reports twice."""
-    reports, count = ros.listen(DiagnosticArray, "/diagnostics"), len(sent)
-    ros.until(lambda: sum(ros.namespace in r.status[0].name for r in reports) >= 2)
-    return len(sent) == count
 
 
 @pytest.mark.parametrize(
@@ -192,17 +152,9 @@ def test_simulated_time_missing_running_and_looping(ros):
     selector = ros.start("selector_node", parameters, via=["env", f"ROS_HOME={home}"])
     ros.diagnosed("/clock is silent")
     assert sent == []
-    clock = Clock()
-    clock.clock.sec = 1000
-
-    def tick():
-        seconds, clock.clock.nanosec = divmod(clock.clock.nanosec + 20_000_000, 10**9)
-        clock.clock.sec += seconds
-        return clock
-
-    ros.keep_publishing(Clock, "clock", tick, period=0.02)
+    clock = SimulatedTime(ros, start=1000.0)
     ros.until(lambda: int(ros.health()["steps"]) > 20)
-    clock.clock.sec = 10
+    clock.now = 10.0
     ros.until(lambda: "time jump" in [note["what"] for note in events("note")])
     ros.until(lambda: events("rewards")[-1]["time"] < 1000)
     assert ros.stop(selector) == 0
@@ -316,3 +268,19 @@ def test_a_mistake_at_start_up_leaves_the_checkpoint_alone(ros, tmp_path):
     (path := tmp_path / "c.json").write_text("{}")
     parameters = {**BASE, "checkpoint.path": str(path), "reward.field": "dta"}
     assert (ros.ended(ros.start("selector_node", parameters)), path.exists()) == (2, True)
+
+
+def test_on_a_read_only_disk_it_resumes_and_drives(ros):
+    home, sent, _ = ros.folder / "home", ros.listen(Twist, "action"), experts(ros)
+    pay_for_b(ros)
+    in_home = ["env", f"ROS_HOME={home}"]
+    selector = ros.start("selector_node", BASE, via=in_home)
+    ros.until(lambda: "mean" in ros.health().get("expert b", ""))
+    ros.stop(selector)
+    read_only = ["unshare", "-rm", "sh", "-c", f'mount -o bind,ro {home} {home} && exec "$@"', "-"]
+    if ros.ended(ros.run([*read_only, "true"])):
+        pytest.skip("needs the privilege to make a mount namespace")
+    selector = ros.start("selector_node", BASE, via=[*read_only, *in_home])
+    ros.diagnosed("Read-only file system")
+    assert "resuming from" in selector.output
+    assert 2 in speeds(ros.more(sent, 100))

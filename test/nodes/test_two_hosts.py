@@ -21,6 +21,27 @@ node.create_subscription(Twist, "action", lambda m: print(m.linear.x, flush=True
 try: rclpy.spin(node)
 except Exception: pass
 """
+# Sends 100 equal events reliably, when it is told to.
+EVENTS = """
+import rclpy
+from std_msgs.msg import Float64
+rclpy.init(); node = rclpy.create_node("bumper")
+out = node.create_publisher(Float64, "reward", 200)
+while out.get_subscription_count() < 2: rclpy.spin_once(node, timeout_sec=0.1)
+print("connected", flush=True); input()
+for _ in range(100): out.publish(Float64(data=-1.0)); rclpy.spin_once(node, timeout_sec=0.01)
+try: rclpy.spin(node)
+except Exception: pass
+"""
+EARNED = """
+import json, rclpy
+from std_msgs.msg import String
+rclpy.init(); node = rclpy.create_node("reader")
+earned = lambda m: print(json.loads(m.data)["experts"]["local"]["earned"], flush=True)
+node.create_subscription(String, "selector/record", earned, 10)
+try: rclpy.spin(node)
+except Exception: pass
+"""
 
 
 def succeeds(*command):
@@ -76,3 +97,23 @@ def test_loss_is_ridden_out_and_a_partition_fails_over(hosts, ros):
     ros.until(lambda: sent()[-20:] == [1] * 20)
     lose(robot, 0)
     ros.until(lambda: sent()[-20:] == [2] * 20)
+
+
+def test_reliable_events_all_count_once_on_a_lossy_link(hosts, ros):
+    robot, laptop = hosts
+    parameters = {"experts": ["local"], "action.type": "geometry_msgs/Twist", "checkpoint.path": ""}
+    parameters |= {"expert.local.timeout": 5, "reward.mode": "events"}
+    ros.start("selector_node", parameters, namespace="/", via=robot)
+    ros.run([*robot, sys.executable, "-c", PUBLISH, "local", "1"])
+    reader = ros.run([*robot, sys.executable, "-c", EARNED])
+    bumper = ros.run([*laptop, sys.executable, "-c", EVENTS], stdin=subprocess.PIPE)
+    earned = lambda: [float(word) for word in reader.output.split("\n")[:-1]]  # noqa: E731
+    ros.until(lambda: "connected" in bumper.output and len(earned()) > 2)
+    lose(robot, 30)
+    bumper.stdin.write(b"\n")
+    bumper.stdin.close()
+    ros.until(lambda: earned()[-1] <= -100)
+    lose(robot, 0)
+    count = len(earned())
+    ros.until(lambda: len(earned()) > count + 3)
+    assert earned()[-1] == -100

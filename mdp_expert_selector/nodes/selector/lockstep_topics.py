@@ -52,7 +52,9 @@ class LockstepTopics:
         self.control.tick(time.monotonic())
 
     def inspect(self) -> list[Problem]:
-        problems = [*self._inputs.wrong_types().values(), *self._output.inspect()]
+        problems = list(self._inputs.wrong_types().values())
+        if self._inputs.publishers("observation"):  # the simulator may start long after us
+            problems += self._output.inspect()
         if not self._inputs.publishers("reward"):
             problems.append(self._inputs.unpublished("reward", "the reward"))
         return problems

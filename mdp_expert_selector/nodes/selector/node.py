@@ -50,7 +50,7 @@ class SelectorNode(BaseNode):
         self._checkpoint = self._checkpoint_file(config)
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
         record.open(resumed)
-        self._health = Health(self)
+        self._health, self._is_ending = Health(self), False
         self._topics.tick()
         self.create_service(Trigger, "~/reset", partial(self._reset, None))
         for name in config.experts:
@@ -69,6 +69,7 @@ class SelectorNode(BaseNode):
 
     def wind_down(self) -> None:
         self.control.shutdown()
+        self._is_ending = True
 
     def close(self) -> None:
         if self._checkpoint and (problem := self._checkpoint.close(self._selector, timeout=1.0)):
@@ -100,6 +101,8 @@ class SelectorNode(BaseNode):
         return response
 
     def _report(self) -> None:
+        if self._is_ending:  # the other nodes may be ending too, which is no problem
+            return
         problems = self._topics.inspect() + self.control.problems()
         self._record.flush()
         if self._checkpoint:
