@@ -16,11 +16,14 @@ import yaml
 from mdp_expert_selector import __version__
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.replay import replay
+from mdp_expert_selector.control import episode_scorer, mux
 from mdp_expert_selector.control.config import check_config, read_config
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.gittins import load_chain
 from mdp_expert_selector.mdp.table_file import load_table
 from mdp_expert_selector.mdp.world_file import load_world
+from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.selection import Reason
 from mdp_expert_selector.settings import flatten
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +43,20 @@ def test_the_parameter_tables_are_true():
     page = parameter_tables.PAGE.read_text()
     assert page == parameter_tables.with_true_tables(page), "run test/parameter_tables.py"
     assert all(f"<!-- {node} -->" in page for node in parameter_tables.NODES)
+
+
+def test_the_state_diagrams_are_true():
+    drawn = [re.findall(r"(\w+) --> (\w+): (.*)", diagram) for diagram in blocks("mermaid")]
+    assert drawn == [
+        [(old.name.lower(), new.name.lower(), by.value) for (old, by), new in table.items()]
+        for table in (mux.TRANSITIONS, episode_scorer.TRANSITIONS)
+    ]
+
+
+def test_every_stored_code_is_listed():
+    codes = [reason.code for reason in Reason] + [each.value for each in (*What, *Cause)]
+    page = (ROOT / "docs" / "formats.md").read_text()
+    assert [code for code in codes if f"`{code}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

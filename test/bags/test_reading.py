@@ -37,7 +37,7 @@ TYPES = {"/camera": "sensor_msgs/msg/Image", TOPIC: "std_msgs/msg/String"}
 
 def write_mcap(path, messages=MESSAGES, **options):
     with path.open("wb") as file:
-        writer = mcap.Writer(file, chunk_size=20_000, **options)
+        writer = mcap.Writer(file, **{"chunk_size": 20_000, **options})
         writer.start("ros2")
         channels = {
             topic: writer.register_channel(topic, "cdr", writer.register_schema(kind, "", b""))
