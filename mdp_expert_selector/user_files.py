@@ -107,11 +107,14 @@ def rows(value: Any) -> list[Any]:
 
 
 def cells(value: Any) -> list[Any]:
-    """The entries of a row, with commas between them or, as NumPy prints it, with spaces."""
+    """The entries of a row, with commas between them or, as NumPy prints it, with spaces.
+
+    Brackets around them are dropped. An index, as in `position[0]`, is part of its entry.
+    """
     if isinstance(value, list) and len(value) == 1:
         value = value if isinstance(value[0], dict) else value[0]
     if isinstance(value, str):
-        return re.findall(r"[^\s,;()\[\]]+", value)
+        return re.findall(r"(?:[^\s,;()\[\]]|(?<=\w)\[-?\d+\])+", value)
     if not isinstance(value, list):
         raise InputError(f"expected a list, not {describe(value)}")
     return value
