@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+K = TypeVar("K")
 Json = dict[str, Any]
 
 
@@ -76,6 +77,21 @@ def by_name(form: Form[T]) -> Form[dict[str, T]]:
     )
 
 
+def pair(first: Form[K], second: Form[T]) -> Form[tuple[K, T]]:
+    def read(data: Any) -> tuple[K, T]:
+        if len(_LIST.read(data)) != 2:
+            raise MalformedError("a list of two", data)
+        return first.read(data[0]), second.read(data[1])
+
+    return Form(read, lambda value: [first.write(value[0]), second.write(value[1])])
+
+
+def by_key(key: Form[K], form: Form[T]) -> Form[dict[K, T]]:
+    """A mapping whose keys are not text, or whose order matters, as a list of pairs."""
+    pairs = list_of(pair(key, form))
+    return Form(lambda data: dict(pairs.read(data)), lambda values: pairs.write([*values.items()]))
+
+
 def one_of(codes: dict[str, T]) -> Form[T]:
     """Each value is stored as its code."""
     by_value = {value: code for code, value in codes.items()}
@@ -108,5 +124,21 @@ class Layout(Form[T]):
 
         def write(value: T) -> Json:
             return {key: form.write(getattr(value, key)) for key, form in keys.items()}
+
+        super().__init__(read, write)
+
+
+class Row(Form[T]):
+    """A list of these attributes, in order. It is for what is stored thousands of times."""
+
+    def __init__(self, make: Callable[..., T], /, **columns: Form[Any]) -> None:
+        def read(data: Any) -> T:
+            if len(_LIST.read(data)) != len(columns):
+                raise MalformedError(f"a list of {', '.join(columns)}", data)
+            cells = zip(columns.items(), data, strict=True)
+            return make(**{name: form.read(cell) for (name, form), cell in cells})
+
+        def write(value: T) -> list[Any]:
+            return [form.write(getattr(value, name)) for name, form in columns.items()]
 
         super().__init__(read, write)

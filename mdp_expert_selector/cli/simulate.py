@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         choices=STRATEGIES,
-        help="default: those named in --set, else all",
+        help="default: those named in --set, else all that can be run",
     )
     parser.add_argument("--steps", type=int, default=20_000, help="default: %(default)s")
     parser.add_argument("--seeds", type=count(10_000), default=20, help="default: %(default)s")
@@ -29,6 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME=VALUES",
         help="one or more values of a parameter, such as ucb.initial_horizon=4,16,64",
+    )
+    parser.add_argument(
+        "--situation",
+        choices=["cell"],
+        help="tell the selector the observed cell, so that it learns who is best where",
     )
     parser.add_argument(
         "--recurrent-state",
@@ -58,11 +63,13 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     best_file = arguments.write_best
     if best_file and (best_file.exists() or not best_file.parent.is_dir()):
         raise InputError(f"--write-best needs a new file in a folder that exists, not {best_file}")
+    by_cell = arguments.situation == "cell"
     world = load_world(find_world(arguments.world))
-    scenario = Scenario.of(world, arguments.steps)
+    scenario = Scenario.of(world, arguments.steps, by_cell)
     typed = {name: text.split(",") for name, text in assignments(arguments.set).items()}
     named = [name for name in STRATEGIES if any(key.startswith(f"{name}.") for key in typed)]
-    strategies = arguments.strategy or named or list(STRATEGIES)
+    able = [name for name, kind in STRATEGIES.items() if kind.takes_situations or not by_cell]
+    strategies = arguments.strategy or named or able
     candidates = sweep.candidates(strategies, world, typed, arguments.recurrent_state)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     arguments.out.mkdir(parents=True, exist_ok=True)

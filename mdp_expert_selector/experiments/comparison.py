@@ -61,7 +61,9 @@ def compare(
 ) -> list[Result]:
     """Run each candidate on its scenario with every seed."""
     for scenario, candidate in entries:
-        candidate.selector(list(scenario.experts), 0)  # so that a mistake is named at once
+        selector = candidate.selector(list(scenario.experts), 0)  # A mistake is named at once.
+        if scenario.situations is not None:
+            selector.best(scenario.situations[0])
         if candidate.recurrent_state is not None:
             scenario.check_recurs(candidate.recurrent_state)
     jobs = [(scenario, candidate, seed) for scenario, candidate in entries for seed in seeds]

@@ -28,20 +28,26 @@ class Scenario:
     experts: Mapping[str, Array]
     phases: Mapping[int, FiniteMdp]
     steps: int
+    situations: Sequence[Any] | None = None
+    """What the selector is told for each observation. Without them it is blind."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.steps <= MAX_STEPS:
             raise InputError(f"a simulation has 1 to {MAX_STEPS:,} steps, not {self.steps}")
         if min(self.phases, default=None) != 0 or max(self.phases) >= self.steps:
             raise InputError("phases must begin at step 0, and before the last step")
+        observations = self.phases[0].observations.shape[1]
+        if self.situations is not None and len(self.situations) != observations:
+            raise InputError(f"situations needs one entry for each of {observations} observations")
 
     @classmethod
-    def of(cls, world: Gridworld, steps: int) -> Scenario:
+    def of(cls, world: Gridworld, steps: int, by_cell: bool = False) -> Scenario:
         phases, dynamics = {}, world.dynamics
         for step, values in {0: {}, **world.schedule(steps)}.items():
             dynamics = replace(dynamics, **values)
             phases[step] = world.mdp(dynamics)
-        return cls(world.train(world.experts), phases, steps)
+        cells = [world.position(cell) for cell in range(len(world.cells))] if by_cell else None
+        return cls(world.train(world.experts), phases, steps, cells)
 
     def spans(self) -> Iterator[tuple[int, int, FiniteMdp]]:
         for start, end in pairwise([*sorted(self.phases), self.steps]):
@@ -103,15 +109,17 @@ def simulate(scenario: Scenario, selector: Selector, seed: int) -> Run:
         for name, expert in scenario.experts.items()
     }
     rewards, best = np.empty(scenario.steps), np.empty(scenario.steps)
-    starts, experts = [], []
+    starts, experts, block, situations = [], [], None, scenario.situations
     for start, end, mdp in scenario.spans():
         best[start:end] = max(steady_rewards(mdp, scenario.experts).values())
         environment.change(mdp)
         for step in range(start, end):
-            if selector.choice is None or step == 0:
-                experts.append(selector.choose())
+            seen = environment.observation
+            expert = selector.choose(situation=None if situations is None else situations[seen])
+            if selector.choice is not block:
+                block = selector.choice
+                experts.append(expert)
                 starts.append(step)
-                policy = policies[experts[-1]]
-            rewards[step] = reward = environment.step(policy[environment.observation]())
+            rewards[step] = reward = environment.step(policies[expert][seen]())
             selector.update(reward, environment.state)
     return Run(rewards, best - rewards, np.array(starts), experts)

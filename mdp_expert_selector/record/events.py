@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any
 
 from mdp_expert_selector.selection import Reason
-from mdp_expert_selector.selection.state import REASON
+from mdp_expert_selector.selection.strategy import REASON
 from mdp_expert_selector.stored import (
     FLAG,
     OBJECT,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Strategy
 from mdp_expert_selector.settings import Setting
 
@@ -24,6 +25,8 @@ class Tally:
     blocks: int = 0
     total: float = 0.0
     weight: float = 0.0
+    owed: float = 0.0
+    """Late rewards, which are added to its next one."""
 
     @property
     def mean(self) -> float:
@@ -77,19 +80,25 @@ class BlockStrategy(Strategy[Tally, Schedule]):
     def pick(self, available: Sequence[str]) -> Choice:
         """The expert for the next block. Ties go to the first listed."""
 
-    def begin(self, available: Sequence[str]) -> Choice:
+    def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         block = self.progress.blocks
         length = horizon(block, self.initial_horizon, self.horizon_growth)
         self.progress = Schedule(block, 1 if self.mode is Mode.EPISODES else length)
         return self.pick(available)
 
     def learn(self, expert: str, reward: float) -> bool:
-        schedule = self.progress
+        schedule, tally = self.progress, self.knowledge[expert]
+        if tally.owed:
+            low, high = self.reward_range
+            reward, tally.owed = min(max(reward + tally.owed, low), high), 0.0
         schedule.total += reward
         schedule.steps += 1
         return schedule.steps >= schedule.length
 
-    def end(self, expert: str) -> None:
+    def amend(self, expert: str, reward: float) -> None:
+        self.knowledge[expert].owed += reward
+
+    def end(self, expert: str, arrived: Situation | None) -> None:
         schedule, tally = self.progress, self.knowledge[expert]
         if schedule.steps == 0:
             return
@@ -103,7 +112,15 @@ class BlockStrategy(Strategy[Tally, Schedule]):
         tally.weight += weight
         self.progress = Schedule(schedule.blocks + 1)
 
-    def estimate(self, expert: str) -> Estimate | None:
+    def best(self, available: Sequence[str], situation: Situation) -> str:
+        """The highest mean, else the first listed."""
+        tried = [name for name in available if self.knowledge[name].blocks]
+        return max(tried, key=lambda name: self.knowledge[name].mean, default=available[0])
+
+    def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
+        return {expert: self._estimate(expert) for expert in self.experts}
+
+    def _estimate(self, expert: str) -> Estimate | None:
         tally = self.knowledge[expert]
         if tally.blocks == 0:
             return None

@@ -7,8 +7,9 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, unknown
-from mdp_expert_selector.selection.adaptive_ucb import AdaptiveUcb
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
+from mdp_expert_selector.selection.situation import BLIND, Situation, as_situation
 from mdp_expert_selector.selection.state import State, read_state, write_state
 from mdp_expert_selector.selection.strategy import (
     LARGEST_REWARD,
@@ -44,6 +45,15 @@ class Selector:
     >>> selector.best()
     'fast'
 
+    Told the situation, it learns which expert is best in each:
+
+    >>> pay = {"hall": {"careful": 0.3, "fast": 0.8}, "aisle": {"careful": 0.3, "fast": -1.0}}
+    >>> for step in range(1000):
+    ...     zone = ("hall", "aisle")[step // 50 % 2]
+    ...     selector.update(pay[zone][selector.choose(situation=zone)])
+    >>> selector.best(situation="hall"), selector.best(situation="aisle")
+    ('fast', 'careful')
+
     Args:
         experts: Their names. Ties go to the first listed.
         strategy: ``adaptive_ucb``, ``ucb``, ``gittins`` or ``thompson``.
@@ -78,25 +88,36 @@ class Selector:
         self._strategy = STRATEGIES[strategy](self.experts, mode, SEED.check(seed))
         self._recurrent_state = recurrent_state
         self._learning = True
-        self._owed: dict[str, float] = {}
+        self._situation = BLIND
         self.choice: Choice | None = None
         """The block in progress: who has it, and why. Each block has a new object."""
         self.parameters: dict[str, Any] = {}
         self._apply(self._by_full_name(parameters))
 
-    def choose(self, available: Collection[str] | None = None) -> str:
-        """The expert to follow. It stays the same until an update, or until it is unavailable."""
-        choice = self.choice
+    def choose(self, available: Collection[str] | None = None, situation: Any = None) -> str:
+        """The expert to follow. It stays until an update, a new situation, or its dropping out.
+
+        A situation is a label (text, a bool or an integer) or a tuple of them, one per feature.
+        Integers that are close are presumed alike. None stands for a feature that is unknown.
+        """
+        strategy, choice = self._strategy, self.choice
         if isinstance(available, str):
             raise InputError(f"available is a collection of names, as in [{available!r}]")
-        if choice is None or (available is not None and choice.expert not in available):
-            candidates = self._listed(available)
-            self.interrupt()
-            if self._learning:
-                choice = self._strategy.begin(candidates)
-            else:
-                choice = Choice(self._strategy.best(candidates), Reason.BEST_KNOWN)
-            self.choice = choice
+        here = BLIND if situation is None else self._checked(situation)
+        is_free = choice is None or (available is not None and choice.expert not in available)
+        candidates = self._listed(available) if is_free or here != self._situation else ()
+        if self._learning:
+            here = strategy.locate(here)
+        if choice is not None and not is_free and here == self._situation:
+            return choice.expert
+        candidates = candidates or self._listed(available)
+        if not self._learning:
+            choice = Choice(strategy.best(candidates, here), Reason.BEST_KNOWN)
+        else:
+            if choice is not None:
+                strategy.end(choice.expert, None if here == self._situation else here)
+            choice = strategy.begin(candidates, here)
+        self.choice, self._situation = choice, here
         return choice.expert
 
     def update(self, reward: float, state: Hashable = None) -> None:
@@ -116,27 +137,22 @@ class Selector:
                 "Strategies other than adaptive_ucb take their range as reward.min and reward.max "
                 "(as keywords, reward_min and reward_max)"
             )
-        if self._owed and self._learning and not strategy.is_settling():
-            reward = self.clip(reward + self._owed.pop(choice.expert, 0.0))
         over = not self._learning or strategy.learn(choice.expert, float(reward))
         if over and (self._recurrent_state is None or state == self._recurrent_state):
             self.interrupt()
 
     def amend(self, expert: str, reward: float) -> None:
-        """Take a reward that came after its step or episode was over, such as a late penalty.
-
-        It is added to the next reward of that expert that the strategy learns from.
-        """
+        """Take a reward that came after its step or episode was over, such as a late penalty."""
         (expert,), reward = self._listed([expert]), _number(reward)
         if not abs(reward) <= LARGEST_REWARD:
             raise InputError(f"reward {reward} is not a finite number")
         if self._learning:
-            self._owed[expert] = self._owed.get(expert, 0.0) + float(reward)
+            self._strategy.amend(expert, float(reward))
 
     def interrupt(self) -> None:
         """End the block now. Rewards so far count, and the next `choose` decides afresh."""
         if self.choice is not None and self._learning:
-            self._strategy.end(self.choice.expert)
+            self._strategy.end(self.choice.expert, None)
         self.choice = None
 
     @property
@@ -150,13 +166,13 @@ class Selector:
             self.interrupt()
             self._learning = learning
 
-    def best(self) -> str:
-        """The expert that would be chosen if learning stopped now."""
-        return self._strategy.best(self.experts)
+    def best(self, situation: Any = None) -> str:
+        """The expert that would be chosen if learning stopped now: there, or else overall."""
+        return self._strategy.best(self.experts, self._checked(situation))
 
-    def estimates(self) -> dict[str, Estimate | None]:
-        """Each expert's mean reward and bound, or None while it is untried."""
-        return {expert: self._strategy.estimate(expert) for expert in self.experts}
+    def estimates(self, situation: Any = None) -> dict[str, Estimate | None]:
+        """Each expert's mean reward and bound, there or else overall. None while it is untried."""
+        return self._strategy.estimates(self._checked(situation))
 
     def clip(self, reward: float) -> float:
         """The nearest reward that the strategy accepts."""
@@ -174,13 +190,14 @@ class Selector:
     def reset(self, expert: str | None = None) -> None:
         """Forget one expert, or everything."""
         strategy = self._strategy
-        forgotten = self._listed(None if expert is None else [expert])
-        if expert is None or (self.choice and self.choice.expert == expert):
-            self.interrupt()
         if expert is None:
-            strategy.knowledge, strategy.progress = {}, strategy.progress_type()
-        strategy.knowledge.update({name: strategy.knowledge_type() for name in forgotten})
-        self._owed = {n: owed for n, owed in self._owed.items() if expert not in (None, n)}
+            strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
+            strategy.progress, self.choice, self._situation = strategy.progress_type(), None, BLIND
+            return
+        (expert,) = self._listed([expert])
+        if self.choice and self.choice.expert == expert:
+            self.interrupt()
+        strategy.forget(expert)
 
     def state(self) -> dict[str, Any]:
         """All that was learned, and the block in progress, as data that JSON can hold."""
@@ -204,7 +221,7 @@ class Selector:
         untried = strategy.knowledge_type()
         strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
         strategy.knowledge.update({n: k for n, k in saved.experts.items() if k != untried})
-        strategy.progress, self._owed = saved.progress, saved.owed
+        strategy.progress, self._situation = saved.progress, saved.situation
         choice = saved.choice
         fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
         self.choice = choice if choice and fits and choice.expert in self.experts else None
@@ -218,8 +235,19 @@ class Selector:
             strategy.knowledge,
             strategy.progress,
             self.choice,
-            self._owed,
+            self._situation,
         )
+
+    def _checked(self, given: Any) -> Situation:
+        situation = as_situation(given)
+        if situation and not self._strategy.takes_situations:
+            raise InputError(
+                f"{self._strategy.name} cannot learn by situation. "
+                f"Leave the situation out, or use the strategy {AdaptiveUcb.name}"
+            )
+        if situation and self._recurrent_state is not None:
+            raise InputError("a selector switches at a recurrent_state or by situation, not both")
+        return situation
 
     def _listed(self, available: Collection[str] | None) -> Sequence[str]:
         if available is None:

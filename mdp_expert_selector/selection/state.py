@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive_ucb import AdaptiveUcb, Campaign, Standing
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, version_1
 from mdp_expert_selector.selection.blocks import Schedule, Tally
-from mdp_expert_selector.selection.evidence import Batches, Extremes, History, Noise
-from mdp_expert_selector.selection.strategy import Choice, Mode, Reason
+from mdp_expert_selector.selection.situation import SITUATION, Situation
+from mdp_expert_selector.selection.strategy import REASON, Choice, Mode
 from mdp_expert_selector.stored import (
     COUNT,
-    FLAG,
     OBJECT,
     REAL,
     TEXT,
@@ -27,43 +26,9 @@ from mdp_expert_selector.stored import (
 )
 
 VERSION = 2
-REASON = one_of({reason.code: reason for reason in Reason})
 
-_TALLY = Layout(Tally, blocks=COUNT, total=REAL, weight=REAL)
+_TALLY = Layout(Tally, blocks=COUNT, total=REAL, weight=REAL, owed=REAL)
 _SCHEDULE = Layout(Schedule, blocks=COUNT, length=COUNT, steps=COUNT, total=REAL)
-_STANDING = Layout(
-    Standing,
-    history=Layout(History, samples=COUNT, total=REAL, marks=list_of(list_of(REAL))),
-    noise=Layout(
-        Noise,
-        levels=list_of(Layout(Batches, last=REAL, count=COUNT, half_square=REAL)),
-        variance=REAL,
-    ),
-    warm_up=REAL,
-    long_trials=COUNT,
-    last_driven=COUNT,
-    unsampled_steps=COUNT,
-    unsampled_total=REAL,
-)
-_CAMPAIGN = Layout(
-    Campaign,
-    origin=REAL,
-    extremes=Layout(Extremes, lowest=list_of(REAL), highest=list_of(REAL), spread=REAL),
-    samples=COUNT,
-    age=COUNT,
-    trial_spending=REAL,
-    long_trial_spending=COUNT,
-    leader=TEXT,
-    fell=FLAG,
-    turn_of=TEXT,
-    turn_samples=COUNT,
-    losing_steps=COUNT,
-    recovering=FLAG,
-    trial=optional(REASON),
-    block_samples=COUNT,
-    block_cost=REAL,
-    over=FLAG,
-)
 
 
 @dataclass(frozen=True)
@@ -77,7 +42,8 @@ class State:
     """The strategy's knowledge of each."""
     progress: Any
     choice: Choice | None
-    owed: dict[str, float]
+    situation: Situation
+    """That of the choice."""
 
 
 def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
@@ -89,13 +55,13 @@ def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
         experts=by_name(knowledge),
         progress=progress,
         choice=optional(Layout(Choice, expert=TEXT, reason=REASON)),
-        owed=by_name(REAL),
+        situation=SITUATION,
     )
 
 
 _BY_BLOCKS = _layout(_TALLY, _SCHEDULE)
 LAYOUTS = {
-    AdaptiveUcb.name: _layout(_STANDING, _CAMPAIGN),
+    AdaptiveUcb.name: _layout(layout.STANDING, layout.RUN),
     "ucb": _BY_BLOCKS,
     "gittins": _BY_BLOCKS,
     "thompson": _BY_BLOCKS,
@@ -139,10 +105,11 @@ VERSION_1_REASON = one_of(
 
 
 def _from_version_1(state: Json) -> Json:
-    progress, choice = dict(OBJECT.read(state.get("progress"))), None
-    if "trial" in progress:
-        progress["trial"] = optional(VERSION_1_REASON).read(progress["trial"] or None)
+    state = {**state, "version": 2, "situation": []}
+    if state.get("strategy") == AdaptiveUcb.name:
+        return {**state, **version_1.upgrade(state), "choice": None}
     if state.get("choice") is not None:
         expert, sentence = list_of(TEXT).read(state["choice"])
-        choice = {"expert": expert, "reason": VERSION_1_REASON.read(sentence)}
-    return {**state, "version": 2, "progress": progress, "choice": choice, "owed": {}}
+        state["choice"] = {"expert": expert, "reason": VERSION_1_REASON.read(sentence)}
+    tallies = by_name(OBJECT).read(state.get("experts"))
+    return {**state, "experts": {name: {**tally, "owed": 0.0} for name, tally in tallies.items()}}

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.stored import one_of
 
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
@@ -27,11 +29,13 @@ class Reason(str, Enum):
     """Why an expert was chosen. People read the sentence, and files hold the `code`."""
 
     UNTRIED = "it is untried"
+    LEADS = "it is the leader"
     BOUND = "its bound is highest"
     INDEX = "its index is highest"
     DRAW = "its draw is highest"
     TRIAL = "it is due a trial"
     LONG_TRIAL = "it is due a long trial"
+    SLUMP = "the leader is in a slump"
     FELL = "the leader fell"
     BEST_KNOWN = "it is the best known"
     PINNED = "it is pinned"
@@ -42,6 +46,9 @@ class Reason(str, Enum):
 
     def __str__(self) -> str:
         return self.value
+
+
+REASON = one_of({reason.code: reason for reason in Reason})
 
 
 class Choice(NamedTuple):
@@ -66,6 +73,8 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     name: ClassVar[str]
     revision: ClassVar[int] = 1
     """Raise it when the same rewards would lead to other choices. Replays go by it."""
+    takes_situations: ClassVar[bool] = False
+    """If not, the only situation that it is ever given is `BLIND`."""
     knowledge_type: type[Knowledge]
     progress_type: type[Progress]
 
@@ -86,27 +95,33 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def configure(self, parameters: Mapping[str, Any]) -> None:
         """Take the values of all `settings`, keeping what was learned."""
 
+    def locate(self, situation: Situation) -> Situation:
+        """The situation to act on, given the one that is reported."""
+        return situation
+
     @abstractmethod
-    def begin(self, available: Sequence[str]) -> Choice:
+    def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         """Start a block with one of the available experts."""
 
     @abstractmethod
     def learn(self, expert: str, reward: float) -> bool:
         """Take one reward of the block, and say whether the block may end."""
 
-    def is_settling(self) -> bool:
-        """Whether the next reward will be passed over, as the doing of the expert before."""
-        return False
+    @abstractmethod
+    def end(self, expert: str, arrived: Situation | None) -> None:
+        """Close the block. `arrived` is the new situation, if that is what ended it."""
 
     @abstractmethod
-    def end(self, expert: str) -> None:
-        """Close the block, whether it ran its course or was cut short."""
+    def amend(self, expert: str, reward: float) -> None:
+        """Take a reward that belongs to an earlier step."""
 
     @abstractmethod
-    def estimate(self, expert: str) -> Estimate | None:
-        """What is believed of an expert, or None while it is untried."""
+    def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
+        """What is believed of each expert, or None while it is untried. This changes nothing."""
 
-    def best(self, available: Sequence[str]) -> str:
-        """Whom to trust without exploring: the highest mean, else the first listed."""
-        known = {name: estimate.mean for name in available if (estimate := self.estimate(name))}
-        return max(known, key=known.__getitem__, default=available[0])
+    @abstractmethod
+    def best(self, available: Sequence[str], situation: Situation) -> str:
+        """Whom to trust without exploring. This changes nothing."""
+
+    def forget(self, expert: str) -> None:
+        self.knowledge[expert] = self.knowledge_type()

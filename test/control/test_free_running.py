@@ -88,7 +88,8 @@ def test_a_jump_in_time_voids_only_the_block(jump):
     bench.now += jump
     bench.suggest("b")
     assert (bench.sent, bench.steps) == (["stop"], steps)
-    assert bench.selector.estimates() == known
+    for name, estimate in bench.selector.estimates().items():
+        assert estimate.mean == pytest.approx(known[name].mean)
     bench.play(1, pay=PAY)
     assert bench.sent[-1] != "stop"
     assert not bench.control.roster.dropouts

@@ -1,6 +1,7 @@
 """What release 0.1.0 stored opens whole. That release wrote the files, and the reports too."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -34,11 +35,10 @@ def test_a_bag_reports_the_same_figures(cli, bag):
 
 
 @pytest.mark.parametrize("bag", BAGS)
-def test_a_bag_replays(cli, bag):
+def test_a_bag_of_the_earlier_default_replays_without_being_confirmed(cli, bag):
     status, out, _ = cli("replay", DATA / bag, "--json")
-    steps = json.loads((DATA / f"{bag}.report.json").read_text())["steps"]
-    assert (status, json.loads(out)["confirmed"]) == (0, True)
-    assert sum(run["steps"] for run in json.loads(out)["runs"]) == steps
+    assert (status, json.loads(out)["confirmed"]) == (0, None)
+    assert json.loads(out)["runs"][0]["recorded_revision"] == 1
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -53,5 +53,26 @@ def test_a_checkpoint_and_its_state_keep_what_was_learned(tmp_path, strategy):
         assert file.load(selector)
         assert selector.estimates()["fast"].mean == pytest.approx(0.8)
         file.close(selector, timeout=60)
+    from_the_file = selector.state()
     selector.restore(stored["state"])
-    assert selector.state()["experts"] == stored["state"]["experts"]
+    assert (selector.state(), selector.best()) == (from_the_file, "fast")
+
+
+STATES = json.loads((DATA / "states.json").read_text())
+
+
+@pytest.mark.parametrize("kind", STATES)
+def test_a_long_state_of_the_default_keeps_its_means_and_needs_no_relearning(kind):
+    stored = STATES[kind]
+    selector = Selector(["new", *stored["means"]], episodic=kind == "episodes")
+    selector.restore(stored["state"])
+    estimates = selector.estimates()
+    assert estimates.pop("new") is None
+    assert {name: e.mean for name, e in estimates.items()} == pytest.approx(stored["means"])
+    assert selector.best() == stored["best"]
+    draw, choices = random.Random(0).random, []
+    for _ in range(100 if kind == "episodes" else 3000):
+        choices.append(selector.choose(stored["means"]))
+        selector.update(float(draw() < stored["chances"][choices[-1]]))
+    assert choices.count(stored["best"]) > 0.8 * len(choices)
+    assert selector.best() == stored["best"]

@@ -1,0 +1,127 @@
+"""All the places, up to a limit, and the totals through which they learn from each other."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from mdp_expert_selector.selection.adaptive.noise import Noise
+from mdp_expert_selector.selection.adaptive.overall import Overall
+from mdp_expert_selector.selection.adaptive.place import Arm, Place, Visits
+from mdp_expert_selector.selection.adaptive.pooling import Pool
+from mdp_expert_selector.selection.adaptive.views import groups_of
+from mdp_expert_selector.selection.adaptive.worth import Worth, back_up, gained
+from mdp_expert_selector.selection.situation import Situation
+
+BETWEEN = 1.0
+MAX_SITUATIONS = 10_000
+EVICTION_CHOICES = 8  # past the limit, the least driven of this many places makes room
+FIRST_STAY = 10  # steps; a visit is first taken to be short, so a bad start is soon over
+STAY_PRIOR = 0.3  # visits; a new place is expected to take as long as the others
+
+
+@dataclass
+class Atlas:
+    places: OrderedDict[Situation, Place] = field(default_factory=OrderedDict)
+    """In the order in which their worth is next brought up to date."""
+    visits: Visits = field(default_factory=Visits)
+    """Of all places, without exits."""
+    noise: Noise = field(default_factory=Noise)
+    pool: Pool = field(default_factory=Pool)
+    worth: Worth = field(default_factory=Worth)
+    overall: Overall = field(default_factory=Overall)
+
+    def enter(self, situation: Situation) -> Place:
+        if (place := self.places.get(situation)) is None:
+            if len(self.places) >= MAX_SITUATIONS:
+                self._evict()
+            place = self.places[situation] = Place(situation)
+        if place.entries_left:
+            place.entries_left -= 1
+        return place
+
+    def leave(self, place: Place, reward: float, steps: int, exit: Situation) -> None:
+        """Count a visit. One other place is backed up too, so that h spreads at a steady cost."""
+        place.visits.add(reward, steps, exit)
+        if steps > place.longest_stay:
+            place.longest_stay = steps
+        visits, places = self.visits, self.places
+        visits.count += 1
+        visits.steps += steps
+        visits.reward += reward
+        back_up(place, places, visits)
+        oldest = next(iter(places))
+        back_up(places[oldest], places, visits)
+        places.move_to_end(oldest)
+
+    def spread(self) -> float:
+        means = [t.means / t.steps for t in self.overall.totals.values() if t.steps]
+        if not means:
+            return self.noise.spread
+        level = sum(means) / len(means)
+        return max(self.noise.spread, BETWEEN * sum([(m - level) ** 2 for m in means]) / len(means))
+
+    def usual_stay(self, place: Place) -> float:
+        anywhere = (self.visits.steps + FIRST_STAY) / (self.visits.count + 1)
+        return (place.visits.steps + STAY_PRIOR * anywhere) / (place.visits.count + STAY_PRIOR)
+
+    def add(
+        self, place: Place, expert: str, rate: float, steps: int, exit: Situation | None, rare: bool
+    ) -> Arm:
+        """Take a stretch, with its reward per step. `exit` is where it led, if it was whole."""
+        if (arm := place.arms.get(expert)) is None:
+            arm = place.arms[expert] = Arm()
+        arm.add(rate * steps, steps, exit)
+        arm.last_driven = place.age
+        if exit is not None and (trust := self.worth.trust(rare)):
+            rate += trust * gained(place, exit, self.places) / steps
+        belief = place.beliefs.get(expert)
+        self.noise.add(rate, steps, belief.mean if belief else self.noise.mean)
+        return arm
+
+    def add_late(self, place: Place, expert: str, reward: float) -> None:
+        place.arms[expert].add_late(reward)
+        place.entries_left = 0
+        if place.visits.count:
+            place.visits.reward += reward
+            self.visits.reward += reward
+
+    def forget(self, place: Place, experts: Iterable[str]) -> None:
+        """Drop these experts' evidence here, and what other places have taken from it."""
+        for name in experts:
+            place.arms.pop(name, None)
+        effects = {name: each for name, each in place.share.effects.items() if name in place.arms}
+        self.pool.replace(groups_of(place.situation), place.share.effects, effects)
+        place.share.effects, place.entries_left = effects, 0
+        self.noise.replace(place, 0.0, 0.0)
+        self.worth.replace(place, 0.0, 0.0)
+
+    def forget_everywhere(self, expert: str) -> None:
+        for place in self.places.values():
+            for by_expert in (place.arms, place.beliefs, place.past, place.share.effects):
+                by_expert.pop(expert, None)
+            place.leader = "" if place.leader == expert else place.leader
+        self.pool.forget(expert)
+        self.overall.totals.pop(expert, None)
+
+    def condense_visits(self, place: Place) -> None:
+        """After a change, the next few visits outweigh all earlier ones."""
+        self._count_visits(place, -1)
+        place.visits.condense()
+        self._count_visits(place, 1)
+
+    def _count_visits(self, place: Place, sign: int) -> None:
+        self.visits.count += sign * place.visits.count
+        self.visits.steps += sign * place.visits.steps
+        self.visits.reward += sign * place.visits.reward
+
+    def _evict(self) -> None:
+        candidates = list(islice(self.places.values(), EVICTION_CHOICES))
+        for place in candidates:
+            self.places.move_to_end(place.situation)
+        place = min(candidates, key=lambda each: each.visits.steps + each.age)
+        self.forget(place, list(place.arms))
+        self.overall.replace(place, {})
+        del self.places[place.situation]

@@ -1,0 +1,116 @@
+"""Noticing that an expert no longer earns what it did, and where.
+
+Each reward's distance from its expert's mean goes into a *tick*. CUSUM tests sum the ticks of all
+places together, so that a change over many small cells is seen as soon as one in a single zone.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from mdp_expert_selector.selection.adaptive.cusum import Driver, Excursion, LongRunVariance
+
+MATTERS = 0.6  # of the experts' standard deviation; a smaller change is unlikely to reorder them
+LEAST_DRIFT = 0.05  # standard deviations of a tick, so that every excursion ends
+# Times ln t. An alarm needs more proof where a false one would cost more.
+FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT = 1.3, 1.1, 0.75
+LOST_DOUBT, LOST_DRIFT = 0.9, 0.2  # this test sums raw rewards, which swing from place to place
+LEAST_LOST_PLACES = 3  # a robot that stands in one place, or on a border, is not lost
+YOUTH = 20  # steps added to t, so that the first alarms need some proof too
+
+
+class Kind(Enum):
+    LEADER_FELL = "leader fell"
+    LEADER_ROSE = "leader rose"
+    RIVAL_ROSE = "rival rose"
+
+
+class Change(NamedTuple):
+    kind: Kind
+    drivers: list[Driver]
+    """Those that show it."""
+    steps: int
+    """How many of their steps ago it began."""
+
+
+@dataclass(slots=True)
+class Tick:
+    """Sums by driver, and their steps."""
+
+    parts: dict[Driver, float] = field(default_factory=dict)
+    steps: int = 0
+
+    def add(self, driver: Driver, amount: float, steps: int) -> None:
+        self.parts[driver] = self.parts.get(driver, 0.0) + amount
+        self.steps += steps
+
+
+@dataclass
+class Changes:
+    of_leaders: Tick = field(default_factory=Tick)
+    of_rivals: Tick = field(default_factory=Tick)
+    noise: LongRunVariance = field(default_factory=LongRunVariance)
+    leader_fall: Excursion = field(default_factory=Excursion)
+    leader_rise: Excursion = field(default_factory=Excursion)
+    rival_rise: Excursion = field(default_factory=Excursion)
+    of_all: Tick = field(default_factory=Tick)
+    """Distances from the mean of all rewards, which tell of a robot that has lost its way."""
+    mean: float = 0.0
+    mean_steps: int = 0
+    overall_noise: LongRunVariance = field(default_factory=LongRunVariance)
+    overall_fall: Excursion = field(default_factory=Excursion)
+
+    def add(
+        self, driver: Driver, is_rival: bool, reward: float, expected: float, steps: int
+    ) -> int:
+        """Take the reward of some steps. Returns the steps in the tick so far."""
+        self.mean_steps += steps
+        self.mean += (reward - self.mean * steps) / self.mean_steps
+        self.of_all.add(driver, reward - self.mean * steps, steps)
+        (self.of_rivals if is_rival else self.of_leaders).add(
+            driver, reward - expected * steps, steps
+        )
+        return self.of_all.steps
+
+    def test(self, between_experts: float, now: int, experts_steer: bool) -> Change | None:
+        """Close the tick. `between_experts` is the standard deviation of their means."""
+        leaders, rivals, everyone = self.of_leaders, self.of_rivals, self.of_all
+        self.of_leaders, self.of_rivals, self.of_all = Tick(), Tick(), Tick()
+        doubt = math.log(now + YOUTH)
+        if experts_steer and (change := self._test_for_lost_way(everyone, doubt)):
+            return change
+        self.noise.add(sum(leaders.parts.values()) + sum(rivals.parts.values()), everyone.steps)
+        if (variance := self.noise.value()) is None:
+            return None
+        drift = max(MATTERS * between_experts, LEAST_DRIFT * math.sqrt(variance / everyone.steps))
+        for kind, excursion, tick, sign, times in (
+            (Kind.LEADER_FELL, self.leader_fall, leaders, -1, FALL_DOUBT),
+            (Kind.LEADER_ROSE, self.leader_rise, leaders, 1, RISE_DOUBT),
+            (Kind.RIVAL_ROSE, self.rival_rise, rivals, 1, RIVAL_DOUBT),
+        ):
+            if tick.steps and excursion.add(tick.parts, tick.steps, sign, drift):  # noqa: SIM102
+                if excursion.is_beyond(variance, times * doubt):
+                    change = Change(kind, excursion.most_to_blame(), excursion.steps)
+                    excursion.clear()
+                    return change
+        return None
+
+    def _test_for_lost_way(self, tick: Tick, doubt: float) -> Change | None:
+        """Each place may pay as it always did, while the experts no longer lead to the good ones."""
+        self.overall_noise.add(sum(tick.parts.values()), tick.steps)
+        if (variance := self.overall_noise.value()) is None:
+            return None
+        fall = self.overall_fall
+        fall.add(tick.parts, tick.steps, -1, LOST_DRIFT * math.sqrt(variance / tick.steps))
+        if not fall.is_beyond(variance, LOST_DOUBT * doubt):
+            return None
+        if len({situation for situation, _ in fall.parts}) < LEAST_LOST_PLACES:
+            return None
+        change = Change(Kind.LEADER_FELL, list(fall.parts), fall.steps)
+        for excursion in (fall, self.leader_fall, self.leader_rise, self.rival_rise):
+            excursion.clear()
+        self.mean_steps = 0
+        return change

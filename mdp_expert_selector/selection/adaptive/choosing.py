@@ -1,0 +1,77 @@
+"""The rule: who drives the next stretch, and why. The first reason that applies decides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from mdp_expert_selector.selection.adaptive import trials
+from mdp_expert_selector.selection.adaptive.pace import Pace, Terms
+from mdp_expert_selector.selection.adaptive.place import Place
+from mdp_expert_selector.selection.adaptive.run import Run
+from mdp_expert_selector.selection.strategy import Choice, Reason
+
+
+def choose(
+    run: Run, place: Place, terms: Terms, available: Sequence[str], leader: str, warm_up: float
+) -> Choice:
+    turn = run.turn
+    if len(run.atlas.places) == 1 or not run.atlas.noise.has_scale:  # Nothing gives a forecast.
+        untried = [name for name in available if name not in place.arms]
+        if untried:
+            return Choice(leader if leader in untried else untried[0], Reason.UNTRIED)
+    if len(available) == 1 or run.now < run.no_rivals_until:
+        return Choice(leader, Reason.LEADS)
+    is_in_trial = turn.trial is not None and turn.expert != leader and turn.expert in available
+    if is_in_trial and turn.trial and _trial_goes_on(run, place, terms, leader):
+        return Choice(turn.expert, turn.trial)
+    while place.to_retry and place.leader not in place.to_retry:
+        if (rival := place.to_retry.pop(0)) in available and rival != leader:
+            return Choice(rival, Reason.TRIAL)
+    is_jolted = terms.pace is Pace.VISITS and not terms.pay_is_rare
+    for_staying = {turn.expert: run.jolts.per_step(terms.length)} if is_jolted else {}
+    highest = highest_bound(place, available, leader, for_staying)
+    if run.slump.latest:
+        tilted = highest_bound(place, available, highest, run.slump.tilts(run.now))
+        if tilted != highest:
+            return Choice(tilted, Reason.LEADS if tilted == leader else Reason.SLUMP)
+    if highest != leader:
+        return Choice(highest, Reason.BOUND)
+    if turn.expert == leader or terms.pace in (Pace.VISITS, Pace.EPISODES):
+        return _new_trial(run, place, terms, available, leader, warm_up)
+    return Choice(leader, Reason.LEADS)
+
+
+def highest_bound(
+    place: Place, available: Sequence[str], on_a_tie: str, tilts: Mapping[str, float]
+) -> str:
+    beliefs, best = place.beliefs, on_a_tie
+    highest = beliefs[best].bound + tilts.get(best, 0.0)
+    for name in available:
+        if (bound := beliefs[name].bound + tilts.get(name, 0.0)) > highest:
+            best, highest = name, bound
+    return best
+
+
+def _trial_goes_on(run: Run, place: Place, terms: Terms, leader: str) -> bool:
+    turn = run.turn
+    if turn.trial is Reason.LONG_TRIAL:
+        return turn.steps < turn.long_trial_steps
+    return terms.pace is not Pace.VISITS and trials.is_promising(
+        turn.lead, turn.steps, run.gain(place, leader), terms.length
+    )
+
+
+def _new_trial(
+    run: Run, place: Place, terms: Terms, available: Sequence[str], leader: str, warm_up: float
+) -> Choice:
+    if place.age < place.next_trial and terms.pace is Pace.VISITS:
+        return Choice(leader, Reason.LEADS)
+    rivals = [name for name in available if name != leader]
+    gain, places = run.gain(place, leader), len(run.atlas.places)
+    if rival := trials.due_trial(place, leader, rivals, gain, terms.length + warm_up, places):
+        return Choice(rival, Reason.TRIAL)
+    if terms.pace is Pace.STEPS and (
+        rival := trials.buy_long_trial(place, leader, rivals, gain, places)
+    ):
+        return Choice(rival, Reason.LONG_TRIAL)
+    return Choice(leader, Reason.LEADS)

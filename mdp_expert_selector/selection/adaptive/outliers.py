@@ -1,0 +1,116 @@
+"""Telling a sensor's glitch from a rare, real reward: the real one happens again.
+
+A reward far outside all that were seen counts as the nearest that was. The rest is held back, and
+paid in full once rewards of its size have come on another occasion.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mdp_expert_selector.selection.situation import Situation
+
+STEP_OCCASION, EPISODE_OCCASION = 50, 2  # the most rewards in a row that are one occasion
+LEAST_SEEN = 20  # rewards; before that the range means little
+REACH = 1000.0  # each occasion makes rewards believable that lie this much further out
+SIMILAR = 10.0  # rewards within this factor of each other are of one kind
+ABSURD = 20.0  # widths; an unrepeated reward this far out has spoiled all that was learned with it
+MAX_HELD = 256  # several occasions' worth
+
+
+class Held(NamedTuple):
+    occasion: int
+    situation: Situation
+    expert: str
+    reward: float
+    counted: float
+
+
+@dataclass
+class Edge:
+    """The top of the range of rewards. For the bottom, they are negated."""
+
+    record: float = -1e300
+    repeated: float = -1e300
+    """The highest that was reached on two occasions."""
+    occasion: int = 0
+    """When the record's began."""
+
+    def add(self, reward: float, now: int, span: int) -> None:
+        if now - self.occasion >= span:
+            self.repeated = max(self.repeated, min(self.record, reward))
+            if reward > self.record:
+                self.occasion = now
+        self.record = max(self.record, reward)
+
+
+class Verdict(NamedTuple):
+    reward: float
+    """What counts now."""
+    released: tuple[Held, ...] = ()
+    spoiled: bool = False
+    """Whether a glitch was counted before there was a range to tell it by."""
+
+
+@dataclass
+class Outliers:
+    top: Edge = field(default_factory=Edge)
+    bottom: Edge = field(default_factory=Edge)
+    held: list[Held] = field(default_factory=list)
+    low: float = 1.0
+    high: float = -1.0
+    """Rewards from `low` to `high` need no `screen`. At first there are none."""
+
+    def screen(
+        self, reward: float, now: int, span: int, situation: Situation, expert: str
+    ) -> Verdict:
+        """`span` is the most steps that one occasion lasts."""
+        top, bottom, has_range = self.top, self.bottom, self.low < self.high
+        nearest = min(max(reward, -bottom.record), top.record)
+        if has_range and abs(reward - nearest) > self._reach(reward, nearest, now, span):
+            last = self.held[-1].occasion if self.held else -span
+            occasion = last if now - last < span else now
+            self.held = [
+                *self.held[1 - MAX_HELD :],
+                Held(occasion, situation, expert, reward, nearest),
+            ]
+            return Verdict(nearest)
+        top.add(reward, now, span)
+        bottom.add(-reward, now, span)
+        if not has_range and (
+            now < max(2 * span, LEAST_SEEN) or top.repeated + bottom.repeated <= 0
+        ):
+            return Verdict(reward)
+        self.low, self.high = -bottom.repeated, top.repeated
+        if not has_range:
+            spoiled = self._disown_glitches(situation, expert)
+            return Verdict(min(max(reward, -bottom.record), top.record), spoiled=spoiled)
+        return Verdict(reward, self._release())
+
+    def _reach(self, reward: float, nearest: float, now: int, span: int) -> float:
+        if reward == nearest:
+            return 0.0
+        occasions = {
+            held.occasion
+            for held in self.held
+            if now - held.occasion >= span
+            and 1 / SIMILAR < (held.reward - nearest) / (reward - nearest) < SIMILAR
+        }
+        width = self.top.record + self.bottom.record
+        return width * math.pow(REACH, min(len(occasions), 3))
+
+    def _release(self) -> tuple[Held, ...]:
+        low, high = -self.bottom.record, self.top.record
+        width = high - low
+        released = tuple(held for held in self.held if low - width <= held.reward <= high + width)
+        self.held = [held for held in self.held if held not in released]
+        return released
+
+    def _disown_glitches(self, situation: Situation, expert: str) -> bool:
+        for edge, sign in ((self.top, 1), (self.bottom, -1)):
+            if edge.record - edge.repeated > ABSURD * (self.high - self.low):
+                reward, edge.record = sign * edge.record, edge.repeated
+                self.held.append(Held(edge.occasion, situation, expert, reward, reward))
+        return bool(self.held)

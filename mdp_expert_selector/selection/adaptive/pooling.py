@@ -1,0 +1,138 @@
+"""Forecasting a situation from those that are like it, by as much as the data show that they are.
+
+Each place adds its *effects* to each of its groups: its level, and how far each expert is from that.
+A view's forecast is the mean of the others in the group. Its *miss* is the variance of the truth
+about its forecasts, measured from how they have fared. This is empirical Bayes.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mdp_expert_selector.selection.adaptive.views import Group, View
+
+LEVEL = ""  # stands beside the experts' names, none of which is empty
+PRIOR_MISS, PRIOR_WEIGHT = 0.5, 2.0  # in spreads; at first no view is trusted much
+CAUTION = 0.3  # a miss is overrated by this over the root of its weight, since 0 would end trials
+MEMORY, LEAST_MEMORY = 2, 5  # a miss rests on about this many doublings of data per place, and more
+SUB = 1
+SHARP = 2
+NEGLIGIBLE = 1e-6  # a weight that is only what rounding left behind
+
+Effects = Mapping[str, tuple[float, float]]
+"""By expert or LEVEL: a weight, which is the spread over a variance, and a value."""
+Forecast = tuple[View, float, float, float]
+"""A view, the mean of its group, the variance of that mean, and the view's miss."""
+Prior = tuple[float, float, float]
+"""A mean, its variance, and the part of that which more data from the group would remove."""
+
+
+@dataclass(slots=True)
+class Miss:
+    weight: float = 0.0
+    total: float = 0.0
+
+    def measured(self, spread: float) -> float:
+        return (self.total + PRIOR_WEIGHT * PRIOR_MISS * spread) / (self.weight + PRIOR_WEIGHT)
+
+    def variance(self, spread: float, floor: float = 0.0) -> float:
+        weight = self.weight + PRIOR_WEIGHT
+        measured = self.measured(spread) - floor
+        return (measured if measured > 0 else 0.0) + CAUTION * spread / math.sqrt(weight)
+
+
+UNMEASURED = Miss()
+
+
+@dataclass
+class Pool:
+    groups: dict[Group, dict[str, tuple[float, float]]] = field(default_factory=dict)
+    """By expert or LEVEL: the sum of the weights, and that of the weighted values."""
+    expert_misses: dict[View, Miss] = field(default_factory=dict)
+    level_misses: dict[View, Miss] = field(default_factory=dict)
+
+    def forecasts(
+        self, groups: Sequence[Group], own: Effects, spread: float
+    ) -> dict[str, list[Forecast]]:
+        """What the other places say, by expert or LEVEL."""
+        found: dict[str, list[Forecast]] = {}
+        floor = SUB * min([0.0, *[m.measured(spread) for m in self.expert_misses.values()]])
+        for group in groups:
+            if (totals := self.groups.get(group)) is None:
+                continue
+            view = group[0]
+            of_experts = self.expert_misses.get(view, UNMEASURED).variance(spread, floor)
+            of_level = self.level_misses.get(view, UNMEASURED).variance(spread)
+            for name, (weight, total) in totals.items():
+                if name in own:
+                    own_weight, value = own[name]
+                    weight, total = weight - own_weight, total - own_weight * value
+                if weight > NEGLIGIBLE:
+                    miss = of_level if name == LEVEL else of_experts
+                    found.setdefault(name, []).append((view, total / weight, spread / weight, miss))
+        return found
+
+    def score(
+        self,
+        name: str,
+        forecasts: Sequence[Forecast],
+        measured: tuple[float, float],
+        novelty: float,
+        spread: float,
+        places: int,
+    ) -> None:
+        """Compare forecasts with a measured value and its variance, of which `novelty` is new."""
+        misses = self.level_misses if name == LEVEL else self.expert_misses
+        (value, noise), keep = measured, 1 - novelty / (MEMORY * places + LEAST_MEMORY)
+        for view, forecast, error, variance in forecasts:
+            if (miss := misses.get(view)) is None:
+                miss = misses[view] = Miss()
+            precision, distance = spread / (variance + error + noise), value - forecast
+            weight = novelty * precision * precision
+            miss.weight = keep * miss.weight + weight
+            miss.total = keep * miss.total + weight * (distance * distance - error - noise)
+
+    def replace(self, groups: Sequence[Group], old: Effects, new: Effects) -> None:
+        changes = {name: (-weight, -weight * value) for name, (weight, value) in old.items()}
+        for name, (weight, value) in new.items():
+            less, less_total = changes.get(name, (0.0, 0.0))
+            changes[name] = (weight + less, weight * value + less_total)
+        for group in groups if changes else ():
+            totals = self.groups.setdefault(group, {})
+            for name, (more, more_total) in changes.items():
+                weight, total = totals.get(name, (0.0, 0.0))
+                if weight + more > NEGLIGIBLE:
+                    totals[name] = (weight + more, total + more_total)
+                else:
+                    totals.pop(name, None)
+            if not totals:
+                del self.groups[group]
+
+    def forget(self, expert: str) -> None:
+        for totals in self.groups.values():
+            totals.pop(expert, None)
+
+
+def least_miss(forecasts: Sequence[Forecast], spread: float) -> float:
+    """How far a place may be from even its closest group. That caps its weight in all of them."""
+    return min([forecast[3] for forecast in forecasts]) if forecasts else PRIOR_MISS * spread
+
+
+def blend(forecasts: Sequence[Forecast], vague_mean: float, vague_variance: float) -> Prior:
+    """One forecast from several, and from a vague one.
+
+    They rest on the same data, so the blend is no surer than the surest, which has most say.
+    """
+    least = least_error = vague_variance
+    for _, _, error, miss in forecasts:
+        if error + miss < least:
+            least, least_error = error + miss, error
+    weights = (least / vague_variance) ** SHARP
+    total = weights * vague_mean
+    for _, mean, error, miss in forecasts:
+        ratio = (least / (error + miss)) ** (SHARP / 2)
+        weights += ratio * ratio
+        total += ratio * ratio * mean
+    return total / weights, least, least_error

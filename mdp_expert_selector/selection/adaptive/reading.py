@@ -1,0 +1,53 @@
+"""Answering "who is best here, and by how much?". Asking changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mdp_expert_selector.selection.adaptive.assessment import assess
+from mdp_expert_selector.selection.adaptive.beliefs import leader_of
+from mdp_expert_selector.selection.adaptive.place import Belief, Place
+from mdp_expert_selector.selection.adaptive.run import Run
+from mdp_expert_selector.selection.situation import BLIND, Situation
+from mdp_expert_selector.selection.strategy import Estimate
+
+
+def best(
+    run: Run, experts: Sequence[str], among: Sequence[str], situation: Situation, episodic: bool
+) -> str:
+    if place := _place(run, situation):
+        beliefs = assess(run.atlas, place, experts, run.terms(place, episodic)).fit.beliefs
+        return leader_of(place, beliefs, among)
+    beliefs = run.atlas.overall.beliefs()
+    known = [name for name in among if name in beliefs]
+    return max(known, key=lambda name: beliefs[name].mean, default=among[0])
+
+
+def estimates(
+    run: Run, experts: Sequence[str], situation: Situation, episodic: bool
+) -> dict[str, Estimate]:
+    """In reward per step. An expert's includes how much better than the others it leads on."""
+    if (place := _place(run, situation)) is None:
+        return _in_rewards(run.atlas.overall.beliefs(), run.origin)
+    found = assess(run.atlas, place, experts, run.terms(place, episodic))
+    known = _in_rewards(found.fit.beliefs, run.origin - found.measures.usual_credit)
+    if len(run.atlas.places) == 1:  # There is nothing to shrink toward, so give the plain means.
+        for name in known.keys() & place.arms.keys():
+            reward, steps = place.arms[name].reward, place.arms[name].steps
+            if run.stretch and run.stretch.expert == name:
+                reward, steps = reward + run.stretch.scored_reward, steps + run.stretch.scored_steps
+            mean = run.origin + reward / steps
+            known[name] = Estimate(mean, mean + (known[name].bound - known[name].mean))
+    return known
+
+
+def _place(run: Run, situation: Situation) -> Place | None:
+    """None stands for all places together. One that was never visited has only forecasts."""
+    places = run.atlas.places
+    if situation != BLIND:
+        return places.get(situation) or Place(situation)
+    return next(iter(places.values())) if len(places) == 1 else None
+
+
+def _in_rewards(beliefs: dict[str, Belief], origin: float) -> dict[str, Estimate]:
+    return {name: Estimate(origin + b.mean, origin + b.bound) for name, b in beliefs.items()}

@@ -1,0 +1,72 @@
+"""Watching a stretch for slumps and changes while it runs, and forgetting what a change outdates."""
+
+from __future__ import annotations
+
+import math
+
+from mdp_expert_selector.selection.adaptive.changes import Change, Kind
+from mdp_expert_selector.selection.adaptive.choosing import highest_bound
+from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
+from mdp_expert_selector.selection.adaptive.place import Place
+from mdp_expert_selector.selection.adaptive.run import Run, Standing
+from mdp_expert_selector.selection.adaptive.stretch import Stretch
+from mdp_expert_selector.selection.strategy import Reason
+
+STEERING = 0.5  # the trust in h from which experts are taken to decide where the robot goes
+
+
+def watch(run: Run, place: Place, stretch: Stretch, standing: Standing) -> bool:
+    """Take the steps that were scored since the last time. Says whether to choose anew."""
+    steps = stretch.scored_steps - stretch.watched_steps
+    reward = stretch.scored_reward - stretch.watched_reward
+    stretch.watched_steps, stretch.watched_reward = stretch.scored_steps, stretch.scored_reward
+    if (expected := stretch.expected) is None or not steps:
+        return False
+    if stretch.pace is Pace.STEPS:
+        deviation = reward / steps - expected
+        run.slump.add(stretch.expert, deviation, steps, run.now, run.atlas.noise.spread)
+    driver = (place.situation, stretch.expert)
+    in_tick = run.changes.add(driver, stretch.is_rival, reward, expected, steps)
+    if in_tick >= TICK or stretch.pace is Pace.EPISODES:
+        steer = run.atlas.worth.trust(run.wait > RARE_WAIT) > STEERING
+        if change := run.changes.test(_between_experts(place), run.now, steer):
+            _forget(run, change, stretch, standing)
+            return stretch.expected is None
+    return False
+
+
+def is_outbid(run: Run, place: Place, stretch: Stretch) -> bool:
+    """Whether a slump has put another expert's bound above the driver's."""
+    if stretch.pace is not Pace.STEPS or run.turn.trial or run.now < run.no_rivals_until:
+        return False
+    tilts = run.slump.tilts(run.now)
+    return highest_bound(place, stretch.available, stretch.expert, tilts) != stretch.expert
+
+
+def _between_experts(place: Place) -> float:
+    means = [belief.mean for belief in place.beliefs.values()]
+    level = sum(means) / len(means)
+    return math.sqrt(sum([(mean - level) * (mean - level) for mean in means]) / len(means))
+
+
+def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> None:
+    """If a leader has changed, so may all have. Those that cannot be tried now keep their past."""
+    assert run.visit is not None
+    atlas, here = run.atlas, run.visit.situation
+    for situation, expert in change.drivers:
+        if (place := atlas.places.get(situation)) is None or expert not in place.arms:
+            continue
+        if change.kind is Kind.RIVAL_ROSE:
+            atlas.forget(place, [expert])
+            place.to_retry = [name for name in stretch.available if name != expert]
+        else:
+            place.remember_ranking()
+            atlas.forget(place, stretch.available)
+            atlas.condense_visits(place)
+        if change.kind is Kind.LEADER_FELL:
+            place.fall(restart=stretch.pace is not Pace.VISITS)
+    if stretch.expert not in atlas.places[here].arms:
+        if change.kind is Kind.RIVAL_ROSE and run.turn.trial is Reason.LONG_TRIAL:
+            standing.warm_up = max(0.0, run.turn.steps + stretch.steps - change.steps)
+        stretch.drop_score()
+        run.slump.latest.clear()

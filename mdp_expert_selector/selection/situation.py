@@ -1,0 +1,62 @@
+"""What the robot knows of where it is, as the caller gives it and as strategies take it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.settings import as_python
+from mdp_expert_selector.stored import Form, MalformedError
+from mdp_expert_selector.user_files import describe
+
+Label = str | bool | int | None
+"""The value of one feature. None means that it is unknown."""
+Situation = tuple[Label, ...]
+
+BLIND: Situation = ()
+"""The situation of a robot that knows none of its features."""
+MAX_FEATURES = 16
+MAX_LABEL_LENGTH = 1000
+LARGEST_LABEL = 2**63
+
+
+def as_situation(given: Any) -> Situation:
+    """Check a label, or a tuple of them.
+
+    >>> as_situation("aisle"), as_situation([12, 7]), as_situation((None, None))
+    (('aisle',), (12, 7), ())
+    """
+    labels = given if type(given) is tuple else (given,)
+    if not _are_labels(labels):
+        plain = as_python(given)
+        labels = tuple(plain) if isinstance(plain, list) else (plain,)
+        if not _are_labels(labels):
+            raise InputError(
+                f"a situation is a label or a tuple of up to {MAX_FEATURES}, not {describe(given)}. "
+                f"A label is text of up to {MAX_LABEL_LENGTH:,} characters, a bool, a 64-bit "
+                "integer, or None if it is unknown. Cut real numbers into cells, as in int(x // 2)"
+            )
+    return BLIND if labels.count(None) == len(labels) else labels
+
+
+def _are_labels(labels: tuple[Any, ...]) -> bool:
+    for label in labels:
+        kind = type(label)
+        if kind is int:
+            if not -LARGEST_LABEL <= label < 2 * LARGEST_LABEL:
+                return False
+        elif kind is str:
+            if len(label) > MAX_LABEL_LENGTH:
+                return False
+        elif kind is not bool and label is not None:
+            return False
+    return len(labels) <= MAX_FEATURES
+
+
+def _read(data: Any) -> Situation:
+    if type(data) is not list or not _are_labels(tuple(data)):
+        raise MalformedError("a situation", data)
+    return tuple(data)
+
+
+SITUATION: Form[Situation] = Form(_read, list)
