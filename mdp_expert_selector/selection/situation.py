@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import reprlib
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.settings import as_python
 from mdp_expert_selector.stored import Form, MalformedError
-from mdp_expert_selector.user_files import describe
 
 Label = str | bool | int | None
 """The value of one feature. None means that it is unknown."""
@@ -32,9 +32,10 @@ def as_situation(given: Any) -> Situation:
         labels = tuple(plain) if isinstance(plain, list) else (plain,)
         if not _are_labels(labels):
             raise InputError(
-                f"a situation is a label or a tuple of up to {MAX_FEATURES}, not {describe(given)}. "
-                f"A label is text of up to {MAX_LABEL_LENGTH:,} characters, a bool, a 64-bit "
-                "integer, or None if it is unknown. Cut real numbers into cells, as in int(x // 2)"
+                f"a situation is a label or a tuple of up to {MAX_FEATURES} labels, which "
+                f"{reprlib.repr(given)} is not. A label is text of up to {MAX_LABEL_LENGTH:,} "
+                "characters, a bool, a 64-bit integer, or None if it is unknown. "
+                "Cut real numbers into cells, as in int(x // 2)"
             )
     return BLIND if labels.count(None) == len(labels) else labels
 

@@ -34,7 +34,7 @@ def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> 
     """This changes nothing."""
     measures = measure(place, atlas.places, atlas.worth.trust(terms.pay_is_rare))
     noise = atlas.noise.local(measures.sums.values(), terms.length)
-    groups, mean, spread = groups_of(place.situation), atlas.noise.mean, atlas.spread()
+    groups, mean, spread = groups_of(place.situation), atlas.noise.mean, atlas.noise.spread
     if not atlas.noise.has_scale:
         beliefs = dict.fromkeys(experts, Belief(mean, 0.0, mean))
         return Assessment(measures, noise, groups, {}, Fit(beliefs, {}))
@@ -56,7 +56,7 @@ def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) ->
     """Bring a place's beliefs up to date, and what the others know of it."""
     back_up(place, atlas.places, atlas.visits)
     measures, noise, groups, forecasts, (beliefs, found) = assess(atlas, place, experts, terms)
-    spread, effects = atlas.spread(), {}
+    spread, effects = atlas.noise.spread, {}
     novelties = {name: arm.fresh_steps / arm.steps for name, arm in place.arms.items()}
     novelties[LEVEL] = sum(novelties.values()) / max(len(novelties), 1)
     for name, effect in found.items():
@@ -72,5 +72,6 @@ def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) ->
     if atlas.noise.has_scale:
         place.crown(leader_of(place, beliefs, experts))
     place.entries_left, place.next_trial = 1 + int(STALE * place.visits.count), 0.0
+    place.is_outdated = False
     for arm in place.arms.values():
         arm.fresh_steps = 0.0

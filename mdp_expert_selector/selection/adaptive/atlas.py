@@ -15,7 +15,6 @@ from mdp_expert_selector.selection.adaptive.views import groups_of
 from mdp_expert_selector.selection.adaptive.worth import Worth, back_up, gained
 from mdp_expert_selector.selection.situation import Situation
 
-BETWEEN = 1.0
 MAX_SITUATIONS = 10_000
 EVICTION_CHOICES = 8  # past the limit, the least driven of this many places makes room
 FIRST_STAY = 10  # steps; a visit is first taken to be short, so a bad start is soon over
@@ -56,13 +55,6 @@ class Atlas:
         back_up(places[oldest], places, visits)
         places.move_to_end(oldest)
 
-    def spread(self) -> float:
-        means = [t.means / t.steps for t in self.overall.totals.values() if t.steps]
-        if not means:
-            return self.noise.spread
-        level = sum(means) / len(means)
-        return max(self.noise.spread, BETWEEN * sum([(m - level) ** 2 for m in means]) / len(means))
-
     def usual_stay(self, place: Place) -> float:
         anywhere = (self.visits.steps + FIRST_STAY) / (self.visits.count + 1)
         return (place.visits.steps + STAY_PRIOR * anywhere) / (place.visits.count + STAY_PRIOR)
@@ -83,7 +75,7 @@ class Atlas:
 
     def add_late(self, place: Place, expert: str, reward: float) -> None:
         place.arms[expert].add_late(reward)
-        place.entries_left = 0
+        place.is_outdated = True
         if place.visits.count:
             place.visits.reward += reward
             self.visits.reward += reward
@@ -94,7 +86,7 @@ class Atlas:
             place.arms.pop(name, None)
         effects = {name: each for name, each in place.share.effects.items() if name in place.arms}
         self.pool.replace(groups_of(place.situation), place.share.effects, effects)
-        place.share.effects, place.entries_left = effects, 0
+        place.share.effects, place.is_outdated = effects, True
         self.noise.replace(place, 0.0, 0.0)
         self.worth.replace(place, 0.0, 0.0)
 

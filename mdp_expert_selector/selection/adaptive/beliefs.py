@@ -10,7 +10,7 @@ from mdp_expert_selector.selection.adaptive.place import Belief, Place
 from mdp_expert_selector.selection.adaptive.pooling import LEVEL, Prior
 
 EXPLORATION = 0.7  # a bound widens with the logarithm of how much less is known of that expert
-SHARED_EXPLORATION = 2.0  # more so for what its group lacks, since all of the group gains by it
+SHARED_EXPLORATION = 1.0  # more so for what its group lacks, since all of the group gains by it
 LEAST_WIDTH = 0.4  # in variances, so that of two equally good experts the less known is tried
 PROOF = 1.4  # standard errors; experts are ranked for the lead by their means less this
 COMEBACK = 0.1  # of how far it was behind; so a fall that levels all experts dethrones nobody
@@ -63,7 +63,7 @@ def _bounds(
 
 
 def leader_of(place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]) -> str:
-    """The expert that has proved most. The leader keeps its place until another is clearly better."""
+    """The expert that has proved most. The leader stays until another is clearly better."""
     best, highest = available[0], -math.inf
     for name in available:
         mean, error, _ = beliefs[name]

@@ -12,13 +12,12 @@ from enum import Enum
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.cusum import Driver, Excursion, LongRunVariance
+from mdp_expert_selector.selection.adaptive.pace import TICK
 
 MATTERS = 0.6  # of the experts' standard deviation; a smaller change is unlikely to reorder them
 LEAST_DRIFT = 0.05  # standard deviations of a tick, so that every excursion ends
 # Times ln t. An alarm needs more proof where a false one would cost more.
-FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT = 1.3, 1.1, 0.75
-LOST_DOUBT, LOST_DRIFT = 0.9, 0.2  # this test sums raw rewards, which swing from place to place
-LEAST_LOST_PLACES = 3  # a robot that stands in one place, or on a border, is not lost
+FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT, VISIT_DOUBT = 1.3, 1.1, 0.75, 0.9
 YOUTH = 20  # steps added to t, so that the first alarms need some proof too
 
 
@@ -56,61 +55,49 @@ class Changes:
     leader_fall: Excursion = field(default_factory=Excursion)
     leader_rise: Excursion = field(default_factory=Excursion)
     rival_rise: Excursion = field(default_factory=Excursion)
-    of_all: Tick = field(default_factory=Tick)
-    """Distances from the mean of all rewards, which tell of a robot that has lost its way."""
-    mean: float = 0.0
-    mean_steps: int = 0
-    overall_noise: LongRunVariance = field(default_factory=LongRunVariance)
-    overall_fall: Excursion = field(default_factory=Excursion)
+    of_visits: Tick = field(default_factory=Tick)
+    visit_noise: LongRunVariance = field(default_factory=LongRunVariance)
+    visit_fall: Excursion = field(default_factory=Excursion)
 
-    def add(
-        self, driver: Driver, is_rival: bool, reward: float, expected: float, steps: int
-    ) -> int:
-        """Take the reward of some steps. Returns the steps in the tick so far."""
-        self.mean_steps += steps
-        self.mean += (reward - self.mean * steps) / self.mean_steps
-        self.of_all.add(driver, reward - self.mean * steps, steps)
-        (self.of_rivals if is_rival else self.of_leaders).add(
-            driver, reward - expected * steps, steps
-        )
-        return self.of_all.steps
+    def add(self, driver: Driver, is_rival: bool, residual: float, steps: int) -> int:
+        """Take what some steps earned above the driver's mean. Returns the tick's steps so far."""
+        (self.of_rivals if is_rival else self.of_leaders).add(driver, residual, steps)
+        return self.of_leaders.steps + self.of_rivals.steps
 
-    def test(self, between_experts: float, now: int, experts_steer: bool) -> Change | None:
+    def test(self, between_experts: float, now: int) -> Change | None:
         """Close the tick. `between_experts` is the standard deviation of their means."""
-        leaders, rivals, everyone = self.of_leaders, self.of_rivals, self.of_all
-        self.of_leaders, self.of_rivals, self.of_all = Tick(), Tick(), Tick()
+        leaders, rivals = self.of_leaders, self.of_rivals
+        self.of_leaders, self.of_rivals, steps = Tick(), Tick(), leaders.steps + rivals.steps
         doubt = math.log(now + YOUTH)
-        if experts_steer and (change := self._test_for_lost_way(everyone, doubt)):
+        if self.of_visits.steps >= TICK and (change := self._test_visits(doubt)):
             return change
-        self.noise.add(sum(leaders.parts.values()) + sum(rivals.parts.values()), everyone.steps)
+        self.noise.add(sum(leaders.parts.values()) + sum(rivals.parts.values()), steps)
         if (variance := self.noise.value()) is None:
             return None
-        drift = max(MATTERS * between_experts, LEAST_DRIFT * math.sqrt(variance / everyone.steps))
+        drift = max(MATTERS * between_experts, LEAST_DRIFT * math.sqrt(variance / steps))
         for kind, excursion, tick, sign, times in (
             (Kind.LEADER_FELL, self.leader_fall, leaders, -1, FALL_DOUBT),
             (Kind.LEADER_ROSE, self.leader_rise, leaders, 1, RISE_DOUBT),
             (Kind.RIVAL_ROSE, self.rival_rise, rivals, 1, RIVAL_DOUBT),
         ):
-            if tick.steps and excursion.add(tick.parts, tick.steps, sign, drift):  # noqa: SIM102
-                if excursion.is_beyond(variance, times * doubt):
-                    change = Change(kind, excursion.most_to_blame(), excursion.steps)
-                    excursion.clear()
-                    return change
+            goes_on = tick.steps and excursion.add(tick.parts, tick.steps, sign, drift)
+            if goes_on and excursion.is_beyond(variance, times * doubt):
+                change = Change(kind, excursion.most_to_blame(), excursion.steps)
+                excursion.clear()
+                return change
         return None
 
-    def _test_for_lost_way(self, tick: Tick, doubt: float) -> Change | None:
-        """Each place may pay as it always did, while the experts no longer lead to the good ones."""
-        self.overall_noise.add(sum(tick.parts.values()), tick.steps)
-        if (variance := self.overall_noise.value()) is None:
+    def _test_visits(self, doubt: float) -> Change | None:
+        """Each place may pay as it always did, while its leader now leads to worse ones."""
+        tick, fall, self.of_visits = self.of_visits, self.visit_fall, Tick()
+        self.visit_noise.add(sum(tick.parts.values()), tick.steps)
+        if (variance := self.visit_noise.value()) is None:
             return None
-        fall = self.overall_fall
-        fall.add(tick.parts, tick.steps, -1, LOST_DRIFT * math.sqrt(variance / tick.steps))
-        if not fall.is_beyond(variance, LOST_DOUBT * doubt):
+        fall.add(tick.parts, tick.steps, -1, LEAST_DRIFT * math.sqrt(variance / tick.steps))
+        if not fall.is_beyond(variance, VISIT_DOUBT * doubt):
             return None
-        if len({situation for situation, _ in fall.parts}) < LEAST_LOST_PLACES:
-            return None
+        # The h of each place on the way rests on the others', so none is spared.
         change = Change(Kind.LEADER_FELL, list(fall.parts), fall.steps)
         for excursion in (fall, self.leader_fall, self.leader_rise, self.rival_rise):
             excursion.clear()
-        self.mean_steps = 0
         return change

@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.selection.adaptive import trials
-from mdp_expert_selector.selection.adaptive.pace import Pace, Terms
+from mdp_expert_selector.selection.adaptive.pace import Pace
 from mdp_expert_selector.selection.adaptive.place import Place
+from mdp_expert_selector.selection.adaptive.planning import Scene
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
 
-def choose(
-    run: Run, place: Place, terms: Terms, available: Sequence[str], leader: str, warm_up: float
-) -> Choice:
-    turn = run.turn
+def choose(run: Run, scene: Scene) -> Choice:
+    turn, (place, terms, available, leader, _) = run.turn, scene
     if len(run.atlas.places) == 1 or not run.atlas.noise.has_scale:  # Nothing gives a forecast.
         untried = [name for name in available if name not in place.arms]
         if untried:
             return Choice(leader if leader in untried else untried[0], Reason.UNTRIED)
     if len(available) == 1 or run.now < run.no_rivals_until:
         return Choice(leader, Reason.LEADS)
-    is_in_trial = turn.trial is not None and turn.expert != leader and turn.expert in available
-    if is_in_trial and turn.trial and _trial_goes_on(run, place, terms, leader):
+    if turn.trial and _trial_goes_on(run, scene):
         return Choice(turn.expert, turn.trial)
     while place.to_retry and place.leader not in place.to_retry:
         if (rival := place.to_retry.pop(0)) in available and rival != leader:
@@ -36,9 +34,7 @@ def choose(
             return Choice(tilted, Reason.LEADS if tilted == leader else Reason.SLUMP)
     if highest != leader:
         return Choice(highest, Reason.BOUND)
-    if turn.expert == leader or terms.pace in (Pace.VISITS, Pace.EPISODES):
-        return _new_trial(run, place, terms, available, leader, warm_up)
-    return Choice(leader, Reason.LEADS)
+    return _new_trial(run, scene) or Choice(leader, Reason.LEADS)
 
 
 def highest_bound(
@@ -52,26 +48,29 @@ def highest_bound(
     return best
 
 
-def _trial_goes_on(run: Run, place: Place, terms: Terms, leader: str) -> bool:
-    turn = run.turn
+def _trial_goes_on(run: Run, scene: Scene) -> bool:
+    turn, (place, terms, available, leader, _) = run.turn, scene
+    if turn.expert == leader or turn.expert not in available or terms.pace is Pace.VISITS:
+        return False
     if turn.trial is Reason.LONG_TRIAL:
         return turn.steps < turn.long_trial_steps
-    return terms.pace is not Pace.VISITS and trials.is_promising(
-        turn.lead, turn.steps, run.gain(place, leader), terms.length
-    )
+    return trials.is_promising(turn.lead, turn.steps, run.gain(place, leader), terms.length)
 
 
-def _new_trial(
-    run: Run, place: Place, terms: Terms, available: Sequence[str], leader: str, warm_up: float
-) -> Choice:
-    if place.age < place.next_trial and terms.pace is Pace.VISITS:
-        return Choice(leader, Reason.LEADS)
+def _new_trial(run: Run, scene: Scene) -> Choice | None:
+    place, terms, available, leader, warm_up = scene
+    if terms.pace is Pace.VISITS:
+        if place.age < place.next_trial:
+            return None
+    elif terms.pace is not Pace.EPISODES and run.turn.expert != leader:
+        return None  # The leader first clears up after the last rival.
     rivals = [name for name in available if name != leader]
     gain, places = run.gain(place, leader), len(run.atlas.places)
     if rival := trials.due_trial(place, leader, rivals, gain, terms.length + warm_up, places):
         return Choice(rival, Reason.TRIAL)
-    if terms.pace is Pace.STEPS and (
-        rival := trials.buy_long_trial(place, leader, rivals, gain, places)
-    ):
-        return Choice(rival, Reason.LONG_TRIAL)
-    return Choice(leader, Reason.LEADS)
+    rival = (
+        trials.buy_long_trial(place, leader, rivals, gain, places)
+        if terms.pace is Pace.STEPS
+        else None
+    )
+    return Choice(rival, Reason.LONG_TRIAL) if rival else None

@@ -81,7 +81,7 @@ class Excursion:
         return True
 
     def is_beyond(self, variance: float, doubt: float) -> bool:
-        """Whether its chance is under e^-doubt, even without its largest tick: a bump is no change."""
+        """Whether its chance is under e^-doubt without its largest tick, which may be a bump."""
         rest = self.total - self.largest
         return rest > 0 and rest * rest > 2 * variance * self.steps * doubt
 

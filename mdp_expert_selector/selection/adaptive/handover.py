@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mdp_expert_selector.selection.adaptive.pace import TICK, Pace, Terms
 
-SETTLING = 0.75  # times the fourth root of the run's age: a bias matters more as the noise shrinks
+SETTLING = 0.7  # times the fourth root of the run's age: a bias matters more as the noise shrinks
 LONGEST_SETTLING = 20  # steps; two seconds at 10 Hz
 PART_OF_VISIT = 8  # at most one step in this many of a visit is given up
 RECOVERY_STEPS = 8  # the span of the running mean that shows a slow starter to be back

@@ -1,4 +1,4 @@
-"""What is stored of `adaptive_ucb`. Caches are stored too, so that a restored run goes on exactly."""
+"""What is stored of `adaptive_ucb`. Caches too, so that a restored run goes on exactly."""
 
 from __future__ import annotations
 
@@ -91,6 +91,7 @@ _PLACES = list_of(
         leader=TEXT,
         past=by_name(REAL),
         to_retry=list_of(TEXT),
+        is_outdated=FLAG,
         has_fallen=FLAG,
         **_counts("age", "longest_stay", "entries_left"),
         **_reals("worth", "next_trial", "long_trial_spending"),
@@ -123,11 +124,9 @@ _VARIANCE = Layout(
 )
 _CHANGES = Layout(
     Changes,
-    **dict.fromkeys(["of_leaders", "of_rivals", "of_all"], _TICK),
-    **dict.fromkeys(["leader_fall", "leader_rise", "rival_rise", "overall_fall"], _EXCURSION),
-    **dict.fromkeys(["noise", "overall_noise"], _VARIANCE),
-    mean=REAL,
-    mean_steps=COUNT,
+    **dict.fromkeys(["of_leaders", "of_rivals", "of_visits"], _TICK),
+    **dict.fromkeys(["leader_fall", "leader_rise", "rival_rise", "visit_fall"], _EXCURSION),
+    **dict.fromkeys(["noise", "visit_noise"], _VARIANCE),
 )
 _EDGE = Layout(Edge, **_reals("record", "repeated"), occasion=COUNT)
 _HELD = Row(Held, occasion=COUNT, situation=SITUATION, expert=TEXT, **_reals("reward", "counted"))
@@ -148,7 +147,7 @@ _STRETCH = Layout(
 STANDING = Layout(Standing, last_scored_in=optional(SITUATION), **_reals("owed", "warm_up"))
 RUN = Layout(
     _run,
-    **_counts("now", "no_rivals_until"),
+    **_counts("now", "no_rivals_until", "refreshes_paid_until"),
     **_reals("origin", "wait"),
     atlas=_ATLAS,
     payments=Layout(Payments, steps=COUNT, **_reals("mean", "excess", "excess_squared")),

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.sums import Sums
 
-SURPRISE = 1
 MEMORY = 50_000  # steps; over an hour at 10 Hz, so that a rare bump stays in the spread
 LOCAL_PRIOR = 4  # stretches; until a place has this many, it takes its noise from the others
 POOLED_PRIOR = 2  # stretches; until there are this many, all of the spread may be noise
@@ -51,10 +50,9 @@ class Noise:
     def pooled(self, length: float) -> float:
         """σ² of all places: the mean of τ steps varies by σ²/τ. `length` is a usual stretch's."""
         prior = POOLED_PRIOR * length
-        return (
-            max(self.scatter, 0.0)
-            + prior * length * (min(self.spread, self.surprise) if SURPRISE else self.spread)
-        ) / (self.freedom + prior)
+        return (max(self.scatter, 0.0) + prior * length * min(self.spread, self.surprise)) / (
+            self.freedom + prior
+        )
 
     def local(self, sums: Collection[Sums], length: float) -> LocalNoise:
         """σ² of one place, from the stretches of all its experts."""

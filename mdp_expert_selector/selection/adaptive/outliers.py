@@ -14,7 +14,8 @@ from mdp_expert_selector.selection.situation import Situation
 
 STEP_OCCASION, EPISODE_OCCASION = 50, 2  # the most rewards in a row that are one occasion
 LEAST_SEEN = 20  # rewards; before that the range means little
-REACH = 1000.0  # each occasion makes rewards believable that lie this much further out
+REACH = 1000.0  # one width of the range is believed at once, and each occasion multiplies that
+MOST_OCCASIONS = 3  # after these, any reward is believed that is not always the same number
 SIMILAR = 10.0  # rewards within this factor of each other are of one kind
 ABSURD = 20.0  # widths; an unrepeated reward this far out has spoiled all that was learned with it
 MAX_HELD = 256  # several occasions' worth
@@ -66,46 +67,46 @@ class Outliers:
     def screen(
         self, reward: float, now: int, span: int, situation: Situation, expert: str
     ) -> Verdict:
-        """`span` is the most steps that one occasion lasts."""
-        top, bottom, has_range = self.top, self.bottom, self.low < self.high
-        nearest = min(max(reward, -bottom.record), top.record)
-        if has_range and abs(reward - nearest) > self._reach(reward, nearest, now, span):
+        """`span` is the most rewards that one occasion lasts."""
+        had_range, nearest = self.low < self.high, self._nearest(reward)
+        if had_range and reward != nearest and not self._is_believable(reward, now - span):
             last = self.held[-1].occasion if self.held else -span
-            occasion = last if now - last < span else now
-            self.held = [
-                *self.held[1 - MAX_HELD :],
-                Held(occasion, situation, expert, reward, nearest),
-            ]
+            held = Held(last if now - last < span else now, situation, expert, reward, nearest)
+            self.held = [*self.held[1 - MAX_HELD :], held]
             return Verdict(nearest)
-        top.add(reward, now, span)
-        bottom.add(-reward, now, span)
-        if not has_range and (
-            now < max(2 * span, LEAST_SEEN) or top.repeated + bottom.repeated <= 0
-        ):
+        self.top.add(reward, now, span)
+        self.bottom.add(-reward, now, span)
+        low, high = -self.bottom.repeated, self.top.repeated
+        if not had_range and (now < max(2 * span, LEAST_SEEN) or low >= high):
             return Verdict(reward)
-        self.low, self.high = -bottom.repeated, top.repeated
-        if not has_range:
-            spoiled = self._disown_glitches(situation, expert)
-            return Verdict(min(max(reward, -bottom.record), top.record), spoiled=spoiled)
-        return Verdict(reward, self._release())
+        self.low, self.high = low, high
+        if had_range:
+            return Verdict(reward, self._release())
+        spoiled = self._disown_glitches(situation, expert)
+        return Verdict(self._nearest(reward), spoiled=spoiled)
 
-    def _reach(self, reward: float, nearest: float, now: int, span: int) -> float:
-        if reward == nearest:
-            return 0.0
-        occasions = {
-            held.occasion
+    def _nearest(self, reward: float) -> float:
+        return min(max(reward, -self.bottom.record), self.top.record)
+
+    def _is_believable(self, reward: float, before: int) -> bool:
+        nearest = self._nearest(reward)
+        similar = [
+            held
             for held in self.held
-            if now - held.occasion >= span
+            if held.occasion <= before
             and 1 / SIMILAR < (held.reward - nearest) / (reward - nearest) < SIMILAR
-        }
+        ]
+        occasions = len({held.occasion for held in similar})
+        if occasions >= MOST_OCCASIONS and any(held.reward != reward for held in similar):
+            return True  # It is no error code, such as the largest float: those never vary.
         width = self.top.record + self.bottom.record
-        return width * math.pow(REACH, min(len(occasions), 3))
+        return abs(reward - nearest) <= width * math.pow(REACH, min(occasions, MOST_OCCASIONS))
 
     def _release(self) -> tuple[Held, ...]:
         low, high = -self.bottom.record, self.top.record
-        width = high - low
-        released = tuple(held for held in self.held if low - width <= held.reward <= high + width)
-        self.held = [held for held in self.held if held not in released]
+        low, high = 2 * low - high, 2 * high - low
+        released = tuple(held for held in self.held if low <= held.reward <= high)
+        self.held = [held for held in self.held if not low <= held.reward <= high]
         return released
 
     def _disown_glitches(self, situation: Situation, expert: str) -> bool:

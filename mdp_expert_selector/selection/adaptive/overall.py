@@ -1,4 +1,4 @@
-"""How good each expert is on the whole: its means in all places, weighed by the time spent there."""
+"""How good each expert is on the whole: its mean in each place, weighed by the time there."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 TICK = 16  # steps; the usual stretch of a dense reward, and how often a longer one is looked at
-RARE_WAIT = 8.0  # steps between payments; Gaussian noise alone gives π
+RARE_WAIT = 16.0  # steps between payments; Gaussian noise alone gives π
 LONGEST_VISIT = 300  # steps; a longer stay has room for trials within it
 WAITS_PER_VISIT = 3  # and so has one that holds this many payments
 

@@ -104,6 +104,8 @@ class Place:
     long_trial_spending: float = 0.0
     entries_left: int = 0
     """Until the beliefs are brought up to date with what other places have learned."""
+    is_outdated: bool = True
+    """Whether the beliefs must be recomputed before they are used."""
     has_fallen: bool = False
     to_retry: list[str] = field(default_factory=list)
     """Experts that are due a trial because another has risen, as they may have too."""

@@ -1,6 +1,6 @@
 """Forecasting a situation from those that are like it, by as much as the data show that they are.
 
-Each place adds its *effects* to each of its groups: its level, and how far each expert is from that.
+Each place adds its *effects* to each of its groups: its level, and each expert's distance from it.
 A view's forecast is the mean of the others in the group. Its *miss* is the variance of the truth
 about its forecasts, measured from how they have fared. This is empirical Bayes.
 """
@@ -15,10 +15,10 @@ from mdp_expert_selector.selection.adaptive.views import Group, View
 
 LEVEL = ""  # stands beside the experts' names, none of which is empty
 PRIOR_MISS, PRIOR_WEIGHT = 0.5, 2.0  # in spreads; at first no view is trusted much
-CAUTION = 0.3  # a miss is overrated by this over the root of its weight, since 0 would end trials
+CAUTION = 0.3  # of its own error is added to a miss, since one of 0 would end all trials
+SURE = 2.0  # times that error is more than chance
 MEMORY, LEAST_MEMORY = 2, 5  # a miss rests on about this many doublings of data per place, and more
-SUB = 1
-SHARP = 2
+SHARPNESS = 4  # a forecast's say in a blend is its precision to this power
 NEGLIGIBLE = 1e-6  # a weight that is only what rounding left behind
 
 Effects = Mapping[str, tuple[float, float]]
@@ -34,13 +34,19 @@ class Miss:
     weight: float = 0.0
     total: float = 0.0
 
-    def measured(self, spread: float) -> float:
-        return (self.total + PRIOR_WEIGHT * PRIOR_MISS * spread) / (self.weight + PRIOR_WEIGHT)
+    def variance(self, spread: float, overrated: float = 0.0) -> float:
+        measured, error = self._measured(spread)
+        measured += overrated
+        return (measured if measured > 0 else 0.0) + CAUTION * error
 
-    def variance(self, spread: float, floor: float = 0.0) -> float:
+    def at_most(self, spread: float) -> float:
+        measured, error = self._measured(spread)
+        return measured + SURE * error
+
+    def _measured(self, spread: float) -> tuple[float, float]:
         weight = self.weight + PRIOR_WEIGHT
-        measured = self.measured(spread) - floor
-        return (measured if measured > 0 else 0.0) + CAUTION * spread / math.sqrt(weight)
+        total = self.total + PRIOR_WEIGHT * PRIOR_MISS * spread
+        return total / weight, spread / math.sqrt(weight)
 
 
 UNMEASURED = Miss()
@@ -58,12 +64,13 @@ class Pool:
     ) -> dict[str, list[Forecast]]:
         """What the other places say, by expert or LEVEL."""
         found: dict[str, list[Forecast]] = {}
-        floor = SUB * min([0.0, *[m.measured(spread) for m in self.expert_misses.values()]])
+        # A miss that is surely below 0 shows the noise to be overrated, in all the misses alike.
+        overrated = -min([0.0, *[miss.at_most(spread) for miss in self.expert_misses.values()]])
         for group in groups:
             if (totals := self.groups.get(group)) is None:
                 continue
             view = group[0]
-            of_experts = self.expert_misses.get(view, UNMEASURED).variance(spread, floor)
+            of_experts = self.expert_misses.get(view, UNMEASURED).variance(spread, overrated)
             of_level = self.level_misses.get(view, UNMEASURED).variance(spread)
             for name, (weight, total) in totals.items():
                 if name in own:
@@ -129,10 +136,10 @@ def blend(forecasts: Sequence[Forecast], vague_mean: float, vague_variance: floa
     for _, _, error, miss in forecasts:
         if error + miss < least:
             least, least_error = error + miss, error
-    weights = (least / vague_variance) ** SHARP
+    weights = (least / vague_variance) ** SHARPNESS
     total = weights * vague_mean
     for _, mean, error, miss in forecasts:
-        ratio = (least / (error + miss)) ** (SHARP / 2)
-        weights += ratio * ratio
-        total += ratio * ratio * mean
+        weight = (least / (error + miss)) ** SHARPNESS
+        weights += weight
+        total += weight * mean
     return total / weights, least, least_error

@@ -18,6 +18,8 @@ from mdp_expert_selector.selection.adaptive.stretch import Stretch
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import Reason
 
+STEPS_PER_REFRESH, SAVED_REFRESHES = 16, 1000  # in the long run, and at once
+
 
 @dataclass
 class Standing:
@@ -67,6 +69,7 @@ class Run:
     wait: float = 1.0
     """The steps between payments, as of the latest choice."""
     no_rivals_until: int = 0
+    refreshes_paid_until: int = 0
     atlas: Atlas = field(default_factory=Atlas)
     payments: Payments = field(default_factory=Payments)
     outliers: Outliers = field(default_factory=Outliers)
@@ -83,6 +86,13 @@ class Run:
             return EPISODIC
         stay = math.inf if place.situation == BLIND else self.atlas.usual_stay(place)
         return terms_for(stay, self.wait)
+
+    def afford_refresh(self) -> bool:
+        """Recomputing beliefs is most of the work, so each step earns only a part of one."""
+        if self.refreshes_paid_until > self.now + SAVED_REFRESHES * STEPS_PER_REFRESH:
+            return False
+        self.refreshes_paid_until = max(self.refreshes_paid_until, self.now) + STEPS_PER_REFRESH
+        return True
 
     def gain(self, place: Place, leader: str) -> float:
         """Payments are measured over all places, so only a lone one can be compared with them."""

@@ -15,7 +15,7 @@ FADE = 100.0  # steps; a spell is forgotten in about ten seconds at 10 Hz
 LARGEST = 1.2  # standard deviations of the stretches; one bump is no spell
 PRIOR_TICKS = 16  # the correlation counts half once it rests on this many
 MEMORY = 1000  # ticks
-FACTOR = 0.8
+FACTOR = 0.7
 
 
 @dataclass

@@ -15,20 +15,19 @@ from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
 from mdp_expert_selector.selection.adaptive.beliefs import leader_of
 from mdp_expert_selector.selection.adaptive.choosing import choose
 from mdp_expert_selector.selection.adaptive.flicker import LONGEST_BLIP
-from mdp_expert_selector.selection.adaptive.handover import Recovery, settling_steps
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
-from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace, Terms
+from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
-from mdp_expert_selector.selection.adaptive.run import Run, Standing, Turn, Visit
-from mdp_expert_selector.selection.adaptive.stretch import SHORTEST, Stretch, planned_steps
-from mdp_expert_selector.selection.adaptive.trials import long_trial_steps
-from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch
+from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
+from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
+from mdp_expert_selector.selection.adaptive.stretch import Stretch
+from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_visit
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
 from mdp_expert_selector.settings import Setting
 
 REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
-NEW_KIND_OF_PAY = 4.0  # if the wait grows this much at once, earlier stretches were too short
+FEW = 4  # a wait that grows this much at once is news, if no more payments than this have come
 
 
 class AdaptiveUcb(Strategy[Standing, Run]):
@@ -47,51 +46,58 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         self.max_trial_steps: int = parameters["adaptive_ucb.max_trial_steps"]
         self._is_episodic = self.mode is Mode.EPISODES
         self._names = frozenset(self.experts)
+        if (stretch := self.progress.stretch) and stretch.is_rival:
+            stretch.cap(self.max_trial_steps - self.progress.turn.losing_steps)
 
     # Choosing
 
     def locate(self, situation: Situation) -> Situation:
-        run = self.progress
-        if situation != run.flicker.seen:
-            run.flicker.see(situation, run.now)
-        visit = run.visit
-        if (
-            visit
-            and situation != visit.situation == run.flicker.home
-            and run.flicker.is_doubtful(run.now)
-        ):
-            # A situation that has never lasted is no misreading of one: it is just short.
-            place = run.atlas.places.get(situation)
-            has_lasted = place is not None and place.longest_stay > LONGEST_BLIP
-            if (has_lasted or situation == BLIND) and not self._is_episodic:
-                return visit.situation
-        return situation
+        run, flicker = self.progress, self.progress.flicker
+        if situation != flicker.seen:
+            flicker.see(situation, run.now)
+        if situation == flicker.home or self._is_episodic or not flicker.is_doubtful(run.now):
+            return situation
+        # A situation that has never lasted is no misreading of one: it is just short.
+        place = run.atlas.places.get(situation)
+        has_lasted = situation == BLIND or (place is not None and place.longest_stay > LONGEST_BLIP)
+        is_home = run.visit is not None and run.visit.situation == flicker.home
+        return flicker.home if is_home and has_lasted else situation
 
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         run = self.progress
         place = self._go_to(situation)
-        wait_before, run.wait = run.wait, run.payments.wait
+        if not self._is_episodic:
+            self._follow_payments(place)
         terms = run.terms(place, self._is_episodic)
-        if terms.pace is Pace.PAYMENTS and run.wait > NEW_KIND_OF_PAY * max(
-            wait_before, place.age / 16
-        ):
-            run.atlas.forget(place, self.experts)
-            run.atlas.noise.steps = 0.0
         if terms.pace is not Pace.STEPS:
             run.slump.latest.clear()
-        if place.entries_left <= 0 or place.beliefs.keys() != self._names:
+        is_outdated = place.is_outdated or place.beliefs.keys() != self._names
+        if is_outdated or (not place.entries_left and self._may_refresh()):
             refresh(run.atlas, place, self.experts, terms)
         leader = place.leader
         if leader not in available:
             leader = leader_of(place, place.beliefs, available)
         if run.turn.losing_steps >= self.max_trial_steps and run.turn.expert != leader:
             run.no_rivals_until = run.now + int(REST * math.sqrt(run.now))
-        choice = choose(run, place, terms, available, leader, self.knowledge[leader].warm_up)
-        run.stretch = self._plan(choice, place, terms, available, leader)
+        scene = Scene(place, terms, available, leader, self.knowledge[leader].warm_up)
+        choice = choose(run, scene)
+        run.stretch = plan(run, scene, choice, self.max_trial_steps, self.mode is Mode.STEPS)
         if place.has_fallen:
             place.has_fallen = False
             return Choice(choice.expert, Reason.FELL)
         return choice
+
+    def _follow_payments(self, place: Place) -> None:
+        """When pay first turns out to be rare, the short stretches so far were pure luck."""
+        run = self.progress
+        before, run.wait = run.wait, run.payments.wait
+        is_news = run.wait > FEW * before and place.age < FEW * run.wait
+        if is_news and run.terms(place, episodic=False).pace is Pace.PAYMENTS:
+            run.atlas.forget(place, self.experts)
+            run.atlas.noise.steps = 0.0
+
+    def _may_refresh(self) -> bool:
+        return self._is_episodic or self.progress.afford_refresh()
 
     def _go_to(self, situation: Situation) -> Place:
         run, visit = self.progress, self.progress.visit
@@ -108,42 +114,6 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             atlas = self.progress.atlas
             atlas.leave(atlas.places[visit.situation], visit.reward, visit.steps, exit)
         visit.steps, visit.reward = 0, 0.0
-
-    def _plan(
-        self, choice: Choice, place: Place, terms: Terms, available: Sequence[str], leader: str
-    ) -> Stretch:
-        run, (expert, reason) = self.progress, choice
-        assert run.visit is not None
-        arm, is_rival, settling, recovery = place.arms.get(expert), expert != leader, 0, None
-        if expert != run.turn.expert:
-            if run.turn.expert and self.mode is Mode.STEPS:
-                settling = min(settling_steps(terms, run.now), self.max_trial_steps // 2)
-                warm_up = self.knowledge[expert].warm_up
-                if warm_up and arm and not is_rival and terms.pace is Pace.STEPS:
-                    settling = max(settling, int(2 * warm_up))
-                    recovery = Recovery.toward(arm.mean, run.gain(place, leader))
-                if arm and terms.pace is Pace.VISITS:
-                    run.jolts.begin(arm.mean)
-                else:
-                    run.jolts.steps_left = 0
-            run.turn = Turn(expert)
-        turn = run.turn
-        turn.trial = reason if reason in (Reason.TRIAL, Reason.LONG_TRIAL) else None
-        if arm and reason is Reason.LONG_TRIAL:
-            turn.long_trial_steps = long_trial_steps(arm.long_trials)
-        limit = planned_steps(terms, reason, arm, settling)
-        is_whole = terms.pace is Pace.VISITS and not run.visit.steps
-        expected = arm.mean if arm else None
-        stretch = Stretch(expert, is_rival, available, terms.pace, limit, is_whole, expected)
-        stretch.settling, stretch.recovery = settling, recovery
-        if not is_rival:
-            turn.losing_steps = 0
-            return stretch
-        stretch.limit = min(limit, self.max_trial_steps - turn.losing_steps)
-        is_short = terms.pace is Pace.VISITS and terms.length < 2 * TICK
-        if leader in place.arms and reason is not Reason.LONG_TRIAL and not is_short:
-            stretch.to_beat = place.arms[leader].mean
-        return stretch
 
     # Learning
 
@@ -196,18 +166,22 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         place.age += stretch.steps
         visit.steps += stretch.steps
         visit.reward += stretch.reward
-        if arrived is None and stretch.pace is Pace.VISITS and stretch.steps >= stretch.limit:
+        run.turn.add(stretch)
+        is_overdue = stretch.steps >= stretch.limit and run.turn.losing_steps < self.max_trial_steps
+        if arrived is None and stretch.pace is Pace.VISITS and is_overdue:
             arrived = visit.situation  # An overdue visit has led back to where it began.
         if arrived is not None:
+            if stretch.is_whole:
+                watch_visit(run, place, stretch, arrived)
             self._leave(visit, arrived)
         watch(run, place, stretch, standing)
-        run.turn.add(stretch)
         if not stretch.scored_steps:
             return
         exit = arrived if stretch.is_whole and arrived in place.visits.exits else None
         steps = stretch.scored_steps if exit is None else stretch.steps
         rate = stretch.scored_reward / stretch.scored_steps
-        if is_stale(run.atlas.add(place, expert, rate, steps, exit, run.wait > RARE_WAIT)):
+        arm = run.atlas.add(place, expert, rate, steps, exit, run.wait > RARE_WAIT)
+        if is_stale(arm) and self._may_refresh():
             refresh(run.atlas, place, self.experts, run.terms(place, self._is_episodic))
         standing.last_scored_in = place.situation
         if standing.owed:
@@ -222,9 +196,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return
         usual = run.origin + run.payments.mean
         counted = self._screen(situation, expert, usual + reward)
-        self.progress.credit_late(
-            situation, expert, reward if counted == usual + reward else counted - usual
-        )
+        self.progress.credit_late(situation, expert, counted - usual)
 
     def _screen(self, situation: Situation, expert: str, reward: float) -> float:
         """What counts of a reward, for now."""

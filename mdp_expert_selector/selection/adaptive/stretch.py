@@ -6,13 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mdp_expert_selector.selection.adaptive.handover import Recovery
-from mdp_expert_selector.selection.adaptive.pace import TICK, Pace, Terms
-from mdp_expert_selector.selection.adaptive.place import Arm
-from mdp_expert_selector.selection.strategy import Reason
+from mdp_expert_selector.selection.adaptive.pace import Pace
 
-FIRST = 3  # steps; a first look is short, since the expert may be very bad
-SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
-OVERDUE_VISIT, OVERDUE_PAYMENT = 3, 2  # times the usual; then a stuck robot gets a new choice
 GIVE_UP = 4.0  # variances of a shortfall: two standard deviations
 LEAST_TO_GIVE_UP = 8  # steps
 
@@ -23,11 +18,11 @@ class Stretch:
     is_rival: bool
     available: Sequence[str]
     pace: Pace
-    limit: int
     is_whole: bool
     """Whether it began on entering the situation, and has not been given up."""
     expected: float | None
     """The expert's reward per step here so far."""
+    limit: int = 1
     to_beat: float | None = None
     """The leader's, if this is a rival that may be given up."""
     settling: int = 0
@@ -41,6 +36,9 @@ class Stretch:
     """The scored steps that the search for changes has seen."""
     watched_reward: float = 0.0
 
+    def cap(self, steps: int) -> None:
+        self.limit = max(1, min(self.limit, steps))
+
     def is_hopeless(self, upside: float) -> bool:
         """Whether it is so far behind the leader that good luck would not make up for it."""
         if self.to_beat is None or self.scored_steps < LEAST_TO_GIVE_UP:
@@ -53,19 +51,3 @@ class Stretch:
         self.scored_steps = self.watched_steps = 0
         self.scored_reward = self.watched_reward = 0.0
         self.expected, self.is_whole = None, False
-
-
-def planned_steps(terms: Terms, reason: Reason, arm: Arm | None, settling: int) -> int:
-    if terms.pace is Pace.VISITS:
-        return int(OVERDUE_VISIT * terms.length) + FIRST + 1
-    if terms.pace is Pace.PAYMENTS:
-        return int(OVERDUE_PAYMENT * terms.length)
-    if terms.pace is Pace.EPISODES:
-        return 1
-    if arm is None:
-        return settling + FIRST
-    if reason is Reason.TRIAL:
-        return settling + SHORTEST
-    if reason is Reason.LONG_TRIAL:
-        return settling + 2 * TICK
-    return settling + int(min(LONGEST, max(SHORTEST, arm.steps / 2)))

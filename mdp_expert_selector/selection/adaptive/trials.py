@@ -16,11 +16,10 @@ LARGEST_GAP = 2.0  # a very bad rival is soon given up, so it costs no more than
 COST_FLOOR = 0.1  # per step; even an equal's trial costs something, and so it ends
 BUDGET = 0.3  # of one trial, per step of a usual stretch
 LONG_TRIAL, LONG_TRIAL_GROWTH = 300, 5  # steps; each of an expert's is this much longer
-LONG_TRIAL_AGE = 4000  # steps; until then the short trials have more to find
-LONG_TRIAL_BUDGET = 8.0  # all long trials together may cost this times √(age · rivals)
-LONG_COST_FLOOR = 0.5
-GAP_POWER = 1.5
-SP = 1
+LONG_TRIAL_BUDGET = 7.0  # all long trials together may cost this times √(age · rivals)
+YOUTH = 20_000  # steps; until then that budget is cut, since short trials have more to find
+LONG_COST_FLOOR = 0.5  # per step; higher, as most equals do not start slowly
+GAP_POWER = 2.5  # above 1, since a rival that is far behind is also less likely to catch up
 
 
 def gap(place: Place, leader: str, rival: str, gain: float) -> float:
@@ -32,11 +31,12 @@ def due_trial(
     place: Place, leader: str, rivals: Sequence[str], gain: float, length: float, places: int
 ) -> str | None:
     """Places learn from each other's trials, so each needs fewer where there are many."""
-    scale = SPACING * SPACING * place.age * len(rivals) * length * places**SP
+    scale = SPACING * SPACING * place.age * len(rivals) * length * places
+    floor = COST_FLOOR + min(1.0, length / LONG_TRIAL)  # A long stretch cannot be cut short.
     soonest = math.inf
     for rival in rivals:
         arm = place.arms.get(rival)
-        cost = (gap(place, leader, rival, gain) + COST_FLOOR) ** GAP_POWER
+        cost = (gap(place, leader, rival, gain) + floor) ** GAP_POWER
         due = (arm.last_driven if arm else 0) + math.sqrt(scale * cost)
         if due < place.age:
             return rival
@@ -55,13 +55,13 @@ def buy_long_trial(
 ) -> str | None:
     """The rival that has had fewest, if its next one can be paid for. It is paid at once."""
     arms = {rival: place.arms[rival] for rival in rivals if rival in place.arms}
-    if place.age < LONG_TRIAL_AGE or not arms:
+    if not arms:
         return None
     rival = min(arms, key=lambda name: (arms[name].long_trials, arms[name].last_driven))
     steps = long_trial_steps(arms[rival].long_trials + 1)
     cost = steps * (gap(place, leader, rival, gain) ** 3 + LONG_COST_FLOOR)
     budget = LONG_TRIAL_BUDGET * math.sqrt(len(rivals) * place.age / places)
-    if place.long_trial_spending + cost > budget:
+    if place.long_trial_spending + cost > budget * min(1.0, math.sqrt(place.age / YOUTH)):
         return None
     place.long_trial_spending += cost
     arms[rival].long_trials += 1

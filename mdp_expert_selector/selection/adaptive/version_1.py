@@ -1,4 +1,4 @@
-"""Opening what `adaptive_ucb` stored in version 1. It was blind, and kept *samples* of four steps."""
+"""Opening what `adaptive_ucb` stored in version 1. It was blind, with *samples* of four steps."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Watching a stretch for slumps and changes while it runs, and forgetting what a change outdates."""
+"""Watching a stretch for slumps and changes, and forgetting what a change outdates."""
 
 from __future__ import annotations
 
@@ -10,8 +10,11 @@ from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
+from mdp_expert_selector.selection.adaptive.worth import gained
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Reason
 
+LEAST_VISITS = 3  # before that, a place's h is mostly chance
 STEERING = 0.5  # the trust in h from which experts are taken to decide where the robot goes
 
 
@@ -26,13 +29,23 @@ def watch(run: Run, place: Place, stretch: Stretch, standing: Standing) -> bool:
         deviation = reward / steps - expected
         run.slump.add(stretch.expert, deviation, steps, run.now, run.atlas.noise.spread)
     driver = (place.situation, stretch.expert)
-    in_tick = run.changes.add(driver, stretch.is_rival, reward, expected, steps)
-    if in_tick >= TICK or stretch.pace is Pace.EPISODES:
-        steer = run.atlas.worth.trust(run.wait > RARE_WAIT) > STEERING
-        if change := run.changes.test(_between_experts(place), run.now, steer):
-            _forget(run, change, stretch, standing)
-            return stretch.expected is None
-    return False
+    in_tick = run.changes.add(driver, stretch.is_rival, reward - expected * steps, steps)
+    if in_tick < TICK and stretch.pace is not Pace.EPISODES:
+        return False
+    if change := run.changes.test(_between_experts(place), run.now):
+        _forget(run, change, stretch, standing)
+    return stretch.expected is None
+
+
+def watch_visit(run: Run, place: Place, stretch: Stretch, exit: Situation) -> None:
+    """Compare a whole visit, with its credit for where it led, with what was believed of it."""
+    trust = run.atlas.worth.trust(run.wait > RARE_WAIT)
+    if trust > STEERING and stretch.expected is not None and place.visits.count >= LEAST_VISITS:
+        earned = stretch.reward + trust * gained(place, exit, run.atlas.places)
+        believed = place.beliefs[stretch.expert].mean * stretch.steps
+        run.changes.of_visits.add(
+            (place.situation, stretch.expert), earned - believed, stretch.steps
+        )
 
 
 def is_outbid(run: Run, place: Place, stretch: Stretch) -> bool:
@@ -67,6 +80,6 @@ def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> N
             place.fall(restart=stretch.pace is not Pace.VISITS)
     if stretch.expert not in atlas.places[here].arms:
         if change.kind is Kind.RIVAL_ROSE and run.turn.trial is Reason.LONG_TRIAL:
-            standing.warm_up = max(0.0, run.turn.steps + stretch.steps - change.steps)
+            standing.warm_up = max(0.0, run.turn.steps - change.steps + stretch.steps)
         stretch.drop_score()
         run.slump.latest.clear()

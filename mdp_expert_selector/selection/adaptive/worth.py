@@ -1,8 +1,8 @@
 """Crediting a visit for where it led, as in the lecture notes' semi-MDP.
 
-Reward per step misleads when the pay comes elsewhere. A whole visit is worth R + γh(next) - h(here),
-where h is what a robot earns above the average rate ρ from entering a situation on. Where experts
-do not differ in where they lead, or how soon, h adds only noise, so it counts only in part.
+Reward per step misleads when the pay comes elsewhere. So a whole visit with reward R is worth
+R + κ(γh(next) - h(here)), where h is what a robot earns above the average rate ρ from entering a
+situation on. If experts do not differ in where they lead, or how soon, h is only noise and κ is 0.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ class Measures(NamedTuple):
 @dataclass
 class Worth:
     steering: float = 0.0
-    """The sum over places of a χ² statistic for "the experts differ in the h they gain per step"."""
+    """Summed over places: a χ² statistic of how the experts differ in the h they gain per step."""
     steering_freedom: float = 0.0
 
     def trust(self, pay_is_rare: bool) -> float:

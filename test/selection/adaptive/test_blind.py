@@ -132,3 +132,12 @@ def test_its_state_stays_small():
     selector, draw = fresh("abcd"), random.Random(0).random
     play(selector, lambda *_: draw(), 100_000)
     assert len(json.dumps(selector.state())) < 6000
+
+
+def test_a_lowered_cap_ends_the_trial_in_progress():
+    selector, pay = fresh("ab"), steady(0.5, 0.4, noise=0.3)
+    for seed in range(50_000):
+        if play(selector, pay, 1, seed=seed)[0].reason == Reason.LONG_TRIAL:
+            break
+    selector.configure(max_trial_steps=8)
+    assert turns(play(selector, pay, 20))[0] == ("b", 7)

@@ -82,3 +82,10 @@ def test_the_jolt_of_a_switch_is_not_held_against_the_newcomer():
     play(selector, jolty, 3000, available=["a"])
     play(selector, jolty, 6000)
     assert (selector.best(), selector.estimates()["b"].mean) == ("b", pytest.approx(0.6, abs=0.02))
+
+
+@pytest.mark.parametrize("at_rest", [1e-3, 1e-18])
+def test_a_start_at_rest_does_not_make_all_driving_a_glitch(at_rest):
+    selector = Selector(["a", "b"])
+    play(selector, steady(0, 0, noise=at_rest), 500)
+    assert share(play(selector, steady(0.3, 0.8), 3000)[1000:], "b") > 0.9

@@ -8,7 +8,7 @@ import pytest
 from selection_rig import play, share, steady, turns
 
 from mdp_expert_selector import InputError, Selector
-from mdp_expert_selector.selection import STRATEGIES
+from mdp_expert_selector.selection import STRATEGIES, Reason
 from mdp_expert_selector.selection.adaptive import atlas
 
 EXPERTS = list("abc")
@@ -215,3 +215,29 @@ def test_other_strategies_refuse_a_situation(strategy, situation):
 def test_cycles_take_no_situation():
     with pytest.raises(InputError, match="recurrent_state"):
         Selector(EXPERTS, recurrent_state=0).choose(situation="hall")
+
+
+def test_a_long_slow_district_is_no_change():
+    """Speed is the reward, and decides how soon the next cell comes. Half the loop is slow."""
+    metres = [0.0]
+
+    def pay(expert, _, generator):
+        speed = {"a": 1.0, "b": 0.7, "c": 0.4}[expert] * (1.5 if metres[0] < 40 else 0.5)
+        metres[0] = (metres[0] + speed / 10) % 80
+        return generator.gauss(speed, 0.1)
+
+    choices = play(Selector(EXPERTS), pay, 20_000, lambda _: int(metres[0] // 2))
+    assert Reason.FELL not in {choice.reason for choice in choices[4000:]}
+
+
+def test_it_notices_that_its_leaders_now_lead_elsewhere():
+    """Only the top of a ladder pays. Who climbs and who descends changes half-way."""
+    rung = [0]
+
+    def pay(expert, step, generator):
+        climbs = (expert == ("a" if step < 5000 else "c")) != (generator.random() < 0.1)
+        rung[0] = max(0, min(4, rung[0] + (1 if climbs else -1)))
+        return float(rung[0] == 4)
+
+    choices = play(Selector(EXPERTS), pay, 8000, lambda _: f"rung {rung[0]}")
+    assert min(share(choices[3000:5000], "a"), share(choices[6500:], "c")) > 0.8
