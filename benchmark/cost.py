@@ -69,7 +69,7 @@ def longest_calls(side: int) -> tuple[float, float, int]:
 if __name__ == "__main__":
     selector, done = Selector(MEANS), 0
     rows = [["Steps so far", "Ours (µs)", "river UCB (µs)", "Ratio", "State", "Process"]]
-    for steps in (10**5, 10**6, 10**7):
+    for steps in (10**5, 10**7):
         microseconds(selector.choose, selector.update, steps - done)
         ours = min(microseconds(selector.choose, selector.update, 20_000) for _ in range(5))
         river, done = min(of_river(20_000) for _ in range(5)), steps + 100_000

@@ -12,7 +12,7 @@ from mdp_expert_selector.selection.adaptive.pace import Terms
 from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place
 from mdp_expert_selector.selection.adaptive.pooling import LEVEL, Forecast, blend, least_miss
 from mdp_expert_selector.selection.adaptive.views import Group, groups_of
-from mdp_expert_selector.selection.adaptive.worth import Measures, back_up, measure
+from mdp_expert_selector.selection.adaptive.worth import Measures
 
 STALE = 0.1  # beliefs are recomputed when the data behind them have grown by this part
 VAGUE, VAGUE_LEVEL = 4.0, 100.0  # spreads; the variance of what nothing forecasts
@@ -32,7 +32,7 @@ def is_stale(arm: Arm) -> bool:
 
 def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> Assessment:
     """This changes nothing."""
-    measures = measure(place, atlas.places, atlas.worth.trust(terms.pay_is_rare))
+    measures = atlas.worth.measure(place, terms.pay_is_rare)
     noise = atlas.noise.local(measures.sums.values(), terms.length)
     groups, mean, spread = groups_of(place.situation), atlas.noise.mean, atlas.noise.spread
     if not atlas.noise.has_scale:
@@ -54,7 +54,7 @@ def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> 
 
 def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> None:
     """Bring a place's beliefs up to date, and what the others know of it."""
-    back_up(place, atlas.places, atlas.visits)
+    atlas.worth.back_up(place, atlas.visits)
     measures, noise, groups, forecasts, (beliefs, found) = assess(atlas, place, experts, terms)
     spread, effects = atlas.noise.spread, {}
     novelties = {name: arm.fresh_steps / arm.steps for name, arm in place.arms.items()}

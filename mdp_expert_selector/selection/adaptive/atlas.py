@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain
 
 from mdp_expert_selector.selection.adaptive.noise import Noise
 from mdp_expert_selector.selection.adaptive.overall import Overall
 from mdp_expert_selector.selection.adaptive.place import Arm, Place, Visits
 from mdp_expert_selector.selection.adaptive.pooling import Pool
+from mdp_expert_selector.selection.adaptive.shelf import Shelf
 from mdp_expert_selector.selection.adaptive.views import groups_of
-from mdp_expert_selector.selection.adaptive.worth import Worth, back_up, gained
+from mdp_expert_selector.selection.adaptive.worth import Worth
 from mdp_expert_selector.selection.situation import Situation
 
 MAX_SITUATIONS = 10_000
@@ -23,8 +23,7 @@ STAY_PRIOR = 0.3  # visits; a new place is expected to take as long as the other
 
 @dataclass
 class Atlas:
-    places: OrderedDict[Situation, Place] = field(default_factory=OrderedDict)
-    """In the order in which their worth is next brought up to date."""
+    places: Shelf = field(default_factory=Shelf)
     visits: Visits = field(default_factory=Visits)
     """Of all places, without exits."""
     noise: Noise = field(default_factory=Noise)
@@ -33,10 +32,9 @@ class Atlas:
     overall: Overall = field(default_factory=Overall)
 
     def enter(self, situation: Situation) -> Place:
-        if (place := self.places.get(situation)) is None:
-            if len(self.places) >= MAX_SITUATIONS:
-                self._evict()
-            place = self.places[situation] = Place(situation)
+        place = self.places.open(situation)
+        if len(self.places) > MAX_SITUATIONS:
+            self._evict()
         if place.entries_left:
             place.entries_left -= 1
         return place
@@ -46,14 +44,12 @@ class Atlas:
         place.visits.add(reward, steps, exit)
         if steps > place.longest_stay:
             place.longest_stay = steps
-        visits, places = self.visits, self.places
+        visits = self.visits
         visits.count += 1
         visits.steps += steps
         visits.reward += reward
-        back_up(place, places, visits)
-        oldest = next(iter(places))
-        back_up(places[oldest], places, visits)
-        places.move_to_end(oldest)
+        self.worth.back_up(place, visits)
+        self.worth.back_up(self.places.next_open(), visits)
 
     def usual_stay(self, place: Place) -> float:
         anywhere = (self.visits.steps + FIRST_STAY) / (self.visits.count + 1)
@@ -68,7 +64,7 @@ class Atlas:
         arm.add(rate * steps, steps, exit)
         arm.last_driven = place.age
         if exit is not None and (trust := self.worth.trust(rare)):
-            rate += trust * gained(place, exit, self.places) / steps
+            rate += trust * self.worth.gained(place, exit) / steps
         belief = place.beliefs.get(expert)
         self.noise.add(rate, steps, belief.mean if belief else self.noise.mean)
         return arm
@@ -79,6 +75,7 @@ class Atlas:
         if place.visits.count:
             place.visits.reward += reward
             self.visits.reward += reward
+        self.places.put(place)
 
     def forget(self, place: Place, experts: Iterable[str]) -> None:
         """Drop these experts' evidence here, and what other places have taken from it."""
@@ -91,10 +88,11 @@ class Atlas:
         self.worth.replace(place, 0.0, 0.0)
 
     def forget_everywhere(self, expert: str) -> None:
-        for place in self.places.values():
+        for place in chain(self.places.opened.values(), self.places.packed):
             for by_expert in (place.arms, place.beliefs, place.past, place.share.effects):
                 by_expert.pop(expert, None)
             place.leader = "" if place.leader == expert else place.leader
+            self.places.put(place)
         self.pool.forget(expert)
         self.overall.totals.pop(expert, None)
 
@@ -110,10 +108,7 @@ class Atlas:
         self.visits.reward += sign * place.visits.reward
 
     def _evict(self) -> None:
-        candidates = list(islice(self.places.values(), EVICTION_CHOICES))
-        for place in candidates:
-            self.places.move_to_end(place.situation)
-        place = min(candidates, key=lambda each: each.visits.steps + each.age)
+        place = self.places.remove_least_driven(EVICTION_CHOICES)
         self.forget(place, list(place.arms))
         self.overall.replace(place, {})
-        del self.places[place.situation]
+        self.worth.values.pop(place.situation, None)

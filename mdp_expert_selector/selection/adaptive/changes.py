@@ -17,7 +17,7 @@ from mdp_expert_selector.selection.adaptive.pace import TICK
 MATTERS = 0.6  # of the experts' standard deviation; a smaller change is unlikely to reorder them
 LEAST_DRIFT = 0.05  # standard deviations of a tick, so that every excursion ends
 # Times ln t. An alarm needs more proof where a false one would cost more.
-FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT, VISIT_DOUBT = 1.3, 1.1, 0.75, 0.9
+FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT, EXIT_DOUBT = 1.3, 1.1, 0.75, 0.7
 YOUTH = 20  # steps added to t, so that the first alarms need some proof too
 
 
@@ -55,9 +55,9 @@ class Changes:
     leader_fall: Excursion = field(default_factory=Excursion)
     leader_rise: Excursion = field(default_factory=Excursion)
     rival_rise: Excursion = field(default_factory=Excursion)
-    of_visits: Tick = field(default_factory=Tick)
-    visit_noise: LongRunVariance = field(default_factory=LongRunVariance)
-    visit_fall: Excursion = field(default_factory=Excursion)
+    of_exits: Tick = field(default_factory=Tick)
+    exit_noise: LongRunVariance = field(default_factory=LongRunVariance)
+    exit_fall: Excursion = field(default_factory=Excursion)
 
     def add(self, driver: Driver, is_rival: bool, residual: float, steps: int) -> int:
         """Take what some steps earned above the driver's mean. Returns the tick's steps so far."""
@@ -69,7 +69,7 @@ class Changes:
         leaders, rivals = self.of_leaders, self.of_rivals
         self.of_leaders, self.of_rivals, steps = Tick(), Tick(), leaders.steps + rivals.steps
         doubt = math.log(now + YOUTH)
-        if self.of_visits.steps >= TICK and (change := self._test_visits(doubt)):
+        if self.of_exits.steps >= TICK and (change := self._test_exits(doubt)):
             return change
         self.noise.add(sum(leaders.parts.values()) + sum(rivals.parts.values()), steps)
         if (variance := self.noise.value()) is None:
@@ -87,14 +87,14 @@ class Changes:
                 return change
         return None
 
-    def _test_visits(self, doubt: float) -> Change | None:
+    def _test_exits(self, doubt: float) -> Change | None:
         """Each place may pay as it always did, while its leader now leads to worse ones."""
-        tick, fall, self.of_visits = self.of_visits, self.visit_fall, Tick()
-        self.visit_noise.add(sum(tick.parts.values()), tick.steps)
-        if (variance := self.visit_noise.value()) is None:
+        tick, fall, self.of_exits = self.of_exits, self.exit_fall, Tick()
+        self.exit_noise.add(sum(tick.parts.values()), tick.steps)
+        if (variance := self.exit_noise.value()) is None:
             return None
         fall.add(tick.parts, tick.steps, -1, LEAST_DRIFT * math.sqrt(variance / tick.steps))
-        if not fall.is_beyond(variance, VISIT_DOUBT * doubt):
+        if not fall.is_beyond(variance, EXIT_DOUBT * doubt):
             return None
         # The h of each place on the way rests on the others', so none is spared.
         change = Change(Kind.LEADER_FELL, list(fall.parts), fall.steps)

@@ -18,6 +18,8 @@ def choose(run: Run, scene: Scene) -> Choice:
         untried = [name for name in available if name not in place.arms]
         if untried:
             return Choice(leader if leader in untried else untried[0], Reason.UNTRIED)
+    if place.past and leader not in place.arms:  # After a change it must show its worth anew.
+        return Choice(leader, Reason.UNTRIED)
     if len(available) == 1 or run.now < run.no_rivals_until:
         return Choice(leader, Reason.LEADS)
     if turn.trial and _trial_goes_on(run, scene):

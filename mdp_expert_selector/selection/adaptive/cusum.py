@@ -12,7 +12,7 @@ SCALES = 4  # noise is measured over 1, 2, 4 and 8 ticks; slower swings count as
 MEMORY = 300  # batches of each scale
 LEAST_BATCHES = 8  # before a scale's variance is believed
 BLAME = 0.25  # of the largest part in an excursion; a driver with less keeps its evidence
-MAX_DRIVERS = 128  # the latest ones
+MAX_DRIVERS = 32  # the latest ones; forgetting more at once would delay a command
 
 Driver = tuple[Situation, str]
 """An expert in a situation."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from typing import Any
 
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
@@ -18,6 +17,7 @@ from mdp_expert_selector.selection.adaptive.payments import Payments
 from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place, Share, Visits
 from mdp_expert_selector.selection.adaptive.pooling import Miss, Pool
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Turn, Visit
+from mdp_expert_selector.selection.adaptive.shelf import Shelf
 from mdp_expert_selector.selection.adaptive.slump import Slump
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
 from mdp_expert_selector.selection.adaptive.sums import Sums
@@ -30,6 +30,7 @@ from mdp_expert_selector.stored import (
     REAL,
     TEXT,
     Form,
+    Json,
     Layout,
     MalformedError,
     Row,
@@ -60,7 +61,7 @@ def _arm(**fields: Any) -> Arm:
 
 def _run(**fields: Any) -> Run:
     run = Run(**fields)
-    if run.visit.situation not in run.atlas.places if run.visit else run.stretch:
+    if run.visit.situation not in run.atlas.places.opened if run.visit else run.stretch:
         raise MalformedError("a visit to a known situation", run.visit)
     return run
 
@@ -76,44 +77,52 @@ _ARM = Row(
 )
 _VISITS = Row(Visits, **_reals("count", "steps", "reward"), exits=by_key(SITUATION, REAL))
 _EFFECTS = by_name(pair(REAL, REAL))
-_PLACES = list_of(
-    Row(
-        Place,
-        situation=SITUATION,
-        arms=by_name(_ARM),
-        visits=_VISITS,
-        beliefs=by_name(Row(Belief, **_reals("mean", "error", "bound"))),
-        share=Row(
-            Share,
-            effects=_EFFECTS,
-            **_reals("scatter", "freedom", "steering", "steering_freedom", "steps"),
-        ),
-        leader=TEXT,
-        past=by_name(REAL),
-        to_retry=list_of(TEXT),
-        is_outdated=FLAG,
-        has_fallen=FLAG,
-        **_counts("age", "longest_stay", "entries_left"),
-        **_reals("worth", "next_trial", "long_trial_spending"),
-    )
+_PLACE = Row(
+    Place,
+    situation=SITUATION,
+    arms=by_name(_ARM),
+    visits=_VISITS,
+    beliefs=by_name(Row(Belief, **_reals("mean", "error", "bound"))),
+    share=Row(
+        Share,
+        effects=_EFFECTS,
+        **_reals("scatter", "freedom", "steering", "steering_freedom", "steps"),
+    ),
+    leader=TEXT,
+    past=by_name(REAL),
+    to_retry=list_of(TEXT),
+    is_outdated=FLAG,
+    has_fallen=FLAG,
+    **_counts("age", "longest_stay", "entries_left"),
+    **_reals("next_trial", "long_trial_spending"),
 )
+_PLACES = list_of(_PLACE)
+_SHELF = Layout(Shelf, opened=_PLACES, packed=_PLACES)
+
+
+def _write_shelf(shelf: Shelf) -> Json:
+    return {
+        "opened": _PLACES.write([*shelf.opened.values()]),
+        "packed": _PLACES.write([*shelf.packed]),
+    }
+
+
 _VIEW = Form(lambda data: tuple(list_of(COUNT).read(data)), list)
+_BY_GROUP = by_key(pair(_VIEW, SITUATION), by_name(REAL))
 _MISSES = by_key(_VIEW, Row(Miss, **_reals("weight", "total")))
 _ATLAS = Layout(
     Atlas,
-    places=Form(
-        lambda data: OrderedDict((place.situation, place) for place in _PLACES.read(data)),
-        lambda places: _PLACES.write([*places.values()]),
-    ),
+    places=Form(_SHELF.read, _write_shelf),
     visits=_VISITS,
     noise=Layout(Noise, **_reals("steps", "mean", "spread", "surprise", "scatter", "freedom")),
     pool=Layout(
         Pool,
-        groups=by_key(pair(_VIEW, SITUATION), _EFFECTS),
+        weights=_BY_GROUP,
+        totals=_BY_GROUP,
         expert_misses=_MISSES,
         level_misses=_MISSES,
     ),
-    worth=Layout(Worth, **_reals("steering", "steering_freedom")),
+    worth=Layout(Worth, values=by_key(SITUATION, REAL), **_reals("steering", "steering_freedom")),
     overall=Layout(Overall, totals=by_name(Row(Total, **_reals("steps", "means", "bounds")))),
 )
 _PARTS = by_key(pair(SITUATION, TEXT), REAL)
@@ -124,9 +133,9 @@ _VARIANCE = Layout(
 )
 _CHANGES = Layout(
     Changes,
-    **dict.fromkeys(["of_leaders", "of_rivals", "of_visits"], _TICK),
-    **dict.fromkeys(["leader_fall", "leader_rise", "rival_rise", "visit_fall"], _EXCURSION),
-    **dict.fromkeys(["noise", "visit_noise"], _VARIANCE),
+    **dict.fromkeys(["of_leaders", "of_rivals", "of_exits"], _TICK),
+    **dict.fromkeys(["leader_fall", "leader_rise", "rival_rise", "exit_fall"], _EXCURSION),
+    **dict.fromkeys(["noise", "exit_noise"], _VARIANCE),
 )
 _EDGE = Layout(Edge, **_reals("record", "repeated"), occasion=COUNT)
 _HELD = Row(Held, occasion=COUNT, situation=SITUATION, expert=TEXT, **_reals("reward", "counted"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mdp_expert_selector.selection.adaptive.packing import packable
 from mdp_expert_selector.selection.adaptive.sums import Sums
 from mdp_expert_selector.selection.situation import Situation
 
@@ -19,6 +20,7 @@ class Belief(NamedTuple):
     bound: float
 
 
+@packable
 @dataclass(slots=True)
 class Arm:
     """One expert in one situation."""
@@ -51,6 +53,7 @@ class Arm:
         self.reward += reward
 
 
+@packable
 @dataclass(slots=True)
 class Visits:
     """Completed stays in a situation, whoever drove."""
@@ -74,6 +77,7 @@ class Visits:
             self.exits = {exit: times / count for exit, times in self.exits.items()}
 
 
+@packable
 @dataclass(slots=True)
 class Share:
     """What one place has added to the totals of all, so that it can be taken out again."""
@@ -86,14 +90,13 @@ class Share:
     steps: float = 0.0
 
 
+@packable
 @dataclass(slots=True)
 class Place:
     situation: Situation
     arms: dict[str, Arm] = field(default_factory=dict)
     """Of the experts that have driven here since the last change."""
     visits: Visits = field(default_factory=Visits)
-    worth: float = 0.0
-    """h: how much more than average a robot earns from entering here on."""
     beliefs: dict[str, Belief] = field(default_factory=dict)
     share: Share = field(default_factory=Share)
     leader: str = ""

@@ -54,8 +54,10 @@ UNMEASURED = Miss()
 
 @dataclass
 class Pool:
-    groups: dict[Group, dict[str, tuple[float, float]]] = field(default_factory=dict)
-    """By expert or LEVEL: the sum of the weights, and that of the weighted values."""
+    weights: dict[Group, dict[str, float]] = field(default_factory=dict)
+    """By expert or LEVEL, the sum of the members' weights."""
+    totals: dict[Group, dict[str, float]] = field(default_factory=dict)
+    """And that of their weighted values. Pairs of the two would burden the garbage collector."""
     expert_misses: dict[View, Miss] = field(default_factory=dict)
     level_misses: dict[View, Miss] = field(default_factory=dict)
 
@@ -67,12 +69,13 @@ class Pool:
         # A miss that is surely below 0 shows the noise to be overrated, in all the misses alike.
         overrated = -min([0.0, *[miss.at_most(spread) for miss in self.expert_misses.values()]])
         for group in groups:
-            if (totals := self.groups.get(group)) is None:
+            if (weights := self.weights.get(group)) is None:
                 continue
-            view = group[0]
+            view, totals = group[0], self.totals[group]
             of_experts = self.expert_misses.get(view, UNMEASURED).variance(spread, overrated)
             of_level = self.level_misses.get(view, UNMEASURED).variance(spread)
-            for name, (weight, total) in totals.items():
+            for name, weight in weights.items():
+                total = totals[name]
                 if name in own:
                     own_weight, value = own[name]
                     weight, total = weight - own_weight, total - own_weight * value
@@ -107,19 +110,18 @@ class Pool:
             less, less_total = changes.get(name, (0.0, 0.0))
             changes[name] = (weight + less, weight * value + less_total)
         for group in groups if changes else ():
-            totals = self.groups.setdefault(group, {})
+            weights, totals = self.weights.setdefault(group, {}), self.totals.setdefault(group, {})
             for name, (more, more_total) in changes.items():
-                weight, total = totals.get(name, (0.0, 0.0))
-                if weight + more > NEGLIGIBLE:
-                    totals[name] = (weight + more, total + more_total)
-                else:
-                    totals.pop(name, None)
-            if not totals:
-                del self.groups[group]
+                weights[name] = weights.get(name, 0.0) + more
+                totals[name] = totals.get(name, 0.0) + more_total
+                if weights[name] <= NEGLIGIBLE:
+                    del weights[name], totals[name]
+            if not weights:
+                del self.weights[group], self.totals[group]
 
     def forget(self, expert: str) -> None:
-        for totals in self.groups.values():
-            totals.pop(expert, None)
+        for sums in (*self.weights.values(), *self.totals.values()):
+            sums.pop(expert, None)
 
 
 def least_miss(forecasts: Sequence[Forecast], spread: float) -> float:

@@ -46,7 +46,7 @@ def _place(run: Run, situation: Situation) -> Place | None:
     places = run.atlas.places
     if situation != BLIND:
         return places.get(situation) or Place(situation)
-    return next(iter(places.values())) if len(places) == 1 else None
+    return next(iter(places.opened.values())) if len(places) == 1 else None
 
 
 def _in_rewards(beliefs: dict[str, Belief], origin: float) -> dict[str, Estimate]:

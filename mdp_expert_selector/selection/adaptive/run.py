@@ -102,7 +102,7 @@ class Run:
     @property
     def here(self) -> Place:
         assert self.visit is not None
-        return self.atlas.places[self.visit.situation]
+        return self.atlas.places.opened[self.visit.situation]
 
     def is_scoring(self, expert: str) -> bool:
         stretch = self.stretch

@@ -21,7 +21,7 @@ from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
-from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_visit
+from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
 from mdp_expert_selector.settings import Setting
@@ -102,7 +102,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def _go_to(self, situation: Situation) -> Place:
         run, visit = self.progress, self.progress.visit
         if visit and visit.situation == situation:
-            return run.atlas.places[situation]
+            return run.here
         if visit:
             self._leave(visit, situation)
         run.visit, run.turn.trial = Visit(situation), None
@@ -111,8 +111,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
 
     def _leave(self, visit: Visit, exit: Situation) -> None:
         if visit.steps and not self._is_episodic:
-            atlas = self.progress.atlas
-            atlas.leave(atlas.places[visit.situation], visit.reward, visit.steps, exit)
+            self.progress.atlas.leave(self.progress.here, visit.reward, visit.steps, exit)
         visit.steps, visit.reward = 0, 0.0
 
     # Learning
@@ -172,7 +171,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             arrived = visit.situation  # An overdue visit has led back to where it began.
         if arrived is not None:
             if stretch.is_whole:
-                watch_visit(run, place, stretch, arrived)
+                watch_exit(run, place, stretch, arrived)
             self._leave(visit, arrived)
         watch(run, place, stretch, standing)
         if not stretch.scored_steps:

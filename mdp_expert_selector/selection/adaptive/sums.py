@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from mdp_expert_selector.selection.adaptive.packing import packable
 
+
+@packable
 @dataclass(slots=True)
 class Sums:
     """Of stretches, each with a reward R and a length τ in steps."""

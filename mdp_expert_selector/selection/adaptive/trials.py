@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from mdp_expert_selector.selection.adaptive.place import Place
 
 SPACING = 4.0  # a rival waits this times √(age · rivals · cost) steps between trials
-LARGEST_GAP = 2.0  # a very bad rival is soon given up, so it costs no more than this
+LARGEST_GAP = 2.5  # a very bad rival is soon given up, so it costs no more than this
 COST_FLOOR = 0.1  # per step; even an equal's trial costs something, and so it ends
 BUDGET = 0.3  # of one trial, per step of a usual stretch
 LONG_TRIAL, LONG_TRIAL_GROWTH = 300, 5  # steps; each of an expert's is this much longer

@@ -10,11 +10,9 @@ from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
-from mdp_expert_selector.selection.adaptive.worth import gained
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Reason
 
-LEAST_VISITS = 3  # before that, a place's h is mostly chance
 STEERING = 0.5  # the trust in h from which experts are taken to decide where the robot goes
 
 
@@ -37,15 +35,18 @@ def watch(run: Run, place: Place, stretch: Stretch, standing: Standing) -> bool:
     return stretch.expected is None
 
 
-def watch_visit(run: Run, place: Place, stretch: Stretch, exit: Situation) -> None:
-    """Compare a whole visit, with its credit for where it led, with what was believed of it."""
-    trust = run.atlas.worth.trust(run.wait > RARE_WAIT)
-    if trust > STEERING and stretch.expected is not None and place.visits.count >= LEAST_VISITS:
-        earned = stretch.reward + trust * gained(place, exit, run.atlas.places)
-        believed = place.beliefs[stretch.expert].mean * stretch.steps
-        run.changes.of_visits.add(
-            (place.situation, stretch.expert), earned - believed, stretch.steps
-        )
+def watch_exit(run: Run, place: Place, stretch: Stretch, exit: Situation) -> None:
+    """Compare where a whole visit has led with where its expert usually leads from here."""
+    worth, arm = run.atlas.worth, place.arms.get(stretch.expert)
+    if arm is None or worth.trust(run.wait > RARE_WAIT) <= STEERING:
+        return
+    count = total = 0.0
+    for usual, sums in arm.by_exit.items():
+        if usual is not None:
+            count += sums.count
+            total += sums.count * (worth.values.get(exit, 0.0) - worth.values.get(usual, 0.0))
+    if total:
+        run.changes.of_exits.add((place.situation, stretch.expert), total / count, stretch.steps)
 
 
 def is_outbid(run: Run, place: Place, stretch: Stretch) -> bool:
@@ -64,8 +65,7 @@ def _between_experts(place: Place) -> float:
 
 def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> None:
     """If a leader has changed, so may all have. Those that cannot be tried now keep their past."""
-    assert run.visit is not None
-    atlas, here = run.atlas, run.visit.situation
+    atlas = run.atlas
     for situation, expert in change.drivers:
         if (place := atlas.places.get(situation)) is None or expert not in place.arms:
             continue
@@ -78,7 +78,10 @@ def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> N
             atlas.condense_visits(place)
         if change.kind is Kind.LEADER_FELL:
             place.fall(restart=stretch.pace is not Pace.VISITS)
-    if stretch.expert not in atlas.places[here].arms:
+            if len(atlas.places) > 1:  # The other places would talk it out of trying them all.
+                place.to_retry = [name for name in stretch.available if name != place.leader]
+        atlas.places.put(place)
+    if stretch.expert not in run.here.arms:
         if change.kind is Kind.RIVAL_ROSE and run.turn.trial is Reason.LONG_TRIAL:
             standing.warm_up = max(0.0, run.turn.steps - change.steps + stretch.steps)
         stretch.drop_score()

@@ -7,8 +7,7 @@ situation on. If experts do not differ in where they lead, or how soon, h is onl
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.place import Place, Visits
@@ -19,8 +18,6 @@ DISCOUNT = 0.975  # γ, per visit; h looks about 40 visits ahead, and forgets it
 PRIOR_FREEDOM = 10  # the first few places cannot swing the trust in h
 RARE_PRIOR = 3.0  # with rare pay, h starts out trusted: little else tells the experts apart
 CHANCE_STEERING = 1.5  # the F statistic is 1 by chance, and h counts in full from 1 above this
-
-Places = Mapping[Situation, Place]
 
 
 class Measures(NamedTuple):
@@ -34,6 +31,8 @@ class Measures(NamedTuple):
 
 @dataclass
 class Worth:
+    values: dict[Situation, float] = field(default_factory=dict)
+    """h. A situation that is not here is taken to be average, which is 0."""
     steering: float = 0.0
     """Summed over places: a χ² statistic of how the experts differ in the h they gain per step."""
     steering_freedom: float = 0.0
@@ -41,8 +40,8 @@ class Worth:
     def trust(self, pay_is_rare: bool) -> float:
         """κ, from 0 to 1: the part of h that counts."""
         prior = PRIOR_FREEDOM * (RARE_PRIOR if pay_is_rare else 1.0)
-        ratio = (self.steering + prior) / (self.steering_freedom + PRIOR_FREEDOM)
-        return min(1.0, max(0.0, ratio - CHANCE_STEERING))
+        excess = (self.steering + prior) / (self.steering_freedom + PRIOR_FREEDOM) - CHANCE_STEERING
+        return 0.0 if excess < 0 else 1.0 if excess > 1 else excess
 
     def replace(self, place: Place, steering: float, freedom: float) -> None:
         share = place.share
@@ -50,49 +49,42 @@ class Worth:
         self.steering_freedom += freedom - share.steering_freedom
         share.steering, share.steering_freedom = steering, freedom
 
+    def back_up(self, place: Place, everywhere: Visits) -> None:
+        """One step of policy evaluation: h = E[R - ρτ + γh(next)]."""
+        visits, values = place.visits, self.values
+        if visits.count:
+            ahead, usual = 0.0, everywhere.reward / everywhere.steps * visits.steps
+            for exit, times in visits.exits.items():
+                ahead += times * values.get(exit, 0.0)
+            values[place.situation] = (visits.reward - usual + DISCOUNT * ahead) / visits.count
 
-def back_up(place: Place, places: Places, everywhere: Visits) -> None:
-    """One step of policy evaluation: h = E[R - ρτ + γh(next)]."""
-    visits = place.visits
-    if visits.count:
-        ahead, rate = 0.0, everywhere.reward / everywhere.steps
-        for exit, times in visits.exits.items():
-            if (other := places.get(exit)) is not None:
-                ahead += times * other.worth
-        place.worth = (visits.reward - rate * visits.steps + DISCOUNT * ahead) / visits.count
+    def gained(self, place: Place, exit: Situation) -> float:
+        return DISCOUNT * self.values.get(exit, 0.0) - self.values.get(place.situation, 0.0)
 
-
-def gained(place: Place, exit: Situation, places: Places) -> float:
-    """γh(next) - h(here). A situation that is not known is taken to be average."""
-    other = places.get(exit)
-    return (DISCOUNT * other.worth if other else 0.0) - place.worth
-
-
-def measure(place: Place, places: Places, trust: float) -> Measures:
-    """A stretch that is no whole visit gains what the average step of a whole visit does."""
-    gains = {exit: gained(place, exit, places) for exit in place.visits.exits}
-    whole = [
-        (name, sums, gains[exit])
-        for name, arm in place.arms.items()
-        for exit, sums in arm.by_exit.items()
-        if exit is not None
-    ]
-    steps = sum([sums.steps for _, sums, _ in whole])
-    usual = sum([gain * sums.count for _, sums, gain in whole]) / steps if whole else 0.0
-    credited = {name: Sums() for name in place.arms}
-    for name, arm in place.arms.items():
-        if (partial := arm.by_exit.get(None)) is not None:
-            credited[name].include(partial, per_step=trust * usual)
-    excess: dict[str, float] = {}
-    count = squares = 0.0
-    for name, sums, gain in whole:
-        credited[name].include(sums, each=trust * gain)
-        excess[name] = excess.get(name, 0.0) + gain * sums.count - usual * sums.steps
-        count += sums.count
-        squares += gain * (gain * sums.count - 2 * usual * sums.steps)
-        squares += usual * usual * sums.steps_squared
-    if len(excess) < 2 or squares <= 0:
-        return Measures(credited, trust * usual, 0.0, 0.0)
-    between = sum([value * value / credited[name].steps for name, value in excess.items()])
-    steering = min(between * steps / squares, count - 1)
-    return Measures(credited, trust * usual, steering, float(len(excess) - 1))
+    def measure(self, place: Place, pay_is_rare: bool) -> Measures:
+        """A stretch that is no whole visit gains what the average step of a whole visit does."""
+        whole = [
+            (name, sums, self.gained(place, exit))
+            for name, arm in place.arms.items()
+            for exit, sums in arm.by_exit.items()
+            if exit is not None
+        ]
+        trust, steps = self.trust(pay_is_rare), sum([sums.steps for _, sums, _ in whole])
+        usual = sum([gain * sums.count for _, sums, gain in whole]) / steps if whole else 0.0
+        credited = {name: Sums() for name in place.arms}
+        for name, arm in place.arms.items():
+            if (partial := arm.by_exit.get(None)) is not None:
+                credited[name].include(partial, per_step=trust * usual)
+        excess: dict[str, float] = {}
+        count = squares = 0.0
+        for name, sums, gain in whole:
+            credited[name].include(sums, each=trust * gain)
+            excess[name] = excess.get(name, 0.0) + gain * sums.count - usual * sums.steps
+            count += sums.count
+            squares += gain * (gain * sums.count - 2 * usual * sums.steps)
+            squares += usual * usual * sums.steps_squared
+        if len(excess) < 2 or squares <= 0:
+            return Measures(credited, trust * usual, 0.0, 0.0)
+        between = sum([value * value / credited[name].steps for name, value in excess.items()])
+        steering = min(between * steps / squares, count - 1)
+        return Measures(credited, trust * usual, steering, float(len(excess) - 1))

@@ -5,7 +5,7 @@ import pytest
 from selection_rig import play, steady
 
 from mdp_expert_selector import Selector
-from mdp_expert_selector.selection.adaptive import atlas
+from mdp_expert_selector.selection.adaptive import atlas, shelf
 from mdp_expert_selector.selection.adaptive.beliefs import fit
 from mdp_expert_selector.selection.adaptive.cusum import LongRunVariance
 from mdp_expert_selector.selection.adaptive.layout import RUN
@@ -62,7 +62,7 @@ def test_worth_solves_the_equations_of_the_semi_mdp():
     visits = counts.sum(axis=1)
     excess = pay - (visits @ pay) / (visits @ stay) * np.array(stay)
     worth = np.linalg.solve(np.eye(4) - DISCOUNT * counts / visits[:, None], excess)
-    assert [known.places[s,].worth for s in range(4)] == pytest.approx(worth, abs=0.05)
+    assert [known.worth.values[s,] for s in range(4)] == pytest.approx(worth, abs=0.05)
 
 
 def test_the_long_run_variance_of_an_autoregression():
@@ -84,22 +84,25 @@ def test_the_wait_between_payments(kind, wait):
 
 def test_running_totals_equal_the_sums_over_places_after_changes_and_evictions(monkeypatch):
     monkeypatch.setattr(atlas, "MAX_SITUATIONS", 20)
+    monkeypatch.setattr(shelf, "MAX_OPEN", 3)
     selector, where = Selector(list("abc")), lambda step: (step // 9 % 5, step // 70 % 6)
     for means in ((0.2, 0.8, 0.5), (0.6, -0.5, 0.1)):
         play(selector, steady(*means), 4000, where)
     known = RUN.read(selector.state()["progress"]).atlas
-    expected = {}
-    for place in known.places.values():
+    expected, places = {}, [*known.places.opened.values(), *known.places.packed]
+    for place in places:
         for group in groups_of(place.situation):
             for name, (weight, value) in place.share.effects.items():
                 expected[group, name] = np.add(
                     expected.get((group, name), 0), (weight, weight * value)
                 )
     kept = {
-        (g, name): sums for g, totals in known.pool.groups.items() for name, sums in totals.items()
+        (group, name): (weight, known.pool.totals[group][name])
+        for group, weights in known.pool.weights.items()
+        for name, weight in weights.items()
     }
     for key in kept.keys() | expected.keys():
         assert kept.get(key, (0, 0)) == pytest.approx(expected.get(key, (0, 0)), abs=1e-4)
-    shares = [place.share for place in known.places.values()]
+    shares = [place.share for place in places]
     assert known.noise.scatter == pytest.approx(sum(share.scatter for share in shares))
     assert known.overall.totals["a"].steps == sum(share.steps for share in shares)
