@@ -43,7 +43,7 @@ setup(
         "examples": ["gymnasium", "ir-sim", "onnxruntime"],
         "test": ["pytest", "hypothesis", "rosbags"],
         "dev": ["ruff", "mypy", "types-PyYAML", "import-linter", "build", "colcon-ros"],
-        "benchmark": ["river", "mabwiser", "markovianbandit-pkg", "numba"],
+        "benchmark": ["river", "vowpalwabbit", "mabwiser", "markovianbandit-pkg", "numba"],
     },
     entry_points={
         "console_scripts": [

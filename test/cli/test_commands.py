@@ -2,10 +2,14 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from control_rig import config_of
 
+from mdp_expert_selector import Selector
+from mdp_expert_selector.experiments.simulation import Scenario, simulate
+from mdp_expert_selector.mdp.finite import FiniteMdp
 from mdp_expert_selector.shipped import config_folder
 
 CHAIN = "discount: 0.9\nrewards: [0, 1, 0]\ntransitions: [[0, .5, .5], [0, 0, 1], [0, 0, 1]]\n"
@@ -34,6 +38,24 @@ def test_simulate_takes_the_range_of_rewards_from_the_tiles(cli):
     assert (status, parameters["ucb"]) == (0, {"reward.min": -5, "reward.max": 2})
 
 
+def test_simulate_by_cell_beats_every_single_expert_where_it_can():
+    """`left` is good in state 0 and `right` in state 1, and the state is drawn anew each step."""
+    mdp = FiniteMdp(np.full((2, 2, 2), 0.5), np.eye(2)[:, :, None] * np.ones(2))
+    experts = {"left": [[1, 0], [1, 0]], "right": [[0, 1], [0, 1]]}
+    run = simulate(Scenario(experts, {0: mdp}, 2000, ["dry", "wet"]), Selector(experts), seed=0)
+    assert (run.rewards.mean() > 0.95, run.regrets.sum() < -800) == (True, True)
+
+
+def test_simulate_by_cell_runs_the_strategies_that_can(cli):
+    status, out, _ = cli("simulate", "--situation", "cell", "--steps", 500, "--seeds", 1, "--json")
+    (entry,) = json.loads(out)["ranking"]
+    assert (status, entry["strategy"], entry["block_regret"]["at"] > 100) == (
+        0,
+        "adaptive_ucb",
+        True,
+    )
+
+
 def test_simulate_by_cycles_with_one_seed(cli):
     status, out, _ = cli("simulate", "--steps", 500, "--seeds", 1, "--recurrent-state", 6)
     assert (status, "thompson" in out, "±" in out) == (0, True, False)
@@ -43,6 +65,7 @@ def test_simulate_by_cycles_with_one_seed(cli):
     ("arguments", "message"),
     [
         (["nowhere"], "Shipped worlds"),
+        (["--situation", "cell", "--strategy", "ucb"], "ucb cannot learn by situation"),
         (["--steps", 10**9], "20,000,000"),
         (["--set", "ucb.horizon=1"], "Did you mean"),
         (["--set", "ucb.initial_horizon=0"], "from 1"),
