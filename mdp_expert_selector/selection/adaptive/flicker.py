@@ -1,19 +1,31 @@
 """Riding out labels that flicker, once they are seen to.
 
-A *blip* leaves a situation and is back within a few steps. Following it would cost two switches
-and cut a visit in pieces. While blips are rare, every new situation counts at once.
+A *blip* leaves a situation and is back within a few steps. Following a misread label costs two
+switches, and cuts a visit in pieces. But a blip may be real, and the reward tells which: does it
+look like that of the situation that was left? Until blips are common and do, each counts at once.
 """
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mdp_expert_selector.selection.situation import BLIND, Situation
 
 LONGEST_BLIP = 5  # steps; also the most by which a real change is ever delayed
 COMMON = 0.3  # the part of all changes that blips must make up
 LEAST_CHANGES = 10  # a few early blips prove nothing
-MEMORY = 200  # changes
+MEMORY = 400  # changes
+LARGEST = 20.0  # spreads; one bump must not decide
+PROOF = 0.5  # standard errors; a reward that says nothing is no reason to wait
+MOSTLY_HOME = 0.2  # of the time; rare pay says too little, so blips count as misread below this
+
+
+class Blip(NamedTuple):
+    situation: Situation
+    steps: int
+    reward: float
 
 
 @dataclass
@@ -23,28 +35,45 @@ class Flicker:
     home: Situation = BLIND
     """The latest situation that lasted."""
     left_home: int = 0
+    earned_until_then: float = 0.0
     changes: float = 0.0
+    steps: float = 0.0
     blips: float = 0.0
     blip_steps: float = 0.0
+    like_home: float = 0.0
+    """By how much the blips' rewards were nearer to what is usual at home, in squared distance."""
+    like_home_squared: float = 0.0
 
-    def see(self, situation: Situation, now: int) -> None:
-        """Take a situation that differs from the one before."""
-        keep = 1 - 1 / MEMORY
+    def see(self, situation: Situation, now: int, earned: float) -> Blip | None:
+        """Take a situation that differs from the one before. Returns the blip that it ends."""
+        keep, blip, away = 1 - 1 / MEMORY, None, now - self.left_home
         self.changes = keep * self.changes + 1
+        self.steps = keep * self.steps + now - self.seen_since
         self.blips *= keep
         self.blip_steps *= keep
         if self.seen == self.home or now - self.seen_since > LONGEST_BLIP:
-            self.home, self.left_home = self.seen, now
-        elif situation == self.home and now - self.left_home <= LONGEST_BLIP:
+            self.home, self.left_home, self.earned_until_then = self.seen, now, earned
+        elif situation == self.home and 0 < away <= LONGEST_BLIP:
             self.blips += 1
-            self.blip_steps += now - self.left_home
+            self.blip_steps += away
+            blip = Blip(self.seen, away, earned - self.earned_until_then)
         self.seen, self.seen_since = situation, now
+        return blip
 
-    def is_doubtful(self, now: int) -> bool:
-        """Whether what is seen may yet be a blip: it has lasted under twice their mean length."""
+    def judge(self, blip: Blip, at_home: float, there: float, spread: float) -> None:
+        """Take the driver's usual reward per step in the two situations."""
+        nearer = (at_home - there) * (2 * blip.reward - (at_home + there) * blip.steps) / spread
+        nearer, keep = max(-LARGEST, min(LARGEST, nearer)), 1 - 2 / MEMORY
+        self.like_home = keep * self.like_home + nearer
+        self.like_home_squared = keep * self.like_home_squared + nearer * nearer
+
+    def is_doubtful(self, now: int, pay_is_rare: bool) -> bool:
+        """Whether what is seen may yet be misread: it has lasted under twice the usual blip."""
         lasted = now - self.seen_since
-        return (
-            2 * self.blips > COMMON * (self.changes + LEAST_CHANGES)
-            and lasted < LONGEST_BLIP
-            and lasted * self.blips < 2 * self.blip_steps
-        )
+        if lasted >= LONGEST_BLIP or 2 * self.blips <= COMMON * (self.changes + LEAST_CHANGES):
+            return False
+        if lasted * self.blips >= 2 * self.blip_steps:
+            return False
+        if pay_is_rare:
+            return self.blip_steps < MOSTLY_HOME * self.steps
+        return self.like_home > PROOF * math.sqrt(self.like_home_squared)

@@ -172,7 +172,8 @@ RUN = Layout(
         seen=SITUATION,
         home=SITUATION,
         **_counts("seen_since", "left_home"),
-        **_reals("changes", "blips", "blip_steps"),
+        **_reals("earned_until_then", "changes", "steps", "blips", "blip_steps"),
+        **_reals("like_home", "like_home_squared"),
     ),
     jolts=Layout(Jolts, **_counts("switches", "steps_left"), **_reals("lost", "expected")),
     turn=Layout(

@@ -14,7 +14,7 @@ from mdp_expert_selector.selection.adaptive import reading
 from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
 from mdp_expert_selector.selection.adaptive.beliefs import leader_of
 from mdp_expert_selector.selection.adaptive.choosing import choose
-from mdp_expert_selector.selection.adaptive.flicker import LONGEST_BLIP
+from mdp_expert_selector.selection.adaptive.locating import locate
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
 from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
@@ -22,7 +22,7 @@ from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, pla
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
 from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
-from mdp_expert_selector.selection.situation import BLIND, Situation
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
 from mdp_expert_selector.settings import Setting
 
@@ -52,16 +52,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     # Choosing
 
     def locate(self, situation: Situation) -> Situation:
-        run, flicker = self.progress, self.progress.flicker
-        if situation != flicker.seen:
-            flicker.see(situation, run.now)
-        if situation == flicker.home or self._is_episodic or not flicker.is_doubtful(run.now):
-            return situation
-        # A situation that has never lasted is no misreading of one: it is just short.
-        place = run.atlas.places.get(situation)
-        has_lasted = situation == BLIND or (place is not None and place.longest_stay > LONGEST_BLIP)
-        is_home = run.visit is not None and run.visit.situation == flicker.home
-        return flicker.home if is_home and has_lasted else situation
+        return situation if self._is_episodic else locate(self.progress, situation)
 
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         run = self.progress

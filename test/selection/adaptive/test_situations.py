@@ -125,6 +125,17 @@ def test_flickering_labels_cause_few_switches():
     assert len(turns(choices)) < 200  # 100 are needed, and following each label takes over 1,000
 
 
+@pytest.mark.parametrize("stay", [1, 4, 10, 25])
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_situations_that_really_change_fast_are_followed_at_once(stay, noise):
+    draw, route = random.Random(0), [False]
+    for _ in range(6000):
+        route.append(draw.random() < 0.5 if draw.random() < 1 / stay else route[-1])
+    where, best = route.__getitem__, {False: "a", True: "b"}.get
+    choices = play(Selector(EXPERTS), by_place(where, best, noise), 6000, where)
+    assert hits(choices[2000:], range(2000, 6000), where, best) > 0.95
+
+
 def test_a_situation_that_is_always_short_is_no_flicker():
     where = lambda step: "sill" if step % 30 < 2 else "hall"  # noqa: E731
     best = {"sill": "a", "hall": "b"}.get
