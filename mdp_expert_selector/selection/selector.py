@@ -101,8 +101,10 @@ class Selector:
         Integers that are close are presumed alike. None stands for a feature that is unknown.
         """
         strategy, choice = self._strategy, self.choice
-        if isinstance(available, str):
-            raise InputError(f"available is a collection of names, as in [{available!r}]")
+        if available is not None and (
+            isinstance(available, str) or not hasattr(available, "__len__")
+        ):
+            raise InputError(f"available is a collection of names, as in [{self.experts[0]!r}]")
         here = BLIND if situation is None else self._checked(situation)
         is_free = choice is None or (available is not None and choice.expert not in available)
         candidates = self._listed(available) if is_free or here != self._situation else ()
@@ -252,7 +254,10 @@ class Selector:
     def _listed(self, available: Collection[str] | None) -> Sequence[str]:
         if available is None:
             return self.experts
-        names = set(available)
+        try:
+            names = set(available)
+        except TypeError:
+            raise InputError(f"an expert's name is text, unlike in {describe(available)}") from None
         if strangers := names.difference(self.experts):
             raise unknown("expert", str(strangers.pop()), self.experts)
         if not names:

@@ -38,12 +38,12 @@ def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> 
     if not atlas.noise.has_scale:
         beliefs = dict.fromkeys(experts, Belief(mean, 0.0, mean))
         return Assessment(measures, noise, groups, {}, Fit(beliefs, {}))
-    forecasts = atlas.pool.forecasts(groups, place.share.effects, spread)
+    forecasts = atlas.pool.forecasts(groups, place.share.effects, spread, atlas.noise.between_all)
     priors = {
         name: blend(forecasts.get(name, ()), place.past.get(name, 0.0), VAGUE * spread)
         for name in experts
     }
-    level = blend(forecasts.get(LEVEL, ()), mean, VAGUE_LEVEL * spread)
+    level = blend(forecasts.get(LEVEL, ()), mean, VAGUE_LEVEL * atlas.noise.between_all)
     measured = {
         name: (sums.mean, noise.variance / sums.steps)
         for name, sums in measures.sums.items()
@@ -56,14 +56,17 @@ def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) ->
     """Bring a place's beliefs up to date, and what the others know of it."""
     atlas.worth.back_up(place, atlas.visits)
     measures, noise, groups, forecasts, (beliefs, found) = assess(atlas, place, experts, terms)
-    spread, effects = atlas.noise.spread, {}
+    effects = {}
     novelties = {name: arm.fresh_steps / arm.steps for name, arm in place.arms.items()}
     novelties[LEVEL] = sum(novelties.values()) / max(len(novelties), 1)
-    for name, effect in found.items():
+    for name, (value, variance) in found.items():
+        spread = atlas.noise.between_all if name == LEVEL else atlas.noise.spread
         own = forecasts.get(name, ())
         if novelties[name]:
-            atlas.pool.score(name, own, effect, novelties[name], spread, len(atlas.places))
-        effects[name] = (spread / (effect[1] + least_miss(own, spread)), effect[0])
+            atlas.pool.score(
+                name, own, (value, variance), novelties[name], spread, len(atlas.places)
+            )
+        effects[name] = (spread / (variance + least_miss(own, spread)), value)
     atlas.pool.replace(groups, place.share.effects, effects)
     place.share.effects = effects
     atlas.noise.replace(place, noise.scatter, noise.freedom)

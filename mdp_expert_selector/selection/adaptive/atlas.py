@@ -42,8 +42,6 @@ class Atlas:
     def leave(self, place: Place, reward: float, steps: int, exit: Situation) -> None:
         """Count a visit. One other place is backed up too, so that h spreads at a steady cost."""
         place.visits.add(reward, steps, exit)
-        if steps > place.longest_stay:
-            place.longest_stay = steps
         visits = self.visits
         visits.count += 1
         visits.steps += steps
@@ -59,14 +57,19 @@ class Atlas:
         self, place: Place, expert: str, rate: float, steps: int, exit: Situation | None, rare: bool
     ) -> Arm:
         """Take a stretch, with its reward per step. `exit` is where it led, if it was whole."""
+        leader, belief = place.arms.get(place.leader), place.beliefs.get(expert)
+        credit, from_leader = 0.0, rate - leader.mean if leader else None
+        if exit is not None and (trust := self.worth.trust(rare)):
+            credit = trust * self.worth.credit(place, exit) / steps
+            if leader and (usual := self.worth.usual_credit(place, leader)) is not None:
+                from_leader = rate + credit - leader.mean - trust * usual
+        self.noise.add(
+            rate + credit, steps, belief.mean if belief else self.noise.mean, from_leader
+        )
         if (arm := place.arms.get(expert)) is None:
             arm = place.arms[expert] = Arm()
         arm.add(rate * steps, steps, exit)
         arm.last_driven = place.age
-        if exit is not None and (trust := self.worth.trust(rare)):
-            rate += trust * self.worth.gained(place, exit) / steps
-        belief = place.beliefs.get(expert)
-        self.noise.add(rate, steps, belief.mean if belief else self.noise.mean)
         return arm
 
     def add_late(self, place: Place, expert: str, reward: float) -> None:

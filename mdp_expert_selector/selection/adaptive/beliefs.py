@@ -33,8 +33,9 @@ def fit(measured: Mapping[str, Gaussian], priors: Mapping[str, Prior], level_pri
         effect, variance, _ = priors[name]
         precision += 1 / (noise + variance)
         total += (mean - effect) / (noise + variance)
-    certainty = precision + 1 / level_prior[1]
-    level = (total + level_prior[0] / level_prior[1]) / certainty
+    expected_level, level_variance, _ = level_prior
+    certainty = precision + 1 / level_variance
+    level = (total + expected_level / level_variance) / certainty
     effects = {LEVEL: (total / precision, 1 / precision)} if measured else {}
     posteriors = dict(priors)
     for name, (mean, noise) in measured.items():
@@ -54,7 +55,8 @@ def _bounds(
     _, least, least_shared = map(min, zip(*posteriors.values()))  # noqa: B905
     beliefs = {}
     for name, (effect, variance, shared) in posteriors.items():
-        kept = variance / priors[name][1]
+        _, prior_variance, _ = priors[name]
+        kept = variance / prior_variance
         square = variance * (EXPLORATION * math.log(variance / least) + LEAST_WIDTH)
         square += kept * kept * shared * SHARED_EXPLORATION * math.log(shared / least_shared)
         mean = level + effect

@@ -17,8 +17,8 @@ from mdp_expert_selector.selection.adaptive.pace import TICK
 MATTERS = 0.6  # of the experts' standard deviation; a smaller change is unlikely to reorder them
 LEAST_DRIFT = 0.05  # standard deviations of a tick, so that every excursion ends
 # Times ln t. An alarm needs more proof where a false one would cost more.
-FALL_DOUBT, RISE_DOUBT, RIVAL_DOUBT, EXIT_DOUBT = 1.3, 1.1, 0.75, 0.7
-YOUTH = 20  # steps added to t, so that the first alarms need some proof too
+FALL_DOUBT, RISE_DOUBT, EXIT_DOUBT = 1.3, 1.1, 0.7
+HEAD_START = 20  # steps added to t, so that the first alarms need some proof too
 
 
 class Kind(Enum):
@@ -68,7 +68,7 @@ class Changes:
         """Close the tick. `between_experts` is the standard deviation of their means."""
         leaders, rivals = self.of_leaders, self.of_rivals
         self.of_leaders, self.of_rivals, steps = Tick(), Tick(), leaders.steps + rivals.steps
-        doubt = math.log(now + YOUTH)
+        doubt = math.log(now + HEAD_START)
         if self.of_exits.steps >= TICK and (change := self._test_exits(doubt)):
             return change
         self.noise.add(sum(leaders.parts.values()) + sum(rivals.parts.values()), steps)
@@ -78,7 +78,7 @@ class Changes:
         for kind, excursion, tick, sign, times in (
             (Kind.LEADER_FELL, self.leader_fall, leaders, -1, FALL_DOUBT),
             (Kind.LEADER_ROSE, self.leader_rise, leaders, 1, RISE_DOUBT),
-            (Kind.RIVAL_ROSE, self.rival_rise, rivals, 1, RIVAL_DOUBT),
+            (Kind.RIVAL_ROSE, self.rival_rise, rivals, 1, RISE_DOUBT),
         ):
             goes_on = tick.steps and excursion.add(tick.parts, tick.steps, sign, drift)
             if goes_on and excursion.is_beyond(variance, times * doubt):

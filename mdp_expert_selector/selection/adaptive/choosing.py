@@ -24,7 +24,7 @@ def choose(run: Run, scene: Scene) -> Choice:
         return Choice(leader, Reason.LEADS)
     if turn.trial and _trial_goes_on(run, scene):
         return Choice(turn.expert, turn.trial)
-    while place.to_retry and place.leader not in place.to_retry:
+    while place.to_retry:
         if (rival := place.to_retry.pop(0)) in available and rival != leader:
             return Choice(rival, Reason.TRIAL)
     is_jolted = terms.pace is Pace.VISITS and not terms.pay_is_rare

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from mdp_expert_selector.selection.situation import Situation
 
 SCALES = 4  # noise is measured over 1, 2, 4 and 8 ticks; slower swings count as changes
-MEMORY = 300  # batches of each scale
+BATCHES_KEPT = 300  # of each scale; enough for a variance within a tenth
 LEAST_BATCHES = 8  # before a scale's variance is believed
 BLAME = 0.25  # of the largest part in an excursion; a driver with less keeps its evidence
 MAX_DRIVERS = 32  # the latest ones; forgetting more at once would delay a command
@@ -38,7 +38,7 @@ class LongRunVariance:
         value = total / math.sqrt(steps)
         for scale in self.scales:
             last, count = scale.last, scale.count
-            memory = count if count < MEMORY else MEMORY
+            memory = count if count < BATCHES_KEPT else BATCHES_KEPT
             scale.variance += ((value - last) * (value - last) / 2 - scale.variance) / memory
             scale.last, scale.count = value, count + 1
             if count % 2 == 0:  # This is the first half of a batch of the next size.

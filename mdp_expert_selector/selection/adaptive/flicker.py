@@ -7,7 +7,6 @@ look like that of the situation that was left? Until blips are common and do, ea
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,9 +15,8 @@ from mdp_expert_selector.selection.situation import BLIND, Situation
 LONGEST_BLIP = 5  # steps; also the most by which a real change is ever delayed
 COMMON = 0.3  # the part of all changes that blips must make up
 LEAST_CHANGES = 10  # a few early blips prove nothing
-MEMORY = 400  # changes
+CHANGES_KEPT = 400  # changes of label; some minutes, so that a mended sensor is trusted again
 LARGEST = 20.0  # spreads; one bump must not decide
-PROOF = 0.5  # standard errors; a reward that says nothing is no reason to wait
 MOSTLY_HOME = 0.2  # of the time; rare pay says too little, so blips count as misread below this
 
 
@@ -42,11 +40,10 @@ class Flicker:
     blip_steps: float = 0.0
     like_home: float = 0.0
     """By how much the blips' rewards were nearer to what is usual at home, in squared distance."""
-    like_home_squared: float = 0.0
 
     def see(self, situation: Situation, now: int, earned: float) -> Blip | None:
         """Take a situation that differs from the one before. Returns the blip that it ends."""
-        keep, blip, away = 1 - 1 / MEMORY, None, now - self.left_home
+        keep, blip, away = 1 - 1 / CHANGES_KEPT, None, now - self.left_home
         self.changes = keep * self.changes + 1
         self.steps = keep * self.steps + now - self.seen_since
         self.blips *= keep
@@ -63,17 +60,16 @@ class Flicker:
     def judge(self, blip: Blip, at_home: float, there: float, spread: float) -> None:
         """Take the driver's usual reward per step in the two situations."""
         nearer = (at_home - there) * (2 * blip.reward - (at_home + there) * blip.steps) / spread
-        nearer, keep = max(-LARGEST, min(LARGEST, nearer)), 1 - 2 / MEMORY
+        nearer, keep = max(-LARGEST, min(LARGEST, nearer)), 1 - 2 / CHANGES_KEPT
         self.like_home = keep * self.like_home + nearer
-        self.like_home_squared = keep * self.like_home_squared + nearer * nearer
 
-    def is_doubtful(self, now: int, pay_is_rare: bool) -> bool:
+    def is_doubtful(self, now: int, reward_says_little: bool) -> bool:
         """Whether what is seen may yet be misread: it has lasted under twice the usual blip."""
         lasted = now - self.seen_since
-        if lasted >= LONGEST_BLIP or 2 * self.blips <= COMMON * (self.changes + LEAST_CHANGES):
+        if 2 * self.blips <= COMMON * (self.changes + LEAST_CHANGES):
             return False
-        if lasted * self.blips >= 2 * self.blip_steps:
+        if now - self.left_home >= LONGEST_BLIP or lasted * self.blips >= 2 * self.blip_steps:
             return False
-        if pay_is_rare:
+        if reward_says_little:
             return self.blip_steps < MOSTLY_HOME * self.steps
-        return self.like_home > PROOF * math.sqrt(self.like_home_squared)
+        return self.like_home > 0

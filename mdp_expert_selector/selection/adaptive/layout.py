@@ -86,14 +86,14 @@ _PLACE = Row(
     share=Row(
         Share,
         effects=_EFFECTS,
-        **_reals("scatter", "freedom", "steering", "steering_freedom", "steps"),
+        **_reals("scatter", "freedom", "steering", "steering_freedom", "steps", "highest"),
     ),
     leader=TEXT,
     past=by_name(REAL),
     to_retry=list_of(TEXT),
     is_outdated=FLAG,
     has_fallen=FLAG,
-    **_counts("age", "longest_stay", "entries_left"),
+    **_counts("age", "entries_left"),
     **_reals("next_trial", "long_trial_spending"),
 )
 _PLACES = list_of(_PLACE)
@@ -110,11 +110,24 @@ def _write_shelf(shelf: Shelf) -> Json:
 _VIEW = Form(lambda data: tuple(list_of(COUNT).read(data)), list)
 _BY_GROUP = by_key(pair(_VIEW, SITUATION), by_name(REAL))
 _MISSES = by_key(_VIEW, Row(Miss, **_reals("weight", "total")))
+_TOTAL = Row(Total, **_reals("steps", "means", "bounds"))
 _ATLAS = Layout(
     Atlas,
     places=Form(_SHELF.read, _write_shelf),
     visits=_VISITS,
-    noise=Layout(Noise, **_reals("steps", "mean", "spread", "surprise", "scatter", "freedom")),
+    noise=Layout(
+        Noise,
+        **_reals(
+            "steps",
+            "mean",
+            "between_all",
+            "steps_within",
+            "within",
+            "surprise",
+            "scatter",
+            "freedom",
+        ),
+    ),
     pool=Layout(
         Pool,
         weights=_BY_GROUP,
@@ -123,7 +136,7 @@ _ATLAS = Layout(
         level_misses=_MISSES,
     ),
     worth=Layout(Worth, values=by_key(SITUATION, REAL), **_reals("steering", "steering_freedom")),
-    overall=Layout(Overall, totals=by_name(Row(Total, **_reals("steps", "means", "bounds")))),
+    overall=Layout(Overall, highest=_TOTAL, totals=by_name(_TOTAL)),
 )
 _PARTS = by_key(pair(SITUATION, TEXT), REAL)
 _TICK = Layout(Tick, parts=_PARTS, steps=COUNT)
@@ -173,7 +186,7 @@ RUN = Layout(
         home=SITUATION,
         **_counts("seen_since", "left_home"),
         **_reals("earned_until_then", "changes", "steps", "blips", "blip_steps"),
-        **_reals("like_home", "like_home_squared"),
+        **_reals("like_home"),
     ),
     jolts=Layout(Jolts, **_counts("switches", "steps_left"), **_reals("lost", "expected")),
     turn=Layout(
@@ -183,6 +196,6 @@ RUN = Layout(
         lead=REAL,
         **_counts("steps", "losing_steps", "long_trial_steps"),
     ),
-    visit=optional(Layout(Visit, situation=SITUATION, steps=COUNT, reward=REAL)),
+    visit=optional(Layout(Visit, situation=SITUATION, is_new=FLAG, steps=COUNT, reward=REAL)),
     stretch=optional(_STRETCH),
 )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mdp_expert_selector.selection.adaptive.flicker import LONGEST_BLIP, Blip
+from mdp_expert_selector.selection.adaptive.flicker import Blip
 from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT
 from mdp_expert_selector.selection.adaptive.run import Run
-from mdp_expert_selector.selection.situation import BLIND, Situation
+from mdp_expert_selector.selection.situation import Situation
 
 
 def locate(run: Run, reported: Situation) -> Situation:
@@ -13,13 +13,10 @@ def locate(run: Run, reported: Situation) -> Situation:
     if reported != flicker.seen:  # noqa: SIM102
         if blip := flicker.see(reported, run.now, run.payments.mean * run.payments.steps):
             _judge(run, blip)
-    if reported == flicker.home or not flicker.is_doubtful(run.now, run.wait > RARE_WAIT):
+    if reported == flicker.home or not run.visit or run.visit.situation != flicker.home:
         return reported
-    # A situation that has never lasted is no misreading of one: it is just short.
-    place = run.atlas.places.get(reported)
-    has_lasted = reported == BLIND or (place is not None and place.longest_stay > LONGEST_BLIP)
-    is_home = run.visit is not None and run.visit.situation == flicker.home
-    return flicker.home if is_home and has_lasted else reported
+    says_little = run.wait > RARE_WAIT or not run.atlas.noise.has_scale
+    return flicker.home if flicker.is_doubtful(run.now, says_little) else reported
 
 
 def _judge(run: Run, blip: Blip) -> None:

@@ -70,6 +70,10 @@ class Visits:
         if exit in self.exits or len(self.exits) < MAX_EXITS:
             self.exits[exit] = self.exits.get(exit, 0.0) + 1
 
+    @property
+    def mean(self) -> float:
+        return self.reward / self.steps
+
     def condense(self) -> None:
         """Keep their averages, with the weight of one visit."""
         if (count := self.count) > 1:
@@ -88,6 +92,7 @@ class Share:
     steering: float = 0.0
     steering_freedom: float = 0.0
     steps: float = 0.0
+    highest: float = 0.0
 
 
 @packable
@@ -111,18 +116,14 @@ class Place:
     """Whether the beliefs must be recomputed before they are used."""
     has_fallen: bool = False
     to_retry: list[str] = field(default_factory=list)
-    """Experts that are due a trial because another has risen, as they may have too."""
-    longest_stay: int = 0
+    """Experts that a change has made due for a trial."""
     next_trial: float = 0.0
     """No trial is due before this age, while the beliefs stay as they are."""
 
     def crown(self, leader: str) -> None:
         """One that is deposed after a change gets another trial: it may have met only the worst."""
-        if (
-            self.past.get(self.leader, 0.0) > self.past.get(leader, 0.0)
-            and self.leader not in self.to_retry
-        ):
-            self.to_retry.append(self.leader)
+        if self.past.get(self.leader, 0.0) > self.past.get(leader, 0.0):
+            self.to_retry = list(dict.fromkeys([*self.to_retry, self.leader]))
         self.leader = leader
 
     def remember_ranking(self) -> None:

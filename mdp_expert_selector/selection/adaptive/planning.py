@@ -35,7 +35,7 @@ def plan(run: Run, scene: Scene, choice: Choice, cap: int, inherits: bool) -> St
     """`inherits` is whether a turn begins in the last one's mess. Episodes and cycles do not."""
     (expert, reason), (place, terms, available, leader, _) = choice, scene
     arm = place.arms.get(expert)
-    is_whole = terms.pace is Pace.VISITS and run.visit is not None and not run.visit.steps
+    is_whole = terms.pace is Pace.VISITS and run.visit is not None and run.visit.is_new
     expected = arm.mean if arm else None
     stretch = Stretch(expert, expert != leader, available, terms.pace, is_whole, expected)
     if expert != run.turn.expert:

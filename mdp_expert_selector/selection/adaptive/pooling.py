@@ -17,7 +17,7 @@ LEVEL = ""  # stands beside the experts' names, none of which is empty
 PRIOR_MISS, PRIOR_WEIGHT = 0.5, 2.0  # in spreads; at first no view is trusted much
 CAUTION = 0.3  # of its own error is added to a miss, since one of 0 would end all trials
 SURE = 2.0  # times that error is more than chance
-MEMORY, LEAST_MEMORY = 2, 5  # a miss rests on about this many doublings of data per place, and more
+SCORES_PER_PLACE, LEAST_SCORES = 2, 5  # a miss rests on the latest scores, since groups improve
 SHARPNESS = 4  # a forecast's say in a blend is its precision to this power
 NEGLIGIBLE = 1e-6  # a weight that is only what rounding left behind
 
@@ -62,7 +62,7 @@ class Pool:
     level_misses: dict[View, Miss] = field(default_factory=dict)
 
     def forecasts(
-        self, groups: Sequence[Group], own: Effects, spread: float
+        self, groups: Sequence[Group], own: Effects, spread: float, level_spread: float
     ) -> dict[str, list[Forecast]]:
         """What the other places say, by expert or LEVEL."""
         found: dict[str, list[Forecast]] = {}
@@ -73,15 +73,17 @@ class Pool:
                 continue
             view, totals = group[0], self.totals[group]
             of_experts = self.expert_misses.get(view, UNMEASURED).variance(spread, overrated)
-            of_level = self.level_misses.get(view, UNMEASURED).variance(spread)
+            of_level = self.level_misses.get(view, UNMEASURED).variance(level_spread)
             for name, weight in weights.items():
                 total = totals[name]
                 if name in own:
                     own_weight, value = own[name]
                     weight, total = weight - own_weight, total - own_weight * value
                 if weight > NEGLIGIBLE:
-                    miss = of_level if name == LEVEL else of_experts
-                    found.setdefault(name, []).append((view, total / weight, spread / weight, miss))
+                    scale, miss = (
+                        (level_spread, of_level) if name == LEVEL else (spread, of_experts)
+                    )
+                    found.setdefault(name, []).append((view, total / weight, scale / weight, miss))
         return found
 
     def score(
@@ -95,7 +97,7 @@ class Pool:
     ) -> None:
         """Compare forecasts with a measured value and its variance, of which `novelty` is new."""
         misses = self.level_misses if name == LEVEL else self.expert_misses
-        (value, noise), keep = measured, 1 - novelty / (MEMORY * places + LEAST_MEMORY)
+        (value, noise), keep = measured, 1 - novelty / (SCORES_PER_PLACE * places + LEAST_SCORES)
         for view, forecast, error, variance in forecasts:
             if (miss := misses.get(view)) is None:
                 miss = misses[view] = Miss()
@@ -126,7 +128,7 @@ class Pool:
 
 def least_miss(forecasts: Sequence[Forecast], spread: float) -> float:
     """How far a place may be from even its closest group. That caps its weight in all of them."""
-    return min([forecast[3] for forecast in forecasts]) if forecasts else PRIOR_MISS * spread
+    return min([miss for *_, miss in forecasts]) if forecasts else PRIOR_MISS * spread
 
 
 def blend(forecasts: Sequence[Forecast], vague_mean: float, vague_variance: float) -> Prior:

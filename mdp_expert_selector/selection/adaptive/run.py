@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
 from mdp_expert_selector.selection.adaptive.changes import Changes
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts
-from mdp_expert_selector.selection.adaptive.outliers import Outliers
+from mdp_expert_selector.selection.adaptive.outliers import Held, Outliers
 from mdp_expert_selector.selection.adaptive.pace import EPISODIC, Terms, terms_for
 from mdp_expert_selector.selection.adaptive.payments import Payments
 from mdp_expert_selector.selection.adaptive.place import Place
@@ -18,6 +20,7 @@ from mdp_expert_selector.selection.adaptive.stretch import Stretch
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import Reason
 
+LARGEST_GAIN = 2.0  # standard deviations of the stretches, whatever other places pay
 STEPS_PER_REFRESH, SAVED_REFRESHES = 16, 1000  # in the long run, and at once
 
 
@@ -56,6 +59,8 @@ class Turn:
 @dataclass(slots=True)
 class Visit:
     situation: Situation
+    is_new: bool = True
+    """Whether nobody has driven since it began."""
     steps: int = 0
     reward: float = 0.0
 
@@ -96,8 +101,10 @@ class Run:
 
     def gain(self, place: Place, leader: str) -> float:
         """Payments are measured over all places, so only a lone one can be compared with them."""
-        arm = place.arms.get(leader) if len(self.atlas.places) == 1 else None
-        return self.payments.gain(arm.mean if arm else None)
+        if len(self.atlas.places) == 1:
+            arm = place.arms.get(leader)
+            return self.payments.gain(arm.mean if arm else None)
+        return min(self.payments.gain(None), LARGEST_GAIN * math.sqrt(self.atlas.noise.spread))
 
     @property
     def here(self) -> Place:
@@ -116,3 +123,21 @@ class Run:
             stretch.scored_reward += reward
         elif place and expert in place.arms:
             self.atlas.add_late(place, expert, reward)
+
+    def release(self, released: Sequence[Held]) -> None:
+        """Pay what was held back. Evidence that was mostly held back is dropped: it was a level."""
+        for held in released:
+            self.credit_late(held.situation, held.expert, held.reward - held.counted)
+        for (situation, expert), count in Counter(
+            (h.situation, h.expert) for h in released
+        ).items():
+            place = self.atlas.places.get(situation)
+            if (
+                place
+                and expert in place.arms
+                and count > 1
+                and 2 * count > place.arms[expert].steps
+            ):
+                self.atlas.forget(place, [expert])
+                self.atlas.places.put(place)
+                self.atlas.noise.steps_within = 0.0

@@ -16,7 +16,7 @@ from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.situation import Situation
 
 MAX_OPEN = 1200  # places; up to here nothing is packed, since that takes time as well
-OPEN_BESIDE_PACKED = 128  # beyond, the open ones are ever new to the collector, so they are fewer
+OPEN_BESIDE_PACKED = 128  # each that is unpacked is new work for the collector, so few stay open
 
 
 class Shelf:

@@ -14,8 +14,8 @@ from mdp_expert_selector.selection.adaptive.pace import TICK
 FADE = 100.0  # steps; a spell is forgotten in about ten seconds at 10 Hz
 LARGEST = 1.2  # standard deviations of the stretches; one bump is no spell
 PRIOR_TICKS = 16  # the correlation counts half once it rests on this many
-MEMORY = 1000  # ticks
-FACTOR = 0.7
+TICKS_KEPT = 1000  # half an hour at 10 Hz, so the correlation follows a new site or task
+DAMPING = 0.7  # part of a slump is shared by all experts, and no switch cures that
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Slump:
         deviation = min(limit, max(-limit, deviation))
         before, when = self.latest.get(expert, (0.0, 0))
         if steps >= TICK and when == now - steps:
-            keep = 1 - 1 / MEMORY
+            keep = 1 - 1 / TICKS_KEPT
             self.ticks = keep * self.ticks + 1
             self.products = keep * self.products + before * deviation
             self.squares = keep * self.squares + (before * before + deviation * deviation) / 2
@@ -46,6 +46,6 @@ class Slump:
             return {}
         correlation = self.products / self.squares * self.ticks / (self.ticks + PRIOR_TICKS)
         return {
-            expert: FACTOR * correlation * correlation * deviation * math.exp((when - now) / FADE)
+            expert: DAMPING * correlation * correlation * deviation * math.exp((when - now) / FADE)
             for expert, (deviation, when) in self.latest.items()
         }

@@ -112,7 +112,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         run.now += 1
         if not run.outliers.low <= reward <= run.outliers.high:
             reward = self._screen(run.here.situation, expert, reward)
-            run = self.progress
+            if run is not self.progress:  # All has started anew.
+                return False
         reward -= run.origin
         is_payment = run.payments.add(reward)
         if run.jolts.steps_left:
@@ -154,6 +155,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             stretch.scored_steps, stretch.scored_reward = stretch.steps, stretch.reward
         place = run.here
         place.age += stretch.steps
+        visit.is_new = False
         visit.steps += stretch.steps
         visit.reward += stretch.reward
         run.turn.add(stretch)
@@ -189,7 +191,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         self.progress.credit_late(situation, expert, counted - usual)
 
     def _screen(self, situation: Situation, expert: str, reward: float) -> float:
-        """What counts of a reward, for now."""
+        """What counts of a reward, for now. If the first rewards held a glitch, all starts anew."""
         run = old = self.progress
         span = EPISODE_OCCASION if self._is_episodic else STEP_OCCASION
         verdict = run.outliers.screen(reward, run.now, span, situation, expert)
@@ -200,8 +202,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
                 self.begin([old.stretch.expert], old.here.situation)
         if not run.payments.steps:
             run.origin = verdict.reward
-        for held in verdict.released:
-            run.credit_late(held.situation, held.expert, held.reward - held.counted)
+        run.release(verdict.released)
         return verdict.reward
 
     def forget(self, expert: str) -> None:

@@ -17,7 +17,7 @@ COST_FLOOR = 0.1  # per step; even an equal's trial costs something, and so it e
 BUDGET = 0.3  # of one trial, per step of a usual stretch
 LONG_TRIAL, LONG_TRIAL_GROWTH = 300, 5  # steps; each of an expert's is this much longer
 LONG_TRIAL_BUDGET = 7.0  # all long trials together may cost this times √(age · rivals)
-YOUTH = 20_000  # steps; until then that budget is cut, since short trials have more to find
+MATURE_AGE = 20_000  # steps; until then that budget is cut, since short trials have more to find
 LONG_COST_FLOOR = 0.5  # per step; higher, as most equals do not start slowly
 GAP_POWER = 2.5  # above 1, since a rival that is far behind is also less likely to catch up
 
@@ -30,14 +30,17 @@ def gap(place: Place, leader: str, rival: str, gain: float) -> float:
 def due_trial(
     place: Place, leader: str, rivals: Sequence[str], gain: float, length: float, places: int
 ) -> str | None:
-    """Places learn from each other's trials, so each needs fewer where there are many."""
+    """Places learn from each other's trials, so each needs fewer where there are many.
+
+    Forecasts alone must not rule a rival out, so it gets a first look whatever its gap.
+    """
     scale = SPACING * SPACING * place.age * len(rivals) * length * places
     floor = COST_FLOOR + min(1.0, length / LONG_TRIAL)  # A long stretch cannot be cut short.
     soonest = math.inf
     for rival in rivals:
         arm = place.arms.get(rival)
         cost = (gap(place, leader, rival, gain) + floor) ** GAP_POWER
-        due = (arm.last_driven if arm else 0) + math.sqrt(scale * cost)
+        due = arm.last_driven + math.sqrt(scale * cost) if arm else length * places
         if due < place.age:
             return rival
         soonest = min(soonest, due)
@@ -61,7 +64,7 @@ def buy_long_trial(
     steps = long_trial_steps(arms[rival].long_trials + 1)
     cost = steps * (gap(place, leader, rival, gain) ** 3 + LONG_COST_FLOOR)
     budget = LONG_TRIAL_BUDGET * math.sqrt(len(rivals) * place.age / places)
-    if place.long_trial_spending + cost > budget * min(1.0, math.sqrt(place.age / YOUTH)):
+    if place.long_trial_spending + cost > budget * min(1.0, math.sqrt(place.age / MATURE_AGE)):
         return None
     place.long_trial_spending += cost
     arms[rival].long_trials += 1

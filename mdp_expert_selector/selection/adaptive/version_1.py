@@ -67,9 +67,9 @@ def _run(old: SimpleNamespace, experts: dict[str, SimpleNamespace], size: int) -
         place.arms[name] = Arm(
             {None: sums}, steps, sums.reward, steps, last_driven, expert.long_trials
         )
-        noise.add(sums.mean, size * count, sums.mean)
+        noise.add(sums.mean, size * count, sums.mean, None)
     noise.surprise = statistics.fmean(expert.noise.variance for expert in experts.values())
-    noise.spread += noise.surprise
+    noise.between_all += noise.surprise
     run.payments = Payments(steps=1, mean=noise.mean)
     if old.extremes.lowest and old.extremes.highest:
         low, high = old.origin + old.extremes.lowest[-1], old.origin + old.extremes.highest[0]

@@ -64,25 +64,27 @@ def _between_experts(place: Place) -> float:
 
 
 def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> None:
-    """If a leader has changed, so may all have. Those that cannot be tried now keep their past."""
+    """If one expert has changed, so may all have. Those that are unavailable keep their past."""
     atlas = run.atlas
+    is_slow_start = change.kind is Kind.RIVAL_ROSE and run.turn.trial is Reason.LONG_TRIAL
     for situation, expert in change.drivers:
         if (place := atlas.places.get(situation)) is None or expert not in place.arms:
             continue
-        if change.kind is Kind.RIVAL_ROSE:
+        if is_slow_start:
             atlas.forget(place, [expert])
-            place.to_retry = [name for name in stretch.available if name != expert]
         else:
             place.remember_ranking()
             atlas.forget(place, stretch.available)
             atlas.condense_visits(place)
+        if len(atlas.places) > 1:  # The other places would talk it out of trying them.
+            place.to_retry = [
+                name for name in stretch.available if name not in (*place.arms, place.leader)
+            ]
         if change.kind is Kind.LEADER_FELL:
             place.fall(restart=stretch.pace is not Pace.VISITS)
-            if len(atlas.places) > 1:  # The other places would talk it out of trying them all.
-                place.to_retry = [name for name in stretch.available if name != place.leader]
         atlas.places.put(place)
     if stretch.expert not in run.here.arms:
-        if change.kind is Kind.RIVAL_ROSE and run.turn.trial is Reason.LONG_TRIAL:
+        if is_slow_start:
             standing.warm_up = max(0.0, run.turn.steps - change.steps + stretch.steps)
         stretch.drop_score()
         run.slump.latest.clear()

@@ -10,7 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mdp_expert_selector.selection.adaptive.place import Place, Visits
+from mdp_expert_selector.selection.adaptive.place import Arm, Place, Visits
 from mdp_expert_selector.selection.adaptive.sums import Sums
 from mdp_expert_selector.selection.situation import Situation
 
@@ -53,35 +53,49 @@ class Worth:
         """One step of policy evaluation: h = E[R - ρτ + γh(next)]."""
         visits, values = place.visits, self.values
         if visits.count:
-            ahead, usual = 0.0, everywhere.reward / everywhere.steps * visits.steps
+            ahead, usual = 0.0, everywhere.mean * visits.steps
             for exit, times in visits.exits.items():
                 ahead += times * values.get(exit, 0.0)
             values[place.situation] = (visits.reward - usual + DISCOUNT * ahead) / visits.count
 
-    def gained(self, place: Place, exit: Situation) -> float:
+    def credit(self, place: Place, exit: Situation) -> float:
         return DISCOUNT * self.values.get(exit, 0.0) - self.values.get(place.situation, 0.0)
+
+    def usual_credit(self, place: Place, arm: Arm) -> float | None:
+        """Per step of an expert's whole visits."""
+        total = steps = 0.0
+        for exit, sums in arm.by_exit.items():
+            if exit is not None and exit != place.situation:
+                total += sums.count * self.credit(place, exit)
+                steps += sums.steps
+        return total / steps if steps else None
 
     def measure(self, place: Place, pay_is_rare: bool) -> Measures:
         """A stretch that is no whole visit gains what the average step of a whole visit does."""
-        whole = [
-            (name, sums, self.gained(place, exit))
-            for name, arm in place.arms.items()
-            for exit, sums in arm.by_exit.items()
-            if exit is not None
-        ]
-        trust, steps = self.trust(pay_is_rare), sum([sums.steps for _, sums, _ in whole])
-        usual = sum([gain * sums.count for _, sums, gain in whole]) / steps if whole else 0.0
-        credited = {name: Sums() for name in place.arms}
+        credits = {exit: self.credit(place, exit) for exit in place.visits.exits}
+        staying = credits.pop(place.situation, None)
+        # An overdue visit may be the robot's halt, so it can cost an expert but never profit one.
+        if staying is not None and sum([place.visits.exits[x] * c for x, c in credits.items()]) > 0:
+            credits[place.situation] = staying
+        whole, partial = [], []
         for name, arm in place.arms.items():
-            if (partial := arm.by_exit.get(None)) is not None:
-                credited[name].include(partial, per_step=trust * usual)
+            for exit, sums in arm.by_exit.items():
+                if exit is not None and exit in credits:
+                    whole.append((name, sums, credits[exit]))
+                else:
+                    partial.append((name, sums))
+        trust, steps = self.trust(pay_is_rare), sum([sums.steps for _, sums, _ in whole])
+        usual = sum([credit * sums.count for _, sums, credit in whole]) / steps if whole else 0.0
+        credited = {name: Sums() for name in place.arms}
+        for name, sums in partial:
+            credited[name].include(sums, per_step=trust * usual)
         excess: dict[str, float] = {}
         count = squares = 0.0
-        for name, sums, gain in whole:
-            credited[name].include(sums, each=trust * gain)
-            excess[name] = excess.get(name, 0.0) + gain * sums.count - usual * sums.steps
+        for name, sums, credit in whole:
+            credited[name].include(sums, each=trust * credit)
+            excess[name] = excess.get(name, 0.0) + credit * sums.count - usual * sums.steps
             count += sums.count
-            squares += gain * (gain * sums.count - 2 * usual * sums.steps)
+            squares += credit * (credit * sums.count - 2 * usual * sums.steps)
             squares += usual * usual * sums.steps_squared
         if len(excess) < 2 or squares <= 0:
             return Measures(credited, trust * usual, 0.0, 0.0)

@@ -45,6 +45,53 @@ def test_it_learns_who_is_best_where(episodic):
     assert {place: selector.choose(situation=place) for place in BEST} == BEST
 
 
+def hall_and_aisle(offset=0.0):
+    """`b` is best in the hall, and far the worst in the aisle."""
+    means = {"hall": dict(a=0.3, b=0.8, c=0.5), "aisle": dict(a=0.3, b=-1.0, c=0.0)}  # noqa: C408
+    where = lambda step: "aisle" if step < 0 or step % 100 >= 70 else "hall"  # noqa: E731
+
+    def pay(expert, step, generator):
+        return generator.gauss(means[where(step)][expert] + offset * (where(step) == "hall"), 0.1)
+
+    return where, pay, {"hall": "b", "aisle": "a"}.get
+
+
+@pytest.mark.parametrize("episodic", [False, True])
+@pytest.mark.parametrize("offset", [0, 100])
+def test_an_expert_is_tried_in_a_new_place_however_bad_it_was_elsewhere(offset, episodic):
+    selector, (where, pay, best) = Selector(EXPERTS, episodic=episodic), hall_and_aisle(offset)
+    choices = play(selector, pay, range(-1000, 3000), where)
+    assert hits(choices[-2000:], range(1000, 3000), where, best) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_parking_in_one_place_is_soon_forgotten(seed):
+    selector, (where, pay, best) = Selector(EXPERTS), hall_and_aisle()
+    play(selector, pay, 3000, where, seed)
+    play(selector, lambda *_: 0.0, 2000, lambda _: "hall")
+    choices = play(selector, pay, 5000, where, seed)
+    assert hits(choices[2000:], range(2000, 5000), where, best) > 0.85
+
+
+def test_a_new_expert_is_not_best_overall_for_having_seen_only_a_rich_place():
+    selector, other = Selector(["a", "b"]), Selector(EXPERTS)
+    poor, rich = steady(0.3, 0.5, 0.1), steady(3.3, 3.5, 3.1)
+    where = lambda step: step // 50 % 2 == 0  # noqa: E731
+    play(selector, lambda e, step, g: (rich if where(step) else poor)(e, step, g), 4000, where)
+    other.restore(selector.state())
+    play(other, rich, 3000, lambda _: True)
+    assert (other.best(), other.best(True), other.best(False)) == ("b", "b", "b")
+
+
+def test_a_flicker_never_holds_a_new_situation_back_for_long():
+    selector, draw = Selector(EXPERTS), random.Random(0)
+    misread = lambda step: draw.choice(list(BEST)) if draw.random() < 0.1 else zone(step)  # noqa: E731
+    play(selector, ZONES, 5400, misread)
+    play(selector, ZONES, 40, zone)
+    border = lambda step: ("aisle", "ramp")[step % 2]  # noqa: E731
+    assert share(play(selector, by_place(border, BEST.get), 40, border)[5:], "a") == 0
+
+
 def test_overall_each_place_counts_by_the_time_spent_there():
     where = lambda step: max(0, step % 400 - 320) // 20  # noqa: E731
     selector = Selector(EXPERTS)
