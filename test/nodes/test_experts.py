@@ -1,4 +1,5 @@
 import re
+import struct
 from collections import Counter
 
 import pytest
@@ -6,12 +7,15 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PointStamped, Twist
+from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Float64
 
 from mdp_expert_selector import InputError
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.configs import read_policy
+from mdp_expert_selector.nodes.common.serialized import with_stamp_of
 from mdp_expert_selector.nodes.expert.policies import make_policy
+from mdp_expert_selector.nodes.simulators import grid_messages
 
 TABLE = """
 observation: [point.x, point.y]
@@ -111,3 +115,12 @@ def test_an_expert_that_raises_is_silent_says_why_and_recovers(ros, tmp_path):
     seen[0] = 4.0
     assert ros.more(answers, 1)[0].linear.x == 0.25
     ros.diagnosed("no failure", "expert")
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_stamp_is_copied_in_either_byte_order(order):
+    source = bytes([0, order == "<", 0, 0]) + struct.pack(f"{order}iII", 1_800_000_000, 7, 0)
+    answer = with_stamp_of(source, serialize_message(grid_messages.command(1)))
+    expected = grid_messages.command(1)
+    expected.header.stamp.sec, expected.header.stamp.nanosec = 1_800_000_000, 7
+    assert deserialize_message(answer, type(expected)) == expected

@@ -20,6 +20,14 @@ def stamp_of(data: bytes) -> tuple[int, ...]:
     return HEADER[data[1] & 1].unpack_from(data, 4)[:2]
 
 
+def with_stamp_of(source: bytes, data: bytes) -> bytes:
+    """A message with the stamp of another. Both start with a header."""
+    stamp = source[STAMP]
+    if (source[1] ^ data[1]) & 1:  # They differ in byte order.
+        stamp = stamp[3::-1] + stamp[:3:-1]
+    return data[: STAMP.start] + stamp + data[STAMP.stop :]
+
+
 def age_of(data: bytes, now: float) -> float:
     """Seconds since its stamp. A stamp of zero means "not stamped", and is never old."""
     seconds, nanoseconds = stamp_of(data)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import traceback
 from typing import Any
 
+from rclpy.serialization import serialize_message
+
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.configs import read_policy
 from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.common.messages import has_header, message_type
+from mdp_expert_selector.nodes.common.serialized import body_reader, with_stamp_of
 from mdp_expert_selector.nodes.expert.policies import make_policy
 from mdp_expert_selector.problems import Problem
 
@@ -31,7 +34,13 @@ class ExpertNode(BaseNode):
         self._failure: Problem | None = None
         self._failures = self._failures_reported = 0
         self._output = self.advertise(action_type, "~/action")
-        self.listen(observation_type, config.observation.topic, self._on_observation, qos(1))
+        if config.callable or config.table:
+            self.listen(observation_type, config.observation.topic, self._on_observation, qos(1))
+        else:  # A trained expert always gives a cell the same answer, so that is kept as bytes.
+            self._answer_to = body_reader(
+                observation_type, lambda cell: serialize_message(self._policy(cell))
+            )
+            self.listen(observation_type, config.observation.topic, self._on_cell, qos(1), raw=True)
         self._health = Health(self)
         self.every(1.0, self._report)
 
@@ -49,6 +58,12 @@ class ExpertNode(BaseNode):
                 self._output.publish(self._answer)
         except Exception as error:  # the user's code
             self._answer = None
+            self._fail(error)
+
+    def _on_cell(self, data: bytes) -> None:
+        try:
+            self._output.publish(with_stamp_of(data, self._answer_to(data)))
+        except (KeyError, RuntimeError, UnicodeError) as error:  # no cell of the map, or unreadable
             self._fail(error)
 
     def _fail(self, error: Exception) -> None:
