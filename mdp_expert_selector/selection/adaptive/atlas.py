@@ -63,9 +63,8 @@ class Atlas:
             credit = trust * self.worth.credit(place, exit) / steps
             if leader and (usual := self.worth.usual_credit(place, leader)) is not None:
                 from_leader = rate + credit - leader.mean - trust * usual
-        self.noise.add(
-            rate + credit, steps, belief.mean if belief else self.noise.mean, from_leader
-        )
+        believed = belief.mean if belief else self.noise.mean
+        self.noise.add(rate + credit, steps, believed, from_leader)
         if (arm := place.arms.get(expert)) is None:
             arm = place.arms[expert] = Arm()
         arm.add(rate * steps, steps, exit)

@@ -70,9 +70,7 @@ def _new_trial(run: Run, scene: Scene) -> Choice | None:
     gain, places = run.gain(place, leader), len(run.atlas.places)
     if rival := trials.due_trial(place, leader, rivals, gain, terms.length + warm_up, places):
         return Choice(rival, Reason.TRIAL)
-    rival = (
-        trials.buy_long_trial(place, leader, rivals, gain, places)
-        if terms.pace is Pace.STEPS
-        else None
-    )
+    if terms.pace is not Pace.STEPS:
+        return None
+    rival = trials.buy_long_trial(place, leader, rivals, gain, places)
     return Choice(rival, Reason.LONG_TRIAL) if rival else None

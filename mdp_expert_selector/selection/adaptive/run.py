@@ -128,16 +128,11 @@ class Run:
         """Pay what was held back. Evidence that was mostly held back is dropped: it was a level."""
         for held in released:
             self.credit_late(held.situation, held.expert, held.reward - held.counted)
-        for (situation, expert), count in Counter(
-            (h.situation, h.expert) for h in released
-        ).items():
+        counts = Counter((held.situation, held.expert) for held in released)
+        for (situation, expert), count in counts.items():
             place = self.atlas.places.get(situation)
-            if (
-                place
-                and expert in place.arms
-                and count > 1
-                and 2 * count > place.arms[expert].steps
-            ):
+            arm = place.arms.get(expert) if place else None
+            if place and arm and count > max(1, arm.steps / 2):
                 self.atlas.forget(place, [expert])
                 self.atlas.places.put(place)
                 self.atlas.noise.steps_within = 0.0
