@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
 pytest.importorskip("rclpy")
 
 from mdp_expert_selector import InputError
+from mdp_expert_selector.nodes.startup import parameter_files
 from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes, robot_nodes
 
 
@@ -43,3 +46,18 @@ def test_a_file_that_would_not_apply_is_refused(tmp_path, text, message):
 def test_bad_arguments(typed):
     with pytest.raises(InputError, match=next(iter(typed))):
         gridworld_nodes(typed)
+
+
+def test_reading_a_config_meets_no_other_node(ros, tmp_path, monkeypatch):
+    """A probe that is destroyed while it discovers a busy graph can hang the launch."""
+    (config := tmp_path / "robot.yaml").write_text("/**/selector: {ros__parameters: {seed: 3}}")
+    environment, seen, read = dict(os.environ), set(), parameter_files.parameters_given
+
+    def look_around(node):
+        seen.update(name for name, _ in node.get_node_names_and_namespaces())
+        return read(node)
+
+    monkeypatch.setattr(parameter_files, "parameters_given", look_around)
+    for _ in range(5):
+        assert parameter_files.given_by(config, "", "selector")[0]["seed"] == 3
+    assert (seen, dict(os.environ)) == ({"selector"}, environment)
