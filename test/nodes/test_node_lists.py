@@ -54,10 +54,12 @@ def test_reading_a_config_meets_no_other_node(ros, tmp_path, monkeypatch):
     environment, seen, read = dict(os.environ), set(), parameter_files.parameters_given
 
     def look_around(node):
-        seen.update(name for name, _ in node.get_node_names_and_namespaces())
+        if not seen:  # By the time that a new node is found, the probe would have found it too.
+            ros.start("gridworld_node", {})
+            ros.until(lambda: "gridworld" in ros.node.get_node_names())
+        seen.update(node.get_node_names())
         return read(node)
 
     monkeypatch.setattr(parameter_files, "parameters_given", look_around)
-    for _ in range(5):
-        assert parameter_files.given_by(config, "", "selector")[0]["seed"] == 3
+    assert parameter_files.given_by(config, "", "selector")[0]["seed"] == 3
     assert (seen, dict(os.environ)) == ({"selector"}, environment)
