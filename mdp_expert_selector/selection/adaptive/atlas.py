@@ -18,7 +18,7 @@ from mdp_expert_selector.selection.situation import Situation
 MAX_SITUATIONS = 10_000
 EVICTION_CHOICES = 8  # past the limit, the least driven of this many places makes room
 FIRST_STAY = 10  # steps; a visit is first taken to be short, so a bad start is soon over
-STAY_PRIOR = 0.3  # visits; a new place is expected to take as long as the others
+STAY_PRIOR = 1.0  # visits; a new place is expected to take as long as the others
 
 
 @dataclass

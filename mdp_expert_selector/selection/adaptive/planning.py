@@ -15,7 +15,7 @@ from mdp_expert_selector.selection.strategy import Choice, Reason
 
 FIRST = 3  # steps; a first look is short, since the expert may be very bad
 SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
-OVERDUE_VISIT, OVERDUE_PAYMENT = 3, 2  # times the usual; then a stuck robot gets a new choice
+OVERDUE = 2  # times the usual visit or wait; then a stuck robot gets a new choice
 TRIALS = (Reason.TRIAL, Reason.LONG_TRIAL)
 
 
@@ -71,9 +71,9 @@ def _hand_over(run: Run, scene: Scene, stretch: Stretch, cap: int) -> None:
 
 def _length(terms: Terms, reason: Reason, arm: Arm | None, settling: int) -> int:
     if terms.pace is Pace.VISITS:
-        return int(OVERDUE_VISIT * terms.length) + FIRST + 1
+        return int(OVERDUE * terms.length) + FIRST + 1
     if terms.pace is Pace.PAYMENTS:
-        return int(OVERDUE_PAYMENT * terms.length)
+        return int(OVERDUE * terms.length)
     if terms.pace is Pace.EPISODES:
         return 1
     if arm is None:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from mdp_expert_selector.selection.adaptive.views import Group, View
 
 LEVEL = ""  # stands beside the experts' names, none of which is empty
-PRIOR_MISS, PRIOR_WEIGHT = 0.5, 2.0  # in spreads; at first no view is trusted much
+PRIOR_MISS, PRIOR_WEIGHT = 1.0, 2.0  # in spreads; at first no view is trusted much
 CAUTION = 0.3  # of its own error is added to a miss, since one of 0 would end all trials
 SURE = 2.0  # times that error is more than chance
 SCORES_PER_PLACE, LEAST_SCORES = 2, 5  # a miss rests on the latest scores, since groups improve
