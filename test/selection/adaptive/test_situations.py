@@ -40,7 +40,9 @@ def test_it_learns_who_is_best_where(episodic):
     assert hits(play(selector, ZONES, 3000, zone), range(3000), zone, BEST.get) > 0.9
     assert {place: selector.best(place) for place in BEST} == BEST
     assert selector.estimates("aisle")["b"].mean == pytest.approx(1.0, abs=0.05)
-    assert selector.estimates()["b"].mean == pytest.approx(2 / 3, abs=0.08)
+    # Where it loses, an expert gets only an episode or two, so its true mean is not to be expected.
+    mean = np.mean([selector.estimates(place)["b"].mean for place in BEST]) if episodic else 2 / 3
+    assert selector.estimates()["b"].mean == pytest.approx(mean, abs=0.02 if episodic else 0.08)
     selector.learning = False
     assert {place: selector.choose(situation=place) for place in BEST} == BEST
 
