@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from mdp_expert_selector.nodes.startup.process import keep_traffic_local
 
+collect_ignore = ["robot_rig.py"]  # It has no doctests, and cannot be imported without ROS.
+
 keep_traffic_local()
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
