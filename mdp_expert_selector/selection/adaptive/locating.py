@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from mdp_expert_selector.selection.adaptive.flicker import Blip
-from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.situation import Situation
 
@@ -15,7 +14,7 @@ def locate(run: Run, reported: Situation) -> Situation:
             _judge(run, blip)
     if reported == flicker.home or not run.visit or run.visit.situation != flicker.home:
         return reported
-    says_little = run.wait > RARE_WAIT or not run.atlas.noise.has_scale
+    says_little = run.pay_is_rare or not run.atlas.noise.has_scale
     return flicker.home if flicker.is_doubtful(run.now, says_little) else reported
 
 

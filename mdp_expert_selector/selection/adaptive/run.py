@@ -12,7 +12,7 @@ from mdp_expert_selector.selection.adaptive.changes import Changes
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts
 from mdp_expert_selector.selection.adaptive.outliers import Held, Outliers
-from mdp_expert_selector.selection.adaptive.pace import EPISODIC, Terms, terms_for
+from mdp_expert_selector.selection.adaptive.pace import EPISODIC, RARE_WAIT, Terms, terms_for
 from mdp_expert_selector.selection.adaptive.payments import Payments
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.slump import Slump
@@ -85,6 +85,10 @@ class Run:
     turn: Turn = field(default_factory=Turn)
     visit: Visit | None = None
     stretch: Stretch | None = None
+
+    @property
+    def pay_is_rare(self) -> bool:
+        return self.wait > RARE_WAIT
 
     def terms(self, place: Place, episodic: bool) -> Terms:
         if episodic:

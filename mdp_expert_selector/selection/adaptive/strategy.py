@@ -16,7 +16,7 @@ from mdp_expert_selector.selection.adaptive.beliefs import leader_of
 from mdp_expert_selector.selection.adaptive.choosing import choose
 from mdp_expert_selector.selection.adaptive.locating import locate
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
-from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
+from mdp_expert_selector.selection.adaptive.pace import TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
@@ -172,7 +172,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         exit = arrived if stretch.is_whole and arrived in place.visits.exits else None
         steps = stretch.scored_steps if exit is None else stretch.steps
         rate = stretch.scored_reward / stretch.scored_steps
-        arm = run.atlas.add(place, expert, rate, steps, exit, run.wait > RARE_WAIT)
+        arm = run.atlas.add(place, expert, rate, steps, exit, run.pay_is_rare)
         if is_stale(arm) and self._may_refresh():
             refresh(run.atlas, place, self.experts, run.terms(place, self._is_episodic))
         standing.last_scored_in = place.situation

@@ -6,7 +6,7 @@ import math
 
 from mdp_expert_selector.selection.adaptive.changes import Change, Kind
 from mdp_expert_selector.selection.adaptive.choosing import highest_bound
-from mdp_expert_selector.selection.adaptive.pace import RARE_WAIT, TICK, Pace
+from mdp_expert_selector.selection.adaptive.pace import TICK, Pace
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
@@ -38,7 +38,7 @@ def watch(run: Run, place: Place, stretch: Stretch, standing: Standing) -> bool:
 def watch_exit(run: Run, place: Place, stretch: Stretch, exit: Situation) -> None:
     """Compare where a whole visit has led with where its expert usually leads from here."""
     worth, arm = run.atlas.worth, place.arms.get(stretch.expert)
-    if arm is None or worth.trust(run.wait > RARE_WAIT) <= STEERING:
+    if arm is None or worth.trust(run.pay_is_rare) <= STEERING:
         return
     count = total = 0.0
     for usual, sums in arm.by_exit.items():
