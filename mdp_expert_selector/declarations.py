@@ -13,6 +13,7 @@ from mdp_expert_selector.settings import Setting
 T = TypeVar("T")
 SECONDS = (0.001, 86400)
 TWIST, TWIST_STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
+TWISTS = {TWIST, TWIST_STAMPED}
 
 
 def parameter(default: Any, description: str, *details: Any, **more: Any) -> Any:

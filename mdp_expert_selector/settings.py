@@ -25,6 +25,8 @@ class Setting:
     limits: tuple[float, float] = (-1e15, 1e15)
     choices: tuple[str, ...] = ()
     live: bool = False
+    of_labels: bool = False
+    """Whether a list may also hold bools or integers. They are kept as text."""
 
     @property
     def allowed(self) -> str:
@@ -32,7 +34,7 @@ class Setting:
         if isinstance(self.default, bool):
             return "true or false"
         if isinstance(self.default, tuple):
-            return "a list of strings"
+            return "a list of labels, as in [aisle]" if self.of_labels else "a list of strings"
         if isinstance(self.default, str):
             return " or ".join(self.choices) or "a string"
         kind = "a whole number" if isinstance(self.default, int) else "a number"
@@ -47,12 +49,13 @@ class Setting:
             if in_range and (kind is float or value == int(value)):
                 return kind(value)
         elif kind is tuple:
-            if isinstance(value, (list, tuple)) and all(isinstance(item, str) for item in value):
-                return tuple(value)
+            items = (str, int) if self.of_labels else str
+            if isinstance(value, (list, tuple)) and all(isinstance(item, items) for item in value):
+                return tuple(map(str, value))
         elif isinstance(value, kind) and (not self.choices or value in self.choices):
             return value
         hint = ""
-        if kind in (str, tuple) and not isinstance(value, str):
+        if kind in (str, tuple) and not isinstance(value, str) and not self.of_labels:
             hint = " (quote words such as y, n, on and off, which YAML reads as booleans)"
         raise InputError(f"{self.name} must be {self.allowed}, not {value!r}{hint}")
 
@@ -103,7 +106,7 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def check_names(what: str, names: Iterable[str]) -> None:
-    """Names of experts and locks become parts of topics and parameters, so ROS limits them."""
+    """The names in our lists become parts of topics and parameters, so ROS limits them."""
     names = list(names)
     if len(names) > MAX_NAMES:
         raise InputError(f"{what} lists {len(names)} names; the limit is {MAX_NAMES}")

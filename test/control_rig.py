@@ -3,7 +3,8 @@
 import json
 from types import SimpleNamespace
 
-from mdp_expert_selector.control.config import check_config, read_config
+from mdp_expert_selector.control.config import read_config
+from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import TICK_PERIOD, FreeRunning
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.record.events import Cause
@@ -53,11 +54,14 @@ class Bench:
 
     def __init__(self, engaged=(), start=100.0, published=True, **given):
         self.now, self.steady = start, 100.0
+        self.idle = ""  # the experts that suggest a stop
         run, wheels = configured(lambda: self.now, **given), Wheels()
         self.selector, self.record, self.published = run.selector, run.record, run.published
         self.sent, self.names, self._values = wheels.sent, wheels.names, run.values
         self.control = FreeRunning(run.config, run.selector, run.record, wheels, engaged)
-        self._graph = {"published_locks": run.config.locks, "reward_is_published": published}
+        self._graph = {"published_locks": run.config.locks, "published_terms": []}
+        self._graph["published_terms"] += run.config.reward.terms if published else []
+        self._terms = run.config.reward.terms
         self.connect()
 
     @property
@@ -77,10 +81,18 @@ class Bench:
         self.control.connections(self.now, **self._graph)
 
     def suggest(self, expert, usable=True):
-        self.control.suggestion(expert, expert if usable else Cause.NOT_FINITE, self.now)
+        command = (expert, expert in self.idle)
+        self.control.suggestion(expert, command if usable else Cause.NOT_FINITE, self.now)
 
-    def reward(self, reward):
-        self.control.reward(reward, self.now)
+    def operate(self, lock, usable=True):
+        self.control.operator_command(lock, (lock, False) if usable else Cause.NOT_FINITE, self.now)
+
+    def reward(self, value, term="reward", is_gauge=False):
+        is_event = not (self._terms[term].is_level or is_gauge)
+        self.control.reward(term, value, is_event, self.now)
+
+    def see(self, feature, reading):
+        self.control.feature(feature, reading, self.now)
 
     def lock(self, name, engaged=True, channel=None):
         self.control.lock(name, engaged, channel, self.now)

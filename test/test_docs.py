@@ -17,7 +17,8 @@ from mdp_expert_selector import __version__
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.control import episode_scorer, mux
-from mdp_expert_selector.control.config import check_config, read_config
+from mdp_expert_selector.control.config import read_config
+from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.gittins import load_chain
 from mdp_expert_selector.mdp.table_file import load_table

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mdp_expert_selector.analysis.recording import Recording, Run
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Snapshot
+from mdp_expert_selector.record.snapshots import unpack
 from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.state import upgrade_state
 from mdp_expert_selector.settings import SEED
 from mdp_expert_selector.stored import Json
@@ -67,24 +70,51 @@ class _Replay:
         self._is_exact = not typed and header.revision == revision
         self._selector: Selector | None = None
         self._expected_number = 0
+        self._waiting: list[Batch] = []
+        """From a snapshot on, while the parts of its state are still coming."""
 
     def add(self, batch: Batch) -> None:
         if batch.number != self._expected_number:
-            self._selector = None
-        self._expected_number, self._step = batch.number + 1, batch.steps_before
-        if batch.snapshot and self._selector is None:
-            self._selector = self._start(batch.snapshot, list(batch.experts))
-        elif batch.snapshot and self._selector and self._is_exact:  # noqa: SIM102
-            if self._selector.state() != _upgraded(batch.snapshot.state):
-                self._differ(batch.time, "the snapshot's state", "another state")
-                return
-        if self._selector is None:
-            self.outcome.unchecked_steps += batch.steps
+            self._selector, self._waiting = None, []
+        self._expected_number = batch.number + 1
+        if self._selector:
+            self._check(self._selector, batch)
             return
+        self.outcome.unchecked_steps += batch.steps
+        if batch.snapshot:
+            self._waiting = [batch]
+        elif self._waiting:
+            self._waiting.append(batch)
+        if snapshot := self._complete_snapshot():
+            batches, self._waiting = self._waiting, []
+            self._selector = self._start(snapshot, list(batch.experts))
+            batches[0].snapshot = None
+            self.outcome.unchecked_steps -= sum([each.steps for each in batches])
+            for each in batches:
+                self._check(self._selector, each)
+
+    def _complete_snapshot(self) -> Snapshot | None:
+        snapshot = self._waiting[0].snapshot if self._waiting else None
+        if snapshot is None or snapshot.state is not None:
+            return snapshot
+        if (last := self._waiting[-1].part) and last.is_last:
+            with suppress(ValueError):  # Then the next snapshot may do.
+                parts = [batch.part for batch in self._waiting if batch.part]
+                return replace(snapshot, state=unpack(parts))
+            self._waiting = []
+        return None
+
+    def _check(self, selector: Selector, batch: Batch) -> None:
+        if self.outcome.difference:
+            return
+        self._step = batch.steps_before
+        state = batch.snapshot.state if batch.snapshot and self._is_exact else None
+        if state is not None and selector.state() != _upgraded(state):
+            self._differ(batch.time, "the snapshot's state", "another state")
         for event in batch.events:
-            self._apply(self._selector, event)
             if self.outcome.difference:
                 return
+            self._apply(selector, event)
 
     def _start(self, snapshot: Snapshot, experts: Sequence[str]) -> Selector:
         recorded = self._header.strategy
@@ -95,13 +125,15 @@ class _Replay:
         others = {n: settings[n].parse(text) for n, text in self._typed.items() if n in settings}
         selector = self._make(strategy, experts, {**snapshot.parameters, **others})
         selector.learning = snapshot.learning
-        if _upgraded(snapshot.state) != self._make(recorded, experts, snapshot.parameters).state():
+        state = _upgraded(snapshot.state)
+        if state != self._make(recorded, experts, snapshot.parameters).state():
             if strategy != recorded:
                 raise InputError(
                     "another strategy can only replay a run that began knowing nothing"
                 )
-            selector.restore(snapshot.state)
-        self._available = snapshot.available
+            selector.restore(state)
+        self._available, self._situation = snapshot.available, selector.situation
+        self._takes_situations = STRATEGIES[strategy].takes_situations
         return selector
 
     def _make(self, strategy: str, experts: Sequence[str], parameters: Json) -> Selector:
@@ -115,14 +147,16 @@ class _Replay:
                 for reward in event.rewards:
                     # A reward may be credited to an expert that has just dropped out.
                     if selector.choice is None:
-                        selector.choose(self._available)
+                        self._choose(selector, self._situation)
                     if not self._agrees(selector, event.time, event.expert):
                         return
                     selector.update(selector.clip(reward))
                     self._step += 1
                     self.outcome.steps += 1
+            case events.Locate():
+                self._choose(selector, event.situation)
             case events.Choose():
-                selector.choose(self._available)
+                self._choose(selector, event.situation)
                 self.outcome.decisions += self._agrees(
                     selector, event.time, event.expert, event.reason
                 )
@@ -140,6 +174,10 @@ class _Replay:
                 own = selector.parameters.keys() - self._typed.keys()
                 selector.configure(**{k: v for k, v in event.changes.items() if k in own})
 
+    def _choose(self, selector: Selector, situation: Situation) -> None:
+        self._situation = situation
+        selector.choose(self._available, situation if self._takes_situations else None)
+
     def _agrees(
         self, selector: Selector, time: float, expert: str, reason: Reason | None = None
     ) -> bool:
@@ -154,7 +192,7 @@ class _Replay:
         self.outcome.difference = Difference(self._step, time, recorded, replayed)
 
 
-def _upgraded(state: Json) -> Json:
+def _upgraded(state: Json | None) -> Json:
     try:
         return upgrade_state(state)
     except ValueError as error:

@@ -1,25 +1,28 @@
-"""The selector's parameters, and the combinations of them that make sense."""
+"""The selector's parameters. `config_checks` says which combinations of them make sense."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from mdp_expert_selector.declarations import (
     SECONDS,
-    TWIST,
     TWIST_STAMPED,
     Declarations,
     parameter,
 )
-from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
 from mdp_expert_selector.settings import SEED, check_names
 
-BOOL = "std_msgs/msg/Bool"
+BOOL, FLOAT = "std_msgs/msg/Bool", "std_msgs/msg/Float64"
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 SIMULATOR_REWARD = "geometry_msgs/msg/Vector3Stamped"
 LOCKSTEP_TIMEOUT = 10.0  # a simulator waits for us, so patience costs nothing
+DEFAULT_FIELD = "data"
+ONLY_TERM = "reward"
+"""The name of the term that `reward.topic` and its siblings give."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,28 +38,63 @@ class ActionConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RewardConfig:
-    type: str = parameter("std_msgs/msg/Float64", "Type of the reward message.")
-    topic: str = parameter("reward", "Where rewards come from.")
-    field: str = parameter("data", "Its numeric field, such as twist.linear.x or data[0].")
+class TermConfig:
+    topic: str = parameter("", "Where the term comes from.")
+    type: str = parameter("", "Type of its message; empty to find it on the graph.")
+    field: str = parameter(DEFAULT_FIELD, "Its numeric field, such as twist.linear.x or data[0].")
     mode: str = parameter(
         "samples",
-        "A step is the mean of its samples, or the sum of its events.",
-        choices=("samples", "events"),
+        "A level; each message; each turn to true; or the rise of a counter or gauge.",
+        choices=("samples", "events", "edges", "changes"),
     )
+    weight: float = parameter(1.0, "What one unit is worth; negative for a cost.")
+    absolute: bool = parameter(False, "Take the size of a number, or the length of a vector.")
+    label: str
+    """Its group of parameters."""
+
+    @property
+    def is_level(self) -> bool:
+        return self.mode == "samples"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardConfig:
     period: float = parameter(0.1, "Seconds per step.", SECONDS)
     timeout: float = parameter(
         2.0, "Seconds without a sample after which learning stops, at the least.", SECONDS
     )
-
-    @property
-    def is_events(self) -> bool:
-        return self.mode == "events"
+    standstill: float = parameter(
+        2.0,
+        "Seconds for which all suggest a stop until steps are not scored; 0: never.",
+        (0, 86400),
+    )
+    terms: Mapping[str, TermConfig]
+    is_per_second: bool
+    """Whether `rewards` lists the terms. Otherwise there is one, and its events count per step."""
 
     @property
     def ends_episodes(self) -> bool:
         """Whether the message also has the flags terminated and truncated."""
-        return self.type == SIMULATOR_REWARD
+        return not self.is_per_second and self.terms[ONLY_TERM].type == SIMULATOR_REWARD
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureConfig:
+    topic: str = parameter("", "Where the feature comes from.")
+    type: str = parameter("", "Type of its message; empty to find it on the graph.")
+    field: str = parameter(DEFAULT_FIELD, "A label, a number or a point, as in pose.pose.position.")
+    resolution: float = parameter(
+        0.0, "Size of the cells of a number or point; 0: a label.", (0, 1e15)
+    )
+    frame: str = parameter("", "A TF frame, such as base_link, whose position is the feature.")
+    fixed_frame: str = parameter("map", "The TF frame in which that position is taken.")
+    timeout: float = parameter(0.0, "Seconds of silence until it is unknown; 0: never.", (0, 86400))
+    label: str
+    """Its group of parameters."""
+
+    @property
+    def is_label(self) -> bool:
+        return not self.resolution
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +119,19 @@ class EpisodeConfig:
 class CheckpointConfig:
     path: str = parameter("", "File that keeps what was learned; empty for none.")
     period: float = parameter(30.0, "Seconds between checkpoints.", (0.01, 86400))
+    initial: str = parameter(
+        "", "A checkpoint to start from if there is none. It is never written."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoverConfig:
+    linear_acceleration: float = parameter(0.0, "Most m/s² just after a switch; 0: any.", (0, 1e6))
+    angular_acceleration: float = parameter(0.0, "Most rad/s² then; 0: any.", (0, 1e6))
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.linear_acceleration or self.angular_acceleration)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +140,7 @@ class ExpertConfig:
     type: str = parameter("", "Their type; the two twists mix.")
     timeout: float = parameter(0.5, "Seconds of silence until it is out.", SECONDS)
     enabled: bool = parameter(True, "Whether it may be chosen.", live=True)
+    not_in: tuple[str, ...] = parameter((), "Labels in which it may not drive.", of_labels=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,10 +153,24 @@ class LockConfig:
         (0, 86400),
     )
     optional: bool = parameter(False, "True: a Bool that nobody publishes is open, not engaged.")
+    effect: str = parameter(
+        "stop",
+        "What it does while engaged. The first listed stop or forward wins.",
+        choices=("stop", "forward", "bar", "no_trials", "no_learning"),
+    )
+    experts: tuple[str, ...] = parameter((), "Those that the effect bar keeps from driving.")
 
     @property
     def is_flag(self) -> bool:
-        return self.type == BOOL
+        return self.type == BOOL and not self.forwards
+
+    @property
+    def forwards(self) -> bool:
+        return self.effect == "forward"
+
+    @property
+    def takes_the_wheel(self) -> bool:
+        return self.effect in ("stop", "forward")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,13 +184,17 @@ class SelectorConfig:
     learning: bool = parameter(True, "False freezes what was learned; the best drives.", live=True)
     lockstep: bool = parameter(False, "Answer each observation of a simulator, matched by stamp.")
     episodic: bool = parameter(False, "One expert per episode, scored by its return.")
-    locks: tuple[str, ...] = parameter((), "Names of the locks.")
+    rewards: tuple[str, ...] = parameter((), "Names of the reward's terms, if it has several.")
+    situations: tuple[str, ...] = parameter((), "Names of the situation's features.")
+    locks: tuple[str, ...] = parameter((), "Names of the locks, the highest priority first.")
     action: ActionConfig
     reward: RewardConfig
     observation: ObservationConfig
     episode: EpisodeConfig
     checkpoint: CheckpointConfig
+    handover: HandoverConfig
     expert: Mapping[str, ExpertConfig]
+    situation: Mapping[str, FeatureConfig]
     lock: Mapping[str, LockConfig]
     strategy_parameters: Mapping[str, Any]
     """Those of the strategy in use, as `Selector` takes them."""
@@ -135,6 +205,12 @@ class SelectorConfig:
         enabled = (name for name, expert in self.expert.items() if expert.enabled)
         return frozenset([self.pin] if self.pin else enabled)
 
+    @property
+    def command_sources(self) -> dict[str, ExpertConfig | LockConfig]:
+        """Whatever may be forwarded, by its group of parameters."""
+        locks = {f"lock.{name}": lock for name, lock in self.lock.items() if lock.forwards}
+        return {**{f"expert.{name}": expert for name, expert in self.expert.items()}, **locks}
+
     def make_selector(self) -> Selector:
         own = self.strategy_parameters
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)
@@ -142,34 +218,38 @@ class SelectorConfig:
 
 def read_config(declared: Declarations, default_checkpoint: str = "") -> SelectorConfig:
     """Declare all of the selector's parameters. Some exist, or differ, because of others."""
-    experts, locks, lockstep, strategy = (
-        declared.peek(SelectorConfig, name) for name in ("experts", "locks", "lockstep", "strategy")
+    experts, rewards, situations, locks = (
+        _names(declared, plural) for plural in ("experts", "rewards", "situations", "locks")
     )
-    check_names("experts", experts)
-    check_names("locks", locks)
+    lockstep, strategy = (declared.peek(SelectorConfig, name) for name in ("lockstep", "strategy"))
     patient = {"timeout": LOCKSTEP_TIMEOUT} if lockstep else {}
-    reward_type = declared.peek(
-        RewardConfig, "type", "reward.", SIMULATOR_REWARD if lockstep else None
-    )
-    field = {"field": "vector.x"} if reward_type == SIMULATOR_REWARD else {}
     grace = {"grace": 0.0} if declared.peek(EpisodeConfig, "action", "episode.") else {}
     simulated = lockstep or declared.given.get("use_sim_time")
     action = declared.read(ActionConfig, "action.")
+    observation = declared.read(ObservationConfig, "observation.")
+    terms = _read_terms(declared, rewards) or {ONLY_TERM: _read_only_term(declared, lockstep)}
     groups: dict[str, Any] = {
         "action": action,
-        "reward": declared.read(RewardConfig, "reward.", type=reward_type, **field, **patient),
-        "observation": declared.read(ObservationConfig, "observation."),
+        "reward": declared.read(
+            RewardConfig, "reward.", terms=terms, is_per_second=bool(rewards), **patient
+        ),
+        "situation": {
+            name: _read_feature(declared, name, observation if lockstep else None)
+            for name in situations
+        },
+        "observation": observation,
         "episode": declared.read(EpisodeConfig, "episode.", **grace),
         "checkpoint": declared.read(
             CheckpointConfig, "checkpoint.", path="" if simulated else default_checkpoint
         ),
+        "handover": declared.read(HandoverConfig, "handover."),
         "expert": {
             name: declared.read(
                 ExpertConfig, f"expert.{name}.", topic=f"{name}/action", type=action.type, **patient
             )
             for name in experts
         },
-        "lock": {name: _read_lock(declared, name) for name in locks},
+        "lock": {name: _read_lock(declared, name, action) for name in locks},
     }
     # Those of every strategy, so that one file serves whichever a launch argument picks.
     tuning = {
@@ -179,48 +259,53 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
     return declared.read(SelectorConfig, **groups, strategy_parameters=tuning[strategy])
 
 
-def check_config(config: SelectorConfig) -> None:
-    """Refuse parameters that are each valid, but make no sense together."""
-    if not config.experts:
-        raise InputError(
-            "no experts: set the parameter 'experts' to a list such as [careful, fast]. In a file, "
-            "put it under '/**/selector:' and 'ros__parameters:', which holds in any namespace"
-        )
-    if config.pin and config.pin not in config.experts:
-        raise unknown("expert to pin:", config.pin, config.experts)
-    if config.pin and not config.expert[config.pin].enabled:
-        raise InputError(f"{config.pin} cannot be both pinned and disabled; clear pin first")
-    action, twists = config.action, {TWIST, TWIST_STAMPED}
-    for name, expert in config.expert.items():
-        if expert.type != action.type and (config.lockstep or {expert.type, action.type} != twists):
+def _names(declared: Declarations, plural: str) -> tuple[str, ...]:
+    names: tuple[str, ...] = declared.peek(SelectorConfig, plural)
+    check_names(plural, names)
+    return names
+
+
+def _read_terms(declared: Declarations, names: Sequence[str]) -> dict[str, TermConfig]:
+    for name in {"period", "timeout", "standstill", "min", "max"}.intersection(names):
+        raise InputError(f"rewards: reward.{name} is a parameter, so give that term another name")
+    for key in (field.name for field in fields(TermConfig)) if names else ():
+        if f"reward.{key}" in declared.given:
             raise InputError(
-                f"expert.{name}.type is {expert.type}, but action.type is {action.type}. They must "
-                "be equal, except that Twist and TwistStamped mix when free-running"
+                f"reward.{key} is for a reward of one term, but 'rewards' lists terms. "
+                f"Write it for one of those, as in reward.{names[0]}.{key}"
             )
-    for name, lock in config.lock.items():
-        if not lock.is_flag and lock.timeout < SECONDS[0]:
-            raise InputError(
-                f"lock.{name}.timeout must be at least {SECONDS[0]}, unless it is a Bool"
-            )
-    if action.either_twist and (config.lockstep or action.type not in twists or action.stop):
-        raise InputError("action.either_twist is for twists, without lockstep or action.stop")
-    if not action.forwards and (config.locks or config.observation.type) and not config.lockstep:
-        raise InputError("with action.type none nothing can be stopped: remove locks, observation")
-    if config.episode.action and not config.episodic:
-        raise InputError("episode.action needs episodic: true")
-    if config.lockstep:
-        _check_lockstep(config)
+    return {
+        name: declared.read(TermConfig, f"reward.{name}.", topic=name, label=f"reward.{name}")
+        for name in names
+    }
 
 
-def _check_lockstep(config: SelectorConfig) -> None:
-    if not config.observation.type:
-        raise InputError("lockstep needs observation.type, because observations pace the steps")
-    if config.locks or config.episode.action or not config.action.forwards:
-        raise InputError("locks, episode.action and action.type none do not work in lockstep")
-    if config.episodic and not config.reward.ends_episodes:
-        raise InputError(f"episodes in lockstep end by the flags of a {SIMULATOR_REWARD} reward")
+def _read_only_term(declared: Declarations, lockstep: bool) -> TermConfig:
+    is_ours = declared.peek(TermConfig, "topic", "reward.", "reward") == "reward"
+    is_number = declared.peek(TermConfig, "mode", "reward.") in ("samples", "events")
+    usual = SIMULATOR_REWARD if lockstep else FLOAT if is_ours and is_number else ""
+    kind = declared.peek(TermConfig, "type", "reward.", usual)
+    field = "vector.x" if kind == SIMULATOR_REWARD else DEFAULT_FIELD
+    return declared.read(
+        TermConfig, "reward.", topic="reward", type=kind, field=field, label="reward"
+    )
 
 
-def _read_lock(declared: Declarations, name: str) -> LockConfig:
-    is_flag = declared.peek(LockConfig, "type", f"lock.{name}.") == BOOL
-    return declared.read(LockConfig, f"lock.{name}.", topic=name, timeout=0.0 if is_flag else 0.5)
+def _read_feature(
+    declared: Declarations, name: str, observation: ObservationConfig | None
+) -> FeatureConfig:
+    """Given the observation, the feature is a field of that."""
+    label, source = f"situation.{name}", {"topic": name}
+    if observation:
+        source = {"topic": observation.topic, "type": observation.type}
+    elif declared.peek(FeatureConfig, "frame", f"{label}."):
+        source = {"topic": "/tf", "type": TF_MESSAGE}
+    return declared.read(FeatureConfig, f"{label}.", label=label, **source)
+
+
+def _read_lock(declared: Declarations, name: str, action: ActionConfig) -> LockConfig:
+    prefix = f"lock.{name}."
+    forwards = declared.peek(LockConfig, "effect", prefix) == "forward"
+    kind = declared.peek(LockConfig, "type", prefix, action.type if forwards else None)
+    timeout = 0.0 if kind == BOOL and not forwards else 0.5
+    return declared.read(LockConfig, prefix, topic=name, type=kind, timeout=timeout)

@@ -52,7 +52,7 @@ class EpisodeJudge:
         before = self.episode.choice
         if before is not None and choice is not before:
             self.spoil(Cause.REPLACED)
-            if not self._roster.is_live(before.expert, now):
+            if not self._roster.is_live(before.expert, now) or before.expert in self._roster.banned:
                 self.episode.failed.add(before.expert)
         self.episode.choice = choice
 
@@ -112,7 +112,7 @@ class EpisodeJudge:
     def _charge(self, episode: Episode) -> set[str]:
         """Returns who was charged."""
         is_unknown_remnant = episode.spoiler is Cause.START_UNSEEN and not self._scored
-        if episode.spoiler is Cause.OVERRULED or is_unknown_remnant:
+        if episode.spoiler in (Cause.OVERRULED, Cause.NO_LEARNING) or is_unknown_remnant:
             return set()
         charged = {name for name, total in episode.penalties.items() if total < self._usual_penalty}
         for name in sorted(charged):

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from enum import Enum
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.episode_judge import EpisodeJudge
 from mdp_expert_selector.control.goals import Arrived, Began, Ended
+from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.states import Machine
-from mdp_expert_selector.control.steps import LATE_PENALTY, Coverage, StepClock
+from mdp_expert_selector.control.steps import LATE_PENALTY, Coverage, Step, StepClock
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection.situation import BLIND, Situation
 
 
 class EpisodeState(Enum):
@@ -48,6 +52,7 @@ class EpisodeScorer:
         clock: Clock,
         learner: Learner,
         roster: Roster,
+        standstill: Standstill,
         record: RecordWriter,
     ) -> None:
         self._clock, self._learner, self._roster, self._record = clock, learner, roster, record
@@ -56,8 +61,10 @@ class EpisodeScorer:
         self._judge = EpisodeJudge(learner, roster, record)
         self._steps, self._coverage = StepClock(config.reward), Coverage()
         self._grace_ends = self._blocked_at = math.inf
-        self._needs_reward = not self._by_goals
-        self._has_reward, self._is_obeyed = False, True
+        self._needs_reward = not self._by_goals or config.reward.is_per_second
+        self._terms, self._published = config.reward.terms.keys(), set[str]()
+        self._step_length = config.reward.period if config.reward.is_per_second else 1.0
+        self._standstill, self._situation, self._is_obeyed = standstill, BLIND, True
 
     @property
     def state(self) -> EpisodeState:
@@ -73,13 +80,23 @@ class EpisodeScorer:
 
     # Inputs
 
-    def reward(self, reward: float) -> None:
-        self._has_reward = True
+    def reward(self, term: str, value: float, is_event: bool) -> None:
+        self._published.add(term)
+        worth = self._steps.weights[term] * value
+        is_idle = self._standstill.has_lasted and not is_event
         is_operators = self._clock.now >= self._blocked_at + LATE_PENALTY
-        if self._judge.episode.choice is None or is_operators:
-            self._learner.accepts(reward)  # so that a NaN is counted
-        elif self._judge.accepts(reward):
-            self._steps.add(reward)
+        if self._judge.episode.choice is None or is_operators or is_idle:
+            if self._learner.accepts(worth):
+                self._steps.hold(term, value)
+        elif self._judge.accepts(worth):
+            self._steps.hold(term, value)
+            self._steps.add(term, value)
+
+    def locate(self, situation: Situation) -> None:
+        """An episode's situation is the one at its start."""
+        self._situation = situation
+        if self.state is EpisodeState.IDLE:
+            self._learner.situation = situation
 
     def end(self) -> None:
         if self._machine.fire(EpisodeTrigger.END):
@@ -91,6 +108,7 @@ class EpisodeScorer:
             self._record.note(What.GOAL)
         elif isinstance(event, Began):
             self._close_if_ended()
+            self.locate(self._situation)
             self._machine.fire(EpisodeTrigger.BEGIN)
             self._judge.episode.spoiler = Cause.START_UNSEEN if event.is_from_before else None
         else:
@@ -101,9 +119,9 @@ class EpisodeScorer:
             if event.spoiler is Cause.PREEMPTED:  # the robot drives on, so there is no grace
                 self._close_if_ended()
 
-    def connections(self, reward_is_published: bool, is_obeyed: bool) -> None:
-        self._has_reward, self._is_obeyed = reward_is_published, is_obeyed
-        self._needs_reward |= reward_is_published  # goals need none, but must not lose one
+    def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
+        self._published, self._is_obeyed = set(published_terms), is_obeyed
+        self._needs_reward |= bool(published_terms)  # goals need none, but must not lose one
 
     # What the robot does
 
@@ -115,12 +133,12 @@ class EpisodeScorer:
             if choice is not self._judge.episode.choice:
                 self.pause()
                 self._judge.driven_by(choice, self._clock.now)
-            if not self._steps.is_running:
+            if not self._steps.is_running and not self._standstill.has_lasted:
                 self._steps.start(self._clock.now)
 
     def pause(self) -> None:
         """Part of a step counts as one, because a task's only reward may come at its very end."""
-        self._judge.add(self._steps.stop() or 0.0)
+        self._add(self._steps.stop())
 
     def halt(self) -> None:
         if self._steps.is_running:
@@ -128,6 +146,9 @@ class EpisodeScorer:
 
     def failed(self, expert: str, cause: Cause) -> None:
         """It may just have finished the task. It has failed only if another must take over."""
+
+    def reconsider(self) -> None:
+        """An episode stays with its expert."""
 
     def time_jumped(self) -> None:
         self.halt()
@@ -139,17 +160,21 @@ class EpisodeScorer:
     def finish_step(self) -> bool:
         if self._clock.now < self._steps.ends:
             return False
-        reward = self._steps.next()
-        self._coverage.add(reward is not None)
-        self._judge.add(reward or 0.0)
+        self._coverage.add(self._steps.is_covered)
+        self._add(self._steps.next())
         return True
 
-    def settle(self, is_locked: bool, is_blocked: bool) -> None:
+    def settle(self, interlocks: Interlocks) -> None:
+        is_blocked = bool(interlocks.blockers)
+        if self._standstill.has_lasted:
+            self.halt()
         if self._clock.now >= self._grace_ends:
             self._close_if_ended()
         if self.state is EpisodeState.IDLE:
-            self._learner.set_learning(self._may_learn())
-            if is_locked and not self._by_goals:  # someone else may be starting on the task
+            self._learner.set_learning(self._may_learn() and interlocks.allow("learning"))
+            if (
+                interlocks.is_locked and not self._by_goals
+            ):  # someone else may be starting on the task
                 self._judge.spoil(Cause.START_UNSEEN)
         elif self.state is EpisodeState.RUNNING:
             if is_blocked:
@@ -158,6 +183,8 @@ class EpisodeScorer:
                 )
             if not self._is_obeyed:
                 self._judge.spoil(Cause.OVERRULED)
+            if not interlocks.allow("learning"):
+                self._judge.spoil(Cause.NO_LEARNING)
             if self._is_reward_missing():
                 self._judge.spoil(Cause.REWARD_MISSING)
         is_cut_short = is_blocked and self._judge.episode.spoiler is not None
@@ -173,7 +200,7 @@ class EpisodeScorer:
         self._close_if_ended()
 
     def problems(self) -> list[Problem]:
-        text = "the reward's publisher is gone: learning has stopped, the best known drives"
+        text = "a reward's publisher is gone: learning has stopped, the best known drives"
         return [Problem(text)] if self._is_reward_missing() else []
 
     def _close_if_ended(self) -> None:
@@ -184,8 +211,13 @@ class EpisodeScorer:
                 self._judge.spoil(Cause.REWARD_GAPS)
             self._judge.close(self._may_learn())
 
+    def _add(self, step: Step | None) -> None:
+        if step and (choice := self._judge.episode.choice):
+            self._record.terms(choice.expert, step.values, steps=1)
+            self._judge.add(step.reward * self._step_length)
+
     def _is_reward_missing(self) -> bool:
-        return self._needs_reward and not self._has_reward
+        return self._needs_reward and not self._terms <= self._published
 
     def _may_learn(self) -> bool:
         return self._learner.is_wanted and not self._is_reward_missing()

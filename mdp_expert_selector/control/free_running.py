@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
+from mdp_expert_selector.control.bans import Bans
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.episode_scorer import EpisodeScorer
@@ -12,15 +13,19 @@ from mdp_expert_selector.control.goals import Ended, Goal, GoalTracker
 from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.mux import Mux, MuxState
-from mdp_expert_selector.control.output import Output
+from mdp_expert_selector.control.output import Command, Output
 from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.control.situation import Reading, SituationTracker
+from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.step_scorer import StepScorer
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.situation import BLIND
 
 TICK_PERIOD = 0.02
+QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
 DEAF_TICKS = 5  # after a jump in time, while queues empty of what is now old
 
 
@@ -44,19 +49,24 @@ class FreeRunning:
         self.interlocks = Interlocks(config, self.clock, record, engaged)
         self.learner = Learner(config, selector, record, self.clock)
         self.mux = Mux(output)
+        self.situation = SituationTracker(config.situation, self.clock)
+        self.standstill = Standstill(config, self.clock)
+        parts = (self.clock, self.learner, self.roster, self.standstill, record)
         self.scorer: StepScorer | EpisodeScorer
         if config.episodic:
-            self.scorer = EpisodeScorer(config, self.clock, self.learner, self.roster, record)
+            self.scorer = EpisodeScorer(config, *parts)
         else:
-            self.scorer = StepScorer(config.reward, self.clock, self.learner, self.roster)
-        self._goals = GoalTracker(config.episode.time_scale)
+            self.scorer = StepScorer(config.reward, *parts)
+        self._bans, self._goals = Bans(config), GoalTracker(config.episode.time_scale)
         self._record, self._output, self._forwards = record, output, config.action.forwards
+        self._locks = config.lock
+        self._latest: dict[str, bytes] = {}
         self._deaf_ticks = 0
         self._due = 0.0
 
     # Inputs from the robot
 
-    def suggestion(self, expert: str, command: bytes | Cause, time: float) -> None:
+    def suggestion(self, expert: str, command: Command | Cause, time: float) -> None:
         """An expert's command, or the reason that it is unusable."""
         self._advance(time)
         if self._deaf_ticks:
@@ -67,15 +77,39 @@ class FreeRunning:
             if roster.refused(expert, command, now):
                 self._settle()
             return
-        if roster.heard(expert, now):
+        self._latest[expert], is_stop = command
+        woke = roster.heard(expert, now)
+        self.standstill.heard(expert, is_stop, roster.live_until[expert])
+        if woke:
             self._settle()
-        if self.mux.offer(expert, command, roster.live_until[expert]):
+        if self.mux.offer(expert, self._latest[expert], roster.live_until[expert]):
             self._settle()
+        if not is_stop and expert == self.mux.driver:
+            self.standstill.mover = expert
 
-    def reward(self, reward: float, time: float) -> None:
+    def operator_command(self, lock: str, command: Command | Cause, time: float) -> None:
+        """The message of a lock that forwards."""
         self._advance(time)
-        self.scorer.reward(reward)
+        self.interlocks.locks[lock].heard(True, None)
+        self.interlocks.settle()
+        if self.interlocks.operator == lock:
+            self.standstill.mover = ""
+            if isinstance(command, Cause) or self._deaf_ticks:
+                self.mux.halt()
+            else:
+                self.mux.choose(lock)
+                self.mux.offer(lock, command[0], self.clock.now + self._locks[lock].timeout)
         self._settle()
+
+    def reward(self, term: str, value: float, is_event: bool, time: float) -> None:
+        self._advance(time)
+        self.scorer.reward(term, value, is_event)
+        self._settle()
+
+    def feature(self, name: str, value: Reading, time: float) -> None:
+        self._advance(time)
+        if self.situation.heard(name, value):
+            self._settle()
 
     def observation(self, time: float) -> None:
         self._advance(time)
@@ -110,21 +144,20 @@ class FreeRunning:
         time: float,
         *,
         published_locks: Collection[str] = (),
-        holds: Sequence[str] = (),
-        reward_is_published: bool = True,
+        unreadable_locks: Collection[str] = (),
+        published_terms: Collection[str] = (),
         is_obeyed: bool = True,
     ) -> None:
         """What only the ROS graph can tell.
 
         Args:
-            holds: Further reasons that nobody may drive.
             is_obeyed: False if the robot is known not to follow our output.
         """
         self._advance(time)
         for name, lock in self.interlocks.locks.items():
             lock.set_published(name in published_locks)
-        self.interlocks.holds = list(holds)
-        self.scorer.connections(reward_is_published, is_obeyed)
+        self.interlocks.unreadable = unreadable_locks
+        self.scorer.connections(published_terms, is_obeyed)
         self._settle()
 
     def tick(self, time: float, steady: float) -> None:
@@ -144,6 +177,8 @@ class FreeRunning:
 
     def reset(self, expert: str | None) -> None:
         """Forget what was learned of one expert, or of all."""
+        if self.learner.selector.size > QUICK_SIZE and self._forwards:
+            self._halt()  # No command will be forwarded while it works through all situations.
         if expert in (None, self.learner.holder):
             self.scorer.pause()
         self.roster.forget(expert)
@@ -159,15 +194,19 @@ class FreeRunning:
             # Nav2 keeps the last name that it heard, which must not be that of an expert on trial.
             self.learner.set_learning(False)
             self.learner.interrupt()
-            self._output.announce(self.learner.choose(self.roster.allowed).expert)
+            # Nor may it be one that needs us to keep it out of somewhere.
+            self.learner.situation = BLIND
+            unbanned = self.roster.allowed - self._bans.barrable
+            self._output.announce(self.learner.choose(unbanned).expert)
             self._output.announce("")
         self.interlocks.settle()
-        self._record.note(What.SHUTDOWN)
-        self._record.flush()
+        self._record.close()
 
     def problems(self) -> list[Problem]:
+        blockers = [] if self.interlocks.operator else self.interlocks.blockers
         return [
-            *(Problem(f"stopped: {why}") for why in self.interlocks.blockers),
+            *(Problem(f"stopped: {why}") for why in blockers),
+            *self.situation.problems(),
             *self.roster.problems(self.clock.now),
             *self.scorer.problems(),
             *self.learner.problems(),
@@ -183,6 +222,7 @@ class FreeRunning:
             self.scorer.time_jumped()
             self.roster.forget_all_heard()
             self.interlocks.expire()
+            self.situation.expire()
             self._deaf_ticks = DEAF_TICKS
             self._settle()
         elif self.clock.now >= self._due:
@@ -191,34 +231,53 @@ class FreeRunning:
     def _settle(self) -> None:
         if self.interlocks.is_closed:
             return
-        self.interlocks.settle()
-        if self.interlocks.blockers:
-            self.mux.halt()  # before all else, however long that takes
+        interlocks, mux = self.interlocks, self.mux
+        interlocks.settle()
+        is_operators = mux.driver and mux.driver not in self.roster.timeouts
+        if mux.driver != interlocks.operator if is_operators else interlocks.blockers:
+            mux.halt()  # before all else, however long that takes
+        self.situation.settle()
         while self.scorer.finish_step() and self.scorer.due <= self.clock.now:
             self._act()
         self._act()
-        self._due = min(self.scorer.due, self.mux.expires, self.interlocks.deadline())
+        self._due = min(self.scorer.due, mux.expires, interlocks.deadline(), self.situation.due)
 
     def _act(self) -> None:
         now, mux, scorer, learner = self.clock.now, self.mux, self.scorer, self.learner
-        if mux.chosen and not self.roster.is_live(mux.chosen, now):
+        if mux.chosen in self.roster.timeouts and not self.roster.is_live(mux.chosen, now):
             self._drop(mux.chosen)
-        if self.interlocks.blockers or now >= mux.expires:
+        if now >= mux.expires:
             self._halt()
-        scorer.settle(bool(self.interlocks.engaged), bool(self.interlocks.blockers))
-        available = scorer.narrow(self.roster.awake(now, learner.holder))
-        if self.interlocks.blockers or scorer.wants_a_stop or not available:
+        if self.interlocks.blockers:
+            scorer.halt()
+        scorer.settle(self.interlocks)
+        scorer.locate(self.situation.now)
+        available = self._available()
+        if self.interlocks.blockers:
+            return
+        if scorer.wants_a_stop or not available:
             self._halt()
             return
+        if not self.interlocks.allow("trials"):
+            available = learner.best_alone(available)
         if learner.holder not in available and learner.holder:
             scorer.pause()
         mux.choose(learner.choose(available).expert)
-        if not self._forwards:
-            mux.offer(mux.chosen, None, self.roster.live_until[mux.chosen])
+        if not self._forwards or mux.driver in self.roster.banned:  # A ban waits for nobody.
+            mux.offer(mux.chosen, self._latest.get(mux.chosen), self.roster.live_until[mux.chosen])
         if mux.state is MuxState.DRIVING:
             scorer.drive(mux.driver)
         else:
             scorer.pause()
+
+    def _available(self) -> frozenset[str]:
+        roster, learner = self.roster, self.learner
+        before = roster.banned
+        roster.banned = self._bans.in_force(self.situation.labels, self.interlocks.in_effect)
+        if before.keys() - roster.banned.keys() and not learner.has_moved:
+            self.scorer.reconsider()
+        awake = roster.awake(self.clock.now, learner.holder)
+        return self.scorer.narrow(roster.without_banned(awake))
 
     def _drop(self, expert: str) -> None:
         if expert == self.mux.driver:

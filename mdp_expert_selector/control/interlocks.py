@@ -1,9 +1,10 @@
-"""Every reason that nobody may drive."""
+"""Every reason that no expert may drive, and what else the locks forbid."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from typing import Literal
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
@@ -13,7 +14,7 @@ from mdp_expert_selector.record.writer import RecordWriter
 
 
 class Interlocks:
-    """The locks, the observation, the clock, and holds that only the node can see."""
+    """The locks, the observation and the clock. What they say is as of the last `settle`."""
 
     def __init__(
         self, config: SelectorConfig, clock: Clock, record: RecordWriter, engaged: Collection[str]
@@ -24,16 +25,29 @@ class Interlocks:
             else ActivityLock(lock, clock)
             for name, lock in config.lock.items()
         }
-        self.holds: list[str] = []
+        self.unreadable: Collection[str] = ()
         self.is_closed = False
         self.blockers: list[str] = []
-        """As of the last `settle`. Nobody drives unless it is empty."""
-        self.engaged: set[str] = set()
+        """No expert drives unless it is empty."""
+        self.operator = ""
+        """The lock whose own messages drive."""
+        self.in_effect: frozenset[str] = frozenset()
+        """The locks that are engaged, or may be."""
+        self._engaged: set[str] = set()
+        self._configs = config.lock
         self._clock, self._record = clock, record
         self._needs_clock = config.action.forwards
         self._observation = config.observation
         self._observation_expires = math.inf
         self.expire()
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether someone else may be moving the robot."""
+        return any(self._configs[name].takes_the_wheel for name in self._engaged)
+
+    def allow(self, what: Literal["trials", "learning"]) -> bool:
+        return not any(self._configs[name].effect == f"no_{what}" for name in self.in_effect)
 
     def observed(self) -> None:
         self._observation_expires = self._clock.now + self._observation.timeout
@@ -51,19 +65,31 @@ class Interlocks:
         return min([end for end in ends if end > self._clock.now], default=math.inf)
 
     def settle(self) -> None:
-        self.blockers = list(self.holds)
-        for name, lock in self.locks.items():
-            why = lock.engaged_because()
-            if why is not None:
-                self.blockers.append(f"lock {name} is engaged" + (f": {why}" if why else ""))
-            elif lock.is_awaited():
-                self.blockers.append(f"waiting to hear lock {name}")
-            if (why is not None) != (name in self.engaged):
-                self.engaged ^= {name}
-                self._record.note(What.UNLOCK if why is None else What.LOCK, name)
-        if self._clock.now >= self._observation_expires:
-            self.blockers.append("the observation is stale")
+        blockers, in_effect, self.operator = [], [], ""
         if self._needs_clock and self._clock.is_stalled:
-            self.blockers.append("no timeout works without /clock")
+            blockers.append("no timeout works without /clock")
         if self.is_closed:
-            self.blockers.append("shutting down")
+            blockers.append("shutting down")
+        for name, config in self._configs.items():
+            if not (why := self._in_effect_because(name)):
+                continue
+            in_effect.append(name)
+            if config.forwards and name in self._engaged and not blockers:
+                self.operator = name
+            if config.takes_the_wheel:
+                blockers.append(why)
+        if self._clock.now >= self._observation_expires:  # An operator has eyes of their own.
+            blockers.append("the observation is stale")
+        self.blockers, self.in_effect = blockers, frozenset(in_effect)
+
+    def _in_effect_because(self, name: str) -> str:
+        lock = self.locks[name]
+        why = lock.engaged_because()
+        if (why is not None) != (name in self._engaged):
+            self._engaged ^= {name}
+            self._record.note(What.UNLOCK if why is None else What.LOCK, name)
+        if name in self.unreadable:
+            return f"lock.{name} cannot be read"
+        if why is not None:
+            return f"lock {name} is engaged" + (f": {why}" if why else "")
+        return f"waiting to hear lock {name}" if lock.is_awaited() else ""

@@ -11,7 +11,8 @@ from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
-from mdp_expert_selector.selection import Choice, Reason, Selector
+from mdp_expert_selector.selection import STRATEGIES, Choice, Reason, Selector
+from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 RECENT = 5.0  # seconds; long enough for a person, or a diagnostics aggregator, to see a problem
@@ -41,28 +42,52 @@ class Learner:
         """Why the latest block began."""
         self.is_wanted = config.learning
         """The operator's wish. A scorer turns it into `set_learning` at the right moment."""
+        self.situation = BLIND
+        """In which the next choice is made. A scorer sets it at the right moment."""
         self.clipped, self.dropped = Mishaps(clock), Mishaps(clock)
         self._record = record
         self._is_pinned = bool(config.pin)
         self._available = frozenset(selector.experts)
+        self._takes_situations = STRATEGIES[config.strategy].takes_situations
+        self._reported: Situation | None = BLIND
+        """The situation that the selector was last told of, or None if it must be told again."""
+        self._trusted: Choice | None = None
 
     @property
     def holder(self) -> str:
         """The expert whose block is in progress, if any."""
         return self.selector.choice.expert if self.selector.choice else ""
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether the strategy is about to choose anew, for another situation."""
+        return self._takes_situations and self.situation != self._reported
+
     def choose(self, available: frozenset[str]) -> Choice:
+        selector, record, before = self.selector, self._record, self.selector.choice
         if available != self._available:
             self._available = available
-            self._record.write(events.Available(self._record.now(), sorted(available)))
-        choice = self.selector.choice
-        if choice is None or choice.expert not in available:
-            self.selector.choose(available)
-            choice = self.selector.choice
-            assert choice is not None
+            record.write(events.Available(record.now(), sorted(available)))
+        if before and before.expert in available and self.situation == self._reported:
+            return before
+        selector.choose(available, self._situation_for_strategy())
+        choice, self._reported = selector.choice, self.situation
+        assert choice is not None
+        if choice is before:
+            record.write(events.Locate(record.now(), self.situation))
+        else:
             self.reason = Reason.PINNED if self._is_pinned else choice.reason
-            self._record.write(events.Choose(self._record.now(), choice.expert, self.reason))
+            record.write(events.Choose(record.now(), choice.expert, self.reason, self.situation))
         return choice
+
+    def best_alone(self, available: frozenset[str]) -> frozenset[str]:
+        """The best known of these, for as long as its block lasts. So it learns, and tries none."""
+        choice = self.selector.choice
+        if choice and choice is self._trusted and choice.expert in available and not self.has_moved:
+            return frozenset([choice.expert])
+        best = self.selector.best(self._situation_for_strategy(), available)
+        self._trusted = choice if best == self.holder else None
+        return frozenset([best])
 
     def accepts(self, reward: float) -> bool:
         """Whether a reward is a usable number. One that is not is counted as dropped."""
@@ -77,6 +102,8 @@ class Learner:
         self.selector.update(accepted)
         if accepted != reward:
             self.clipped.add()
+        if self.selector.situation != self._situation_for_strategy():
+            self._reported = None  # It took the label for a flicker, and may now believe it.
         self._record.reward(expert, reward)
 
     def credit_late(self, expert: str, reward: float) -> None:
@@ -112,3 +139,6 @@ class Learner:
         if self.dropped.is_recent:
             problems.append(Problem("rewards that were NaN or infinite were dropped"))
         return problems
+
+    def _situation_for_strategy(self) -> Situation:
+        return self.situation if self._takes_situations else BLIND

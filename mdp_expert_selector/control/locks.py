@@ -1,4 +1,4 @@
-"""Inputs that forbid driving, such as an emergency stop or a joystick."""
+"""Inputs that forbid something while engaged, such as an emergency stop or a joystick."""
 
 from __future__ import annotations
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+from mdp_expert_selector.control.bans import Bans
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.episode_judge import EpisodeJudge
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.mux import Mux
-from mdp_expert_selector.control.output import Output
+from mdp_expert_selector.control.output import Command, Output
 from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.control.situation import Reading, SituationTracker
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
@@ -36,6 +38,8 @@ class Lockstep:
         self.clock = Clock([math.inf])
         self.learner = Learner(config, selector, record, self.clock)
         self.mux = Mux(output)
+        self.situation = SituationTracker(config.situation, self.clock, is_exact=True)
+        self._bans = Bans(config)
         self._judge = EpisodeJudge(self.learner, self.roster, record) if config.episodic else None
         self._record, self._reward_timeout = record, config.reward.timeout
         self._stamp: Hashable = None
@@ -48,22 +52,29 @@ class Lockstep:
         """Whose action was sent, while its reward is still to come."""
         self._is_closed = False
 
-    def observation(self, stamp: Hashable, begins_episode: bool = False) -> None:
+    def observation(
+        self,
+        stamp: Hashable,
+        begins_episode: bool = False,
+        features: Iterable[tuple[str, Reading]] = (),
+    ) -> None:
         if stamp != self._stamp:
+            for name, reading in features:
+                self.situation.heard(name, reading)
             self._stamp, self._observed_at = stamp, self.clock.now
             self._begins_episode = begins_episode
             self._settle()
         elif self._sent[0] == stamp:  # a repeat means that the action was lost
             self.mux.offer(self.mux.driver, self._sent[1], math.inf)
 
-    def suggestion(self, expert: str, stamp: Hashable, action: bytes | Cause) -> None:
+    def suggestion(self, expert: str, stamp: Hashable, action: Command | Cause) -> None:
         """An answer, or the reason that it is unusable. It may overtake its observation."""
         if isinstance(action, Cause):
             self._answers[expert] = (stamp, b"")
             if self.roster.refused(expert, action, self.clock.now):
                 self._drop(expert)
         else:
-            self._answers[expert] = (stamp, action)
+            self._answers[expert] = (stamp, action[0])
             if expert not in self._live:
                 self.roster.heard(expert, math.inf)  # it is live until it fails to answer
                 self._live = self.roster.live(self.clock.now)
@@ -101,8 +112,7 @@ class Lockstep:
     def shutdown(self) -> None:
         self._is_closed, self._unpaid, self._sent = True, None, (None, b"")
         self.mux.halt()
-        self._record.note(What.SHUTDOWN)
-        self._record.flush()
+        self._record.close()
 
     def problems(self) -> list[Problem]:
         if self._stamp is None:
@@ -131,23 +141,26 @@ class Lockstep:
                 if waited <= self.roster.timeouts[expert]:
                     return
                 self._drop(expert)
-        if self._live:
-            self._act(stamp)
+        self.roster.banned = self._bans.in_force(self.situation.labels, frozenset())
+        if available := self.roster.without_banned(self._live):
+            self._act(stamp, available)
         else:
             self.mux.halt()
 
-    def _act(self, stamp: Hashable) -> None:
+    def _act(self, stamp: Hashable, available: frozenset[str]) -> None:
         judge, learner = self._judge, self.learner
         if judge is None:
             learner.set_learning(learner.is_wanted)
-            choice = learner.choose(self._live)
+            learner.situation = self.situation.now
+            choice = learner.choose(available)
         else:
             if self._begins_episode:  # if one was under way, the simulator has restarted
                 judge.spoil(Cause.END_UNSEEN)
                 judge.close(learner.is_wanted)
             if judge.episode.choice is None:
                 learner.set_learning(learner.is_wanted)
-            choice = learner.choose(self.roster.without_resting(self._live, learner.holder))
+                learner.situation = self.situation.now
+            choice = learner.choose(self.roster.without_resting(available, learner.holder))
             judge.driven_by(choice, self.clock.now)
         self._sent, self._unpaid = (stamp, self._answers[choice.expert][1]), choice
         self.mux.choose(choice.expert)

@@ -39,7 +39,7 @@ class Mux:
     def __init__(self, output: Output) -> None:
         self.chosen = ""
         self.driver = ""
-        """The expert whose command is in force."""
+        """The expert, or the forwarding lock, whose command is in force."""
         self.expires = math.inf
         """When that command will be too old."""
         self._output = output
@@ -62,6 +62,9 @@ class Mux:
         """
         if expert != self.chosen:
             return False
+        if expert != self.driver:
+            self.driver = expert
+            self._output.announce(expert)
         if command is not None:
             self._output.forward(command)
         self.expires = expires
@@ -69,9 +72,6 @@ class Mux:
             return False
         self._machine.fire(MuxTrigger.COMMAND)
         self._stops_left = 0
-        if expert != self.driver:
-            self.driver = expert
-            self._output.announce(expert)
         return True
 
     def halt(self) -> None:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Protocol
 
+Command = tuple[bytes, bool]
+"""A message that is ready for the output, and whether it is a stop."""
+
 
 class Output(Protocol):
     def forward(self, command: bytes) -> None:
@@ -13,4 +16,4 @@ class Output(Protocol):
         """Send the command that stops the robot."""
 
     def announce(self, driver: str) -> None:
-        """Say who drives: an expert's name, or "" for nobody."""
+        """Say who drives from now on: the name of an expert or a lock, or "" for nobody."""

@@ -1,9 +1,10 @@
-"""Which experts could drive: allowed by the operator, speaking, and not resting."""
+"""Which experts could drive: allowed by the operator, speaking, not banned, and not resting."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 
 from mdp_expert_selector.control.back_off import IN_EPISODES, IN_SECONDS, BackOff
 from mdp_expert_selector.control.config import SelectorConfig
@@ -28,9 +29,12 @@ class Roster:
         # A controller that we only name cannot be heard, and so always counts as live.
         self._at_start = -math.inf if config.action.forwards else math.inf
         self.live_until = dict.fromkeys(config.experts, self._at_start)
+        self.banned: Mapping[str, str] = {}
+        """Why each expert that is under a ban may not drive here and now."""
         self._record = record
         self._refusals: dict[str, tuple[Cause, float]] = {}
         self._woke_at = math.inf
+        self._is_stranded = False
         self.configure(config)
 
     def configure(self, config: SelectorConfig) -> None:
@@ -84,6 +88,14 @@ class Roster:
         self._woke_at = -math.inf
         return live
 
+    def without_banned(self, experts: frozenset[str]) -> frozenset[str]:
+        """If the bans leave nobody, that is noted."""
+        left = experts.difference(self.banned) if self.banned else experts
+        was_stranded, self._is_stranded = self._is_stranded, bool(experts and not left)
+        if self._is_stranded and not was_stranded:
+            self._record.note(What.ALL_BANNED, ", ".join(sorted(experts)))
+        return left
+
     def without_resting(self, experts: frozenset[str], holder: str = "") -> frozenset[str]:
         """Those that failed lately are left out, unless there is no other."""
         return experts - (self.back_off.resting() - {holder}) or experts
@@ -114,7 +126,10 @@ class Roster:
 
     def problems(self, now: float) -> list[Problem]:
         problems = [] if self.allowed else [Problem("every expert is disabled")]
-        if silent := sorted(self.allowed - self.live(now)):
+        if (live := self.live(now)) and live <= self.banned.keys():
+            reasons = ", and ".join(f"{name} {self.banned[name]}" for name in sorted(live))
+            problems.append(Problem(f"stopped: bans leave nobody to drive, as {reasons}"))
+        if silent := sorted(self.allowed - live):
             stopped = "stopped: the pinned expert is " if self._is_pinned else ""
             problems.append(Problem(f"{stopped}not live: {', '.join(silent)}"))
         for name in sorted(self.allowed):

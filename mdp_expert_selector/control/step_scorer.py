@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.reward_watch import RewardWatch
 from mdp_expert_selector.control.roster import Roster
-from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, StepClock
+from mdp_expert_selector.control.standstill import Standstill
+from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, Step, StepClock
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause
+from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection.situation import Situation
 
 
 class StepScorer:
@@ -20,15 +25,22 @@ class StepScorer:
     wants_a_stop = False
 
     def __init__(
-        self, config: RewardConfig, clock: Clock, learner: Learner, roster: Roster
+        self,
+        config: RewardConfig,
+        clock: Clock,
+        learner: Learner,
+        roster: Roster,
+        standstill: Standstill,
+        record: RecordWriter,
     ) -> None:
         self._config, self._clock, self._learner, self._roster = config, clock, learner, roster
+        self._standstill, self._record = standstill, record
         self._steps, self._watch = StepClock(config), RewardWatch(config)
         self._driver, self._driving_since = "", 0.0
-        self._is_moving = False
+        self._is_driving = False
         self._stopped, self._stopped_at = "", -math.inf
-        self._last_level = 0.0
-        self._is_obeyed = True
+        self._last_values: dict[str, float] = {}
+        self._is_obeyed = self._is_let = True
         self._offered: frozenset[str] = frozenset()
 
     @property
@@ -37,45 +49,69 @@ class StepScorer:
 
     # Inputs
 
-    def reward(self, reward: float) -> None:
-        if not self._learner.accepts(reward):
+    def reward(self, term: str, value: float, is_event: bool) -> None:
+        """Take a term's value. It is no event if it is a level, or the drift of a gauge."""
+        now, worth = self._clock.now, self._steps.weights[term] * value
+        if not (self._learner.accepts(worth) and self._learner.accepts(value)):
             return
-        now = self._clock.now
-        for expert in sorted(self._watch.heard(now, self._driver if self._is_moving else "")):
+        driver = self._driver if self._is_driving else ""
+        for expert in sorted(self._watch.terms[term].heard(now, driver)):
             self._roster.rest(expert, Cause.REWARD_MISSING)
+        self._steps.hold(term, value)
         self._follow_learning()
         if not self._is_obeyed:
             return
-        if now < self._stopped_at + (LATE_PENALTY if reward < 0 else LATE_GAIN) and self._is_late():
-            self._credit_late(self._stopped, reward)
-        elif self._steps.is_running:
-            self._steps.add(reward)
-        elif self._is_moving:  # a handover, in which the last driver's command is still in force
-            self._credit_late(self._driver, reward)
+        is_soon = now < self._stopped_at + (LATE_PENALTY if worth < 0 else LATE_GAIN)
+        cause = self._standstill.cause_of_events(driver) if is_event else driver
+        if is_soon and self._is_late(term):
+            self._credit_late(self._stopped, term, value)
+        elif self._steps.is_running and cause == driver:
+            self._steps.add(term, value)
+        elif driver and cause and (is_event or not self._standstill.has_lasted):
+            self._credit_late(cause, term, value)  # In a handover, or while the robot stands.
 
-    def connections(self, reward_is_published: bool, is_obeyed: bool) -> None:
-        self._watch.is_published, self._is_obeyed = reward_is_published, is_obeyed
+    def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
+        self._watch.set_published(published_terms)
+        self._is_obeyed = is_obeyed
+
+    def locate(self, situation: Situation) -> None:
+        """What has been earned so far belongs to the situation that is being left."""
+        if situation == self._learner.situation:
+            return
+        if not self._is_driving:  # Someone else has taken the robot there.
+            self._learner.interrupt()
+        elif self._steps.is_ahead(self._clock.now):  # More steps would water down the events.
+            for term, value in self._steps.take_events().items():
+                self._credit_late(self._driver, term, value)
+        elif self._steps.is_running:
+            self._finish()
+        self._learner.situation = situation
 
     # What the robot does
 
     def drive(self, expert: str) -> None:
-        if expert != self._driver or not self._is_moving:
-            self._driver, self._driving_since, self._is_moving = expert, self._clock.now, True
-        if not self._steps.is_running:
+        if expert != self._driver or not self._is_driving:
+            self._driver, self._driving_since, self._is_driving = expert, self._clock.now, True
+        if not self._steps.is_running and not self._standstill.has_lasted:
             self._steps.start(self._clock.now)
 
     def pause(self) -> None:
         """The block may be about to change hands."""
-        if (reward := self._steps.stop()) is not None:
-            self._credit(reward)
+        if step := self._steps.stop():
+            self._credit(step)
 
     def halt(self) -> None:
         self.pause()
-        if self._is_moving:
-            self._is_moving, self._stopped, self._stopped_at = False, self._driver, self._clock.now
+        if self._is_driving:
+            self._is_driving, self._stopped, self._stopped_at = False, self._driver, self._clock.now
 
     def failed(self, expert: str, cause: Cause) -> None:
         self._roster.rest(expert, cause)
+
+    def reconsider(self) -> None:
+        """End the block, since a better expert may have become available."""
+        self.pause()
+        self._learner.interrupt()
 
     def time_jumped(self) -> None:
         self.halt()
@@ -87,26 +123,25 @@ class StepScorer:
         """Credit a step that is over. Says whether there was one."""
         if self._clock.now < self._steps.ends:
             return False
-        if (reward := self._steps.next()) is not None and self._can_score():
-            self._roster.back_off.drove_well(self._driver, self._config.period)
-            self._credit(reward)
+        self._finish()
         return True
 
-    def settle(self, is_locked: bool, is_blocked: bool) -> None:
-        self._roster.back_off.now = self._clock.now
-        if self._is_moving and self._learner.is_wanted:
+    def settle(self, interlocks: Interlocks) -> None:
+        self._roster.back_off.now, self._is_let = self._clock.now, interlocks.allow("learning")
+        if self._standstill.has_lasted:
+            self.pause()
+        elif self._is_driving and self._wants_to_learn():
             self._watch.watch(self._driver, self._driving_since, self._clock.now)
         self._follow_learning()
 
     def narrow(self, live: frozenset[str]) -> frozenset[str]:
         """Those of the live experts that the strategy may choose from."""
         offered = self._roster.without_resting(live, self._learner.holder)
-        if self._learner.is_wanted:
+        if self._wants_to_learn():
             offered = self._watch.unsuspected(offered)
         if offered - self._offered and not self._learner.selector.learning:
             # While nothing is learned a block may never end, so a better expert must end it.
-            self.pause()
-            self._learner.interrupt()
+            self.reconsider()
         self._offered = offered
         return offered
 
@@ -114,39 +149,49 @@ class StepScorer:
         self.halt()
 
     def problems(self) -> list[Problem]:
-        if not self._watch.is_missing(self._clock.now):
-            return []
-        what = (
-            "the reward's publisher is gone"
-            if self._config.is_events
-            else "no reward within reward.timeout"
-        )
-        return [Problem(f"{what}: learning has stopped, the best known drives")]
+        problems = []
+        for name in self._watch.missing(self._clock.now):
+            term = self._config.terms[name]
+            what = f"no {term.label} within reward.timeout"
+            what = what if term.is_level else f"the {term.label} publisher is gone"
+            problems.append(Problem(f"{what}: learning has stopped, the best known drives"))
+        return problems
 
-    def _is_late(self) -> bool:
+    def _is_late(self, term: str) -> bool:
         """Just after a stop, events are the stopped expert's even if another has taken over."""
-        if self._steps.is_running:
-            return self._config.is_events and self._driver != self._stopped
-        return not self._is_moving or self._config.is_events
+        if self._config.terms[term].is_level:
+            return not self._is_driving
+        return not self._steps.is_running or self._driver != self._stopped
 
-    def _credit(self, reward: float) -> None:
-        self._last_level = reward
-        self._learner.credit(reward)
+    def _finish(self) -> None:
+        if (step := self._steps.next()) and self._can_score():
+            self._roster.back_off.drove_well(self._driver, self._config.period)
+            self._credit(step)
 
-    def _credit_late(self, expert: str, reward: float) -> None:
-        if self._config.is_events:
-            if reward:
-                self._learner.credit_late(expert, reward)
-        elif reward < min(0.0, self._last_level) and not self._is_moving:
+    def _credit(self, step: Step) -> None:
+        self._last_values = step.values
+        self._record.terms(self._learner.holder, step.values, steps=1)
+        self._learner.credit(step.reward)
+
+    def _credit_late(self, expert: str, term: str, value: float) -> None:
+        weight, last = self._steps.weights[term], self._last_values.get(term, 0.0)
+        if self._config.terms[term].is_level:
+            if self._is_driving or weight * value >= min(0.0, weight * last):
+                return
             # A level is not summed. The last step is made as bad as the worst sample after it.
-            self._learner.credit_late(expert, reward - self._last_level)
-            self._last_level = reward
+            self._last_values[term], value = value, value - last
+        if value:
+            self._record.terms(expert, {term: value}, steps=0)
+            self._learner.credit_late(expert, weight * value)
+
+    def _wants_to_learn(self) -> bool:
+        return self._learner.is_wanted and self._is_let
 
     def _can_score(self) -> bool:
-        return self._is_obeyed and not self._watch.is_missing(self._clock.now)
+        return self._is_obeyed and not self._watch.missing(self._clock.now)
 
     def _follow_learning(self) -> None:
-        learning = self._learner.is_wanted and self._can_score()
+        learning = self._wants_to_learn() and self._can_score()
         if learning != self._learner.selector.learning:
             self.pause()
             self._learner.set_learning(learning)

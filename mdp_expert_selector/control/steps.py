@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 # Seconds after a stop. What a robot was paid is on its way at once, but a bump takes time to happen
 # and to be reported. Later rewards may be the doing of an operator.
@@ -12,8 +14,14 @@ LATE_GAIN, LATE_PENALTY = 0.1, 0.5
 LEAST_STREAM = 5  # steps with a sample; fewer could be one announcement, repeated
 
 
+class Step(NamedTuple):
+    reward: float
+    values: dict[str, float]
+    """Each term's own: the mean of a level, or the sum of any other."""
+
+
 class StepClock:
-    """Runs while an expert drives. A step is the mean of its samples, or the sum of its events.
+    """Runs while an expert drives, and weighs the terms that it has gathered into one reward.
 
     So a score depends on time driven, not on how often anything is published.
     """
@@ -21,37 +29,72 @@ class StepClock:
     def __init__(self, config: RewardConfig) -> None:
         self.ends = math.inf
         """When the step in progress ends; never, while the clock is stopped."""
-        self._period, self._is_events = config.period, config.is_events
-        self._total, self._count = 0.0, 0
+        per_step = 1 / config.period if config.is_per_second else 1.0
+        self.weights = {
+            name: term.weight * (1.0 if term.is_level else per_step)
+            for name, term in config.terms.items()
+        }
+        """What one unit of each term adds to a step's reward."""
+        self._period, self._holds_levels = config.period, config.is_per_second
+        self._levels = {name for name, term in config.terms.items() if term.is_level}
+        self._held: dict[str, float] = {}
+        self._gathered: dict[str, tuple[float, int]] = {}
+        self._finished_until = -math.inf
 
     @property
     def is_running(self) -> bool:
         return self.ends < math.inf
 
+    @property
+    def is_covered(self) -> bool:
+        """Whether the step in progress has a sample of each level."""
+        return self._levels <= self._gathered.keys()
+
     def start(self, now: float) -> None:
-        self.ends = now + self._period
+        self.ends = max(now, self._finished_until) + self._period
 
-    def add(self, reward: float) -> None:
-        self._total += reward
-        self._count += 1
+    def hold(self, term: str, value: float) -> None:
+        """Among terms, a level stands until its next sample, so that slow ones count as much."""
+        if self._holds_levels and term in self._levels:
+            self._held[term] = value
 
-    def next(self) -> float | None:
-        """Finish the step and begin the next. A step with no sample has no reward."""
-        self.ends += self._period
-        reward = self._take()
-        return 0.0 if reward is None and self._is_events else reward
+    def add(self, term: str, value: float) -> None:
+        total, count = self._gathered.get(term, (0.0, 0))
+        self._gathered[term] = (total + value, count + 1)
 
-    def stop(self) -> float | None:
-        """Stop in mid-step, and return what has been gathered."""
-        self.ends = math.inf
+    def next(self) -> Step | None:
+        """Finish the step, even if it is early, and begin the next where it would have ended."""
+        self._finished_until, self.ends = self.ends, self.ends + self._period
         return self._take()
 
-    def _take(self) -> float | None:
-        total, count = self._total, self._count
-        self._total, self._count = 0.0, 0
-        if count == 0:
-            return None
-        return total if self._is_events else total / count
+    def is_ahead(self, now: float) -> bool:
+        """Whether the step for this moment has been finished already."""
+        return now < self._finished_until
+
+    def stop(self) -> Step | None:
+        """Stop in mid-step. It counts only if it has gathered something."""
+        self.ends = math.inf
+        return self._take() if self._gathered else None
+
+    def take_events(self) -> dict[str, float]:
+        """Give up what has been gathered. The samples of levels are dropped."""
+        gathered, self._gathered = self._gathered, {}
+        return {term: total for term, (total, _) in gathered.items() if term not in self._levels}
+
+    def _take(self) -> Step | None:
+        """A step has no reward if a level has no value."""
+        gathered, self._gathered = self._gathered, {}
+        reward, values = 0.0, {}
+        for term, weight in self.weights.items():
+            total, count = gathered.get(term, (0.0, 0))
+            if term not in self._levels:
+                values[term] = total
+            elif count or term in self._held:
+                values[term] = total / count if count else self._held[term]
+            else:
+                return None
+            reward += weight * values[term]
+        return Step(min(max(reward, -LARGEST_REWARD), LARGEST_REWARD), values)
 
 
 class Coverage:

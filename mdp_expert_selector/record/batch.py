@@ -46,8 +46,16 @@ class Snapshot:
     parameters: Json
     learning: bool
     available: list[str]
-    state: Json
-    """As `Selector.restore` takes it."""
+    state: Json | None
+    """As `Selector.restore` takes it, or None if it follows in parts."""
+
+
+@dataclass
+class Part:
+    """The next piece of the latest snapshot's state: JSON, compressed by zlib, in base64."""
+
+    data: str
+    is_last: bool
 
 
 @dataclass
@@ -68,6 +76,7 @@ class Batch:
     events: list[Event]
     experts: dict[str, Totals]
     """From after the events."""
+    part: Part | None = None
 
     @property
     def steps(self) -> int:
@@ -119,10 +128,17 @@ BATCH = Layout(
     number=COUNT,
     time=REAL,
     snapshot=optional(
-        Layout(Snapshot, parameters=OBJECT, learning=FLAG, available=list_of(TEXT), state=OBJECT)
+        Layout(
+            Snapshot,
+            parameters=OBJECT,
+            learning=FLAG,
+            available=list_of(TEXT),
+            state=optional(OBJECT),
+        )
     ),
     events=list_of(EVENT),
     experts=by_name(
         Layout(Totals, steps=COUNT, earned=REAL, estimate=optional(Form(_read_estimate, list)))
     ),
+    part=optional(Layout(Part, data=TEXT, is_last=FLAG)),
 )

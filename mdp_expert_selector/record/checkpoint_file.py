@@ -6,37 +6,45 @@ import fcntl
 import os
 import time
 import uuid
-from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mdp_expert_selector.files import replacing
-from mdp_expert_selector.record.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from mdp_expert_selector.record.background import Background
+from mdp_expert_selector.record.checkpoint import (
+    MAX_STATE_BYTES,
+    Checkpoint,
+    Meaning,
+    read_checkpoint,
+    write_checkpoint,
+)
 from mdp_expert_selector.selection import Selector
 
-MAX_BYTES = 64 * 2**20
+
+def restore_from(path: Path, meaning: Meaning, selector: Selector) -> None:
+    """Raises OSError, or ValueError if the file is damaged or was learned from something else."""
+    with path.open("rb") as file:
+        checkpoint = read_checkpoint(file.read(min(path.stat().st_size, MAX_STATE_BYTES)))
+    if difference := meaning.difference_from(checkpoint.meaning):
+        raise ValueError(difference)
+    selector.restore(checkpoint.state)
+    selector.interrupt()  # the robot has not been driven since
 
 
 class CheckpointFile:
-    """Nothing here raises: what is wrong is told by `problems`, until a write succeeds.
+    """Nothing here raises: what is wrong is told by `problems`, until a write succeeds."""
 
-    Args:
-        path: The file.
-        reward: What the reward means. What was learned from another reward is not used.
-    """
-
-    def __init__(self, path: Path, reward: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, meaning: Meaning) -> None:
         self.path = path
-        self._reward = dict(reward)
+        self._meaning = meaning
         self._load_problem = self._save_problem = ""
         self._may_write = False
-        self._writer = ThreadPoolExecutor(1, "checkpoint")
-        self._writing: Future[None] | None = None
+        self._writing: Background | None = None
         self._claim: int | None = None
 
     def problems(self) -> list[str]:
+        self._collect()
         return [text for text in (self._load_problem, self._save_problem) if text]
 
     def load(self, selector: Selector) -> bool:
@@ -47,7 +55,7 @@ class CheckpointFile:
             except BlockingIOError:
                 raise
             except OSError as error:  # a read-only disk can still be read
-                self._cannot_write(error)
+                self._note_outcome(_why(error))
             restored = self.path.exists() and self._restore_or_set_aside(selector)
         except OSError as error:
             self._load_problem = (
@@ -59,20 +67,33 @@ class CheckpointFile:
 
     def save(self, selector: Selector) -> None:
         """Start writing in the background, unless the last write is still under way."""
-        if self._may_write and (self._writing is None or self._writing.done()):
-            self._writing = self._writer.submit(self._write, selector.state())
+        self._collect()
+        if self._may_write and self._writing is None:
+            try:
+                self._take_claim()
+                self._writing = Background(partial(self._write, selector))
+            except OSError as error:
+                self._note_outcome(_why(error))
 
-    def close(self, selector: Selector, timeout: float) -> str:
-        """Save for the last time, wait for it, and return what went wrong, if anything."""
+    def close(self, selector: Selector) -> str:
+        """Save for the last time, and return what went wrong, if anything."""
+        if self._writing:
+            self._writing.cancel()
+            self._writing = None
         if self._may_write:
-            wait([self._writer.submit(self._write, selector.state())], timeout)
-        self._writer.shutdown(wait=False)
+            try:
+                self._take_claim()
+                self._note_outcome(self._write(selector).decode())
+            except OSError as error:
+                self._note_outcome(_why(error))
         if self._claim is not None:
             os.close(self._claim)
         return self._save_problem
 
     def _take_claim(self) -> None:
         """Only one selector at a time may have the file."""
+        if self._claim is not None:
+            return
         with suppress(FileExistsError):
             self.path.parent.mkdir(parents=True)
         claim = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o666)
@@ -84,14 +105,8 @@ class CheckpointFile:
         self._claim = claim
 
     def _restore_or_set_aside(self, selector: Selector) -> bool:
-        with self.path.open("rb") as file:
-            content = file.read(MAX_BYTES)
         try:
-            checkpoint = read_checkpoint(content)
-            for name, value in self._reward.items():
-                if (was := checkpoint.reward.get(name)) != value:
-                    raise ValueError(f"it is of another reward: {name} was {was!r}")
-            selector.restore(checkpoint.state)
+            restore_from(self.path, self._meaning, selector)
         except ValueError as error:
             suffix = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
             try:
@@ -100,22 +115,27 @@ class CheckpointFile:
                 raise OSError(f"{error}, and cannot be set aside ({_why(failure)})") from None
             self._load_problem = f"checkpoint set aside as {aside}: {error}"
             return False
-        selector.interrupt()  # the robot has not been driven since
         return True
 
-    def _write(self, state: dict[str, Any]) -> None:
+    def _write(self, selector: Selector) -> bytes:
+        """Returns why it failed, if it did."""
         try:
-            if self._claim is None:
-                self._take_claim()
             with replacing(self.path) as file:
-                file.write(write_checkpoint(Checkpoint(self._reward, state)))
+                file.write(write_checkpoint(Checkpoint(self._meaning, selector.state())))
         except OSError as error:
-            self._cannot_write(error)
+            return _why(error).encode()
+        return b""
+
+    def _collect(self) -> None:
+        if self._writing and self._writing.is_done:
+            failure, self._writing = self._writing.result, None
+            self._note_outcome("its writer was killed" if failure is None else failure.decode())
+
+    def _note_outcome(self, failure: str) -> None:
+        if failure:
+            self._save_problem = f"cannot write checkpoint {self.path}: {failure}"
         else:
             self._load_problem = self._save_problem = ""
-
-    def _cannot_write(self, error: OSError) -> None:
-        self._save_problem = f"cannot write checkpoint {self.path}: {_why(error)}"
 
 
 def _why(error: OSError) -> str:

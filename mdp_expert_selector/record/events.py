@@ -7,8 +7,10 @@ from enum import Enum
 from typing import Any
 
 from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.situation import SITUATION, Situation
 from mdp_expert_selector.selection.strategy import REASON
 from mdp_expert_selector.stored import (
+    COUNT,
     FLAG,
     OBJECT,
     REAL,
@@ -16,6 +18,7 @@ from mdp_expert_selector.stored import (
     Form,
     Json,
     Layout,
+    by_name,
     by_value,
     list_of,
     one_of,
@@ -36,6 +39,7 @@ class What(str, Enum):
     GOAL = "goal"
     UNSCORED_EPISODE = "unscored episode"
     LOST_REWARD = "lost reward"
+    ALL_BANNED = "all banned"
 
 
 class Cause(str, Enum):
@@ -55,6 +59,7 @@ class Cause(str, Enum):
     CANCELLED = "cancelled"
     PREEMPTED = "preempted"
     OVERRULED = "overruled"
+    NO_LEARNING = "no learning"
 
 
 @dataclass
@@ -72,6 +77,16 @@ class Choose:
     time: float
     expert: str
     reason: Reason
+    situation: Situation
+    """As it was reported. The strategy may have taken it for a flicker."""
+
+
+@dataclass
+class Locate:
+    """The strategy was told of a situation, and let the block go on."""
+
+    time: float
+    situation: Situation
 
 
 @dataclass
@@ -81,6 +96,17 @@ class Rewards:
     time: float
     expert: str
     rewards: list[float]
+
+
+@dataclass
+class Terms:
+    """What the reward's terms came to under one expert, before their weights."""
+
+    time: float
+    expert: str
+    steps: int
+    sums: dict[str, float]
+    """Over those steps. So a level's mean is its sum over the steps."""
 
 
 @dataclass
@@ -127,12 +153,26 @@ class Note:
     cause: Cause | None = None
 
 
-Event = Available | Choose | Rewards | LateReward | Interrupt | Reset | Learning | Parameters | Note
+Event = (
+    Available
+    | Choose
+    | Locate
+    | Rewards
+    | Terms
+    | LateReward
+    | Interrupt
+    | Reset
+    | Learning
+    | Parameters
+    | Note
+)
 
 _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "available": (Available, {"experts": list_of(TEXT)}),
-    "choose": (Choose, {"expert": TEXT, "reason": REASON}),
+    "choose": (Choose, {"expert": TEXT, "reason": REASON, "situation": SITUATION}),
+    "locate": (Locate, {"situation": SITUATION}),
     "rewards": (Rewards, {"expert": TEXT, "rewards": list_of(REAL)}),
+    "terms": (Terms, {"expert": TEXT, "steps": COUNT, "sums": by_name(REAL)}),
     "late reward": (LateReward, {"expert": TEXT, "reward": REAL}),
     "interrupt": (Interrupt, {}),
     "reset": (Reset, {"expert": optional(TEXT)}),

@@ -1,4 +1,4 @@
-"""Older batches in the present version. A state has its own migration, in `selection.state`."""
+"""Older batches and checkpoints in the present version. That of a state is in `selection.state`."""
 
 from __future__ import annotations
 
@@ -14,11 +14,19 @@ def upgrade_batch(batch: Json) -> None:
         _from_version_1(batch)
 
 
+def upgrade_checkpoint(checkpoint: Json) -> None:
+    if checkpoint["version"] == 1:
+        reward = {**OBJECT.read(checkpoint["reward"]), "reward.weight": 1, "reward.absolute": False}
+        reward.pop("reward.type", None)
+        checkpoint.update(version=2, reward=reward, situation={})
+
+
 def _from_version_1(batch: Json) -> None:
     # Only release 0.1.0 wrote version 1, and all its strategies count as revision 1.
-    batch.update(version=2, revision=1)
+    batch.update(version=2, revision=1, part=None)
     for event in _OBJECTS.read(batch.get("events")):
         if event.get("kind") == "choose":
             event["reason"] = VERSION_1_REASON.read(event.get("reason"))
+            event["situation"] = []
         elif event.get("kind") == "note":
             event["cause"] = None

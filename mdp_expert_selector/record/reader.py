@@ -8,7 +8,7 @@ import re
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record import batch, truth
 from mdp_expert_selector.record.batch import BATCH, HEADER, Batch, Header
-from mdp_expert_selector.record.events import Choose, LateReward, Rewards
+from mdp_expert_selector.record.events import Choose, LateReward, Rewards, Terms
 from mdp_expert_selector.record.migrations import upgrade_batch
 from mdp_expert_selector.record.truth import TRUTH, Truth
 from mdp_expert_selector.stored import COUNT, MalformedError
@@ -39,6 +39,9 @@ def read_message(text: bytes) -> tuple[Header, Batch] | Truth | None:
     if not found.experts:
         raise MalformedError("experts", found.experts)
     for event in found.events:
-        if isinstance(event, (Rewards, Choose, LateReward)) and event.expert not in found.experts:
+        if (
+            isinstance(event, (Rewards, Terms, Choose, LateReward))
+            and event.expert not in found.experts
+        ):
             raise MalformedError("one of the experts", event.expert)
     return HEADER.read(data), found

@@ -26,13 +26,13 @@ from mdp_expert_selector.record.events import (
     Note,
     Parameters,
     Rewards,
+    Terms,
     What,
 )
+from mdp_expert_selector.record.snapshots import Snapshots
 from mdp_expert_selector.selection import STRATEGIES, Selector
 
 BATCH_STEPS = 250  # keeps a message to a few kB when a simulator runs at full speed
-# rosbag2 subscribes with a depth of 10, so any 10 batches must hold a place to start a replay.
-BATCHES_PER_SNAPSHOT = 10
 
 
 class RecordWriter:
@@ -56,7 +56,10 @@ class RecordWriter:
         self._selector, self._publish, self._clock = selector, publish, clock
         self._parameters = dict(parameters)
         self._available = sorted(selector.experts)
-        self._number = 0
+        self._snapshots, self._number = Snapshots(selector), 0
+        self._rewards: Rewards | None = None
+        self._terms: Terms | None = None
+        """These two are the events that are still being added to."""
 
     def open(self, resumed: bool) -> None:
         """Begin the record, once the selector has been restored from a checkpoint, or not."""
@@ -79,6 +82,7 @@ class RecordWriter:
 
     def write(self, event: Event) -> None:
         self._events.append(event)
+        self._rewards = self._terms = None
         if isinstance(event, Available):
             self._available = event.experts
         elif isinstance(event, Parameters):
@@ -91,11 +95,10 @@ class RecordWriter:
 
     def reward(self, expert: str, reward: float) -> None:
         """Rewards in a row share one event."""
-        last = self._events[-1] if self._events else None
-        if isinstance(last, Rewards):
-            last.rewards.append(reward)
-        else:
-            self.write(Rewards(self.now(), expert, [reward]))
+        if self._rewards is None:
+            self._rewards = Rewards(self.now(), expert, [])
+            self._events.append(self._rewards)
+        self._rewards.rewards.append(reward)
         totals = self.totals[expert]
         totals.steps += 1
         totals.earned += reward
@@ -103,23 +106,38 @@ class RecordWriter:
         if self._steps >= BATCH_STEPS:
             self.flush()
 
-    def flush(self) -> None:
+    def terms(self, expert: str, values: Mapping[str, float], steps: int) -> None:
+        """So do the values of terms, which are summed."""
+        if self._terms is None or self._terms.expert != expert:
+            self._terms = Terms(self.now(), expert, 0, {})
+            self._events.append(self._terms)
+        self._terms.steps += steps
+        for name, value in values.items():
+            self._terms.sums[name] = self._terms.sums.get(name, 0.0) + value
+
+    def close(self) -> None:
+        self.note(What.SHUTDOWN)
+        self.flush(is_closing=True)
+
+    def flush(self, is_closing: bool = False) -> None:
         """Publish what has been written since the last time."""
-        if not self._events:
+        part = self._snapshots.next_part(is_closing)
+        if not self._events and not part:
             return
         for expert, estimate in self._selector.estimates().items():
             self.totals[expert].estimate = estimate
-        batch = Batch(self._number, self._clock(), self._snapshot, self._events, self.totals)
+        batch = Batch(self._number, self._clock(), self._snapshot, self._events, self.totals, part)
         data = {"format": FORMAT, "version": VERSION, **HEADER.write(self._header)}
         data.update(BATCH.write(batch))
         self._publish(json.dumps(data, separators=(",", ":"), allow_nan=False))
         self._number += 1
-        self._open_batch()
+        self._open_batch(may_snapshot=not is_closing)
 
-    def _open_batch(self) -> None:
+    def _open_batch(self, may_snapshot: bool = True) -> None:
         self._events: list[Event] = []
+        self._rewards = self._terms = None
         self._steps = 0
         self._snapshot: Snapshot | None = None
-        if self._number % BATCHES_PER_SNAPSHOT == 0:
-            learning, state = self._selector.learning, self._selector.state()
+        if may_snapshot and self._snapshots.is_due(self._number):
+            learning, state = self._selector.learning, self._snapshots.take(self._number)
             self._snapshot = Snapshot(dict(self._parameters), learning, self._available, state)

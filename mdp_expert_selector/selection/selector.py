@@ -114,7 +114,7 @@ class Selector:
             return choice.expert
         candidates = candidates or self._listed(available)
         if not self._learning:
-            choice = Choice(strategy.best(candidates, here), Reason.BEST_KNOWN)
+            choice = Choice(strategy.exploit(candidates, here), Reason.BEST_KNOWN)
         else:
             if choice is not None:
                 strategy.end(choice.expert, None if here == self._situation else here)
@@ -139,7 +139,7 @@ class Selector:
                 "Strategies other than adaptive_ucb take their range as reward.min and reward.max "
                 "(as keywords, reward_min and reward_max)"
             )
-        over = not self._learning or strategy.learn(choice.expert, float(reward))
+        over = strategy.learn(choice.expert, float(reward)) if self._learning else strategy.coast()
         if over and (self._recurrent_state is None or state == self._recurrent_state):
             self.interrupt()
 
@@ -168,9 +168,19 @@ class Selector:
             self.interrupt()
             self._learning = learning
 
-    def best(self, situation: Any = None) -> str:
+    @property
+    def situation(self) -> Situation:
+        """That of the latest choice, with one label for each feature."""
+        return self._situation
+
+    @property
+    def size(self) -> int:
+        """Experts times known situations. What `state` and `reset` cost grows with it."""
+        return len(self.experts) * self._strategy.count_situations()
+
+    def best(self, situation: Any = None, available: Collection[str] | None = None) -> str:
         """The expert that would be chosen if learning stopped now: there, or else overall."""
-        return self._strategy.best(self.experts, self._checked(situation))
+        return self._strategy.best(self._listed(available), self._checked(situation))
 
     def estimates(self, situation: Any = None) -> dict[str, Estimate | None]:
         """Each expert's mean reward and bound, there or else overall. None while it is untried."""

@@ -37,6 +37,7 @@ class Reason(str, Enum):
     LONG_TRIAL = "it is due a long trial"
     SLUMP = "the leader is in a slump"
     FELL = "the leader fell"
+    TOO_SOON = "it is too soon to switch"
     BEST_KNOWN = "it is the best known"
     PINNED = "it is pinned"
 
@@ -122,6 +123,17 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     @abstractmethod
     def best(self, available: Sequence[str], situation: Situation) -> str:
         """Whom to trust without exploring. This changes nothing."""
+
+    def exploit(self, available: Sequence[str], situation: Situation) -> str:
+        """Start a block while nothing is learned."""
+        return self.best(available, situation)
+
+    def coast(self) -> bool:
+        """Take a step of such a block, and say whether it may end."""
+        return True
+
+    def count_situations(self) -> int:
+        return 1
 
     def forget(self, expert: str) -> None:
         self.knowledge[expert] = self.knowledge_type()

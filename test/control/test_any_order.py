@@ -125,8 +125,8 @@ class Robot(RuleBasedStateMachine):
         self.set_stop("hold", held)
         self.bench.connect(
             published_locks=[] if lock_is_gone else ["stop"],
-            holds=["held"] * held,
-            reward_is_published=not reward_is_gone,
+            unreadable_locks=["stop"] * held,
+            published_terms=[] if reward_is_gone else ["reward"],
             is_obeyed=not deaf,
         )
 

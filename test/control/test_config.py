@@ -84,7 +84,7 @@ def test_unknown_names_in_our_groups_are_refused(name, advice):
 
 
 def test_other_names_are_only_noted_with_any_likely_spelling():
-    given = ["clock", "pins", "max_speed", "stratgy", "rewards.x", "world", "qos_overrides./a.b"]
+    given = ["clock", "pins", "max_speed", "stratgy", "gains.x", "world", "qos_overrides./a.b"]
     notes = check_names_given(given, config_of(GIVEN)[1])
     assert [note.split("'")[1] for note in notes] == given[:5]
     assert "Did you mean 'strategy'" in notes[3]

@@ -203,6 +203,6 @@ def test_ordinary_costs_of_an_episode_that_an_operator_cut_short_are_not_charged
 
 
 def test_without_the_rewards_publisher_episodes_have_no_score(bench):
-    bench.connect(reward_is_published=False)
+    bench.connect(published_terms=[])
     assert set(run_episodes(bench, 10, lambda _: bench.play(1))) == {"a"}
     assert (bench.credits(), "publisher is gone" in bench.problems()) == ([], True)

@@ -23,7 +23,7 @@ def wait(control, seconds):
 def offer(control, step, experts="ab"):
     control.observation((step,), begins_episode=step == 0)
     for expert in experts:
-        control.suggestion(expert, (step,), (step, expert))
+        control.suggestion(expert, (step,), ((step, expert), False))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -33,7 +33,7 @@ def test_loss_repeats_and_reordering_change_nothing(seed):
     chosen = []
     while (step := len(chosen)) < 300:
         messages = [lambda s=step: control.observation((s,))]
-        messages += [lambda s=step, e=e: control.suggestion(e, (s,), (s, e)) for e in "ab"]
+        messages += [lambda s=step, e=e: control.suggestion(e, (s,), ((s, e), False)) for e in "ab"]
         if step:
             messages.append(lambda s=step - 1: control.reward((s,), pay(s, chosen[s])))
         for deliver in draw.choices(messages, k=4):
@@ -99,8 +99,8 @@ def test_an_expert_that_spoils_every_episode_rests():
     for step in range(200):
         control.observation((step,))
         fails = step % 2 and control.mux.driver == "b"
-        control.suggestion("b", (step,), Cause.NOT_FINITE if fails else b"b")
-        control.suggestion("a", (step,), b"a")
+        control.suggestion("b", (step,), Cause.NOT_FINITE if fails else (b"b", False))
+        control.suggestion("a", (step,), (b"a", False))
         control.reward((step,), 1.0, episode_ends=step % 2 == 1)
     assert totals["a"].steps > 90
 

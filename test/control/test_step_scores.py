@@ -124,7 +124,7 @@ def test_so_does_a_leader_that_begins_to():
 @pytest.mark.parametrize("given", [{"learning": False}, {}])
 def test_nobody_is_tried_for_a_reward_that_cannot_come_or_is_not_wanted(given):
     bench = Bench(**given)
-    bench.connect(reward_is_published=bool(given))
+    bench.connect(published_terms=["reward"] * bool(given))
     bench.play(30)
     assert set(bench.sent) == {"a"}
 
@@ -141,7 +141,7 @@ def test_samples_slower_than_the_timeout_are_learned_from(interval):
 
 def test_events_whose_publisher_has_gone_are_missing_not_zero():
     bench = settled(reward__mode="events")
-    bench.connect(reward_is_published=False)
+    bench.connect(published_terms=[])
     steps, known = bench.steps, bench.selector.estimates()
     bench.play(300)
     assert (bench.steps, bench.selector.estimates(), set(bench.sent)) == (steps, known, {"b"})

@@ -3,10 +3,11 @@ from pathlib import Path
 import pytest
 
 from mdp_expert_selector import Selector
+from mdp_expert_selector.record.checkpoint import Meaning
 from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.selection import STRATEGIES
 
-REWARD = {"reward.field": "data"}
+REWARD = Meaning({"reward.field": "data"}, {})
 
 
 def trained(strategy="adaptive_ucb"):
@@ -19,7 +20,7 @@ def trained(strategy="adaptive_ucb"):
 def saved(path, selector):
     checkpoint = CheckpointFile(path, REWARD)
     checkpoint.load(selector)
-    assert checkpoint.close(selector, timeout=60) == ""
+    assert checkpoint.close(selector) == ""
     return path.read_bytes()
 
 
@@ -50,7 +51,7 @@ def test_an_unusable_file_is_set_aside(tmp_path, spoil, why):
         checkpoint, selector = CheckpointFile(path, REWARD), Selector(["a", "b"])
         assert not checkpoint.load(selector)
         assert why in checkpoint.problems()[0]
-        checkpoint.close(selector, timeout=60)
+        checkpoint.close(selector)
     assert [file.read_bytes() for file in tmp_path.glob("*set-aside*")] == [spoiled, spoiled]
 
 
@@ -68,7 +69,7 @@ def test_a_full_disk_is_reported_and_keeps_the_old_file(tmp_path):
     Path(f"{path}.draft").symlink_to("/dev/full")
     checkpoint = CheckpointFile(path, REWARD)
     checkpoint.load(selector)
-    assert "No space left" in checkpoint.close(selector, timeout=60)
+    assert "No space left" in checkpoint.close(selector)
     assert path.read_bytes() == content
 
 
@@ -76,17 +77,20 @@ def test_two_selectors_do_not_share_a_file(tmp_path):
     first, second = CheckpointFile(tmp_path / "c", REWARD), CheckpointFile(tmp_path / "c", REWARD)
     first.load(trained())
     second.load(trained())
-    second.close(trained(), timeout=60)
+    second.close(trained())
     assert "another selector" in second.problems()[0]
     assert not (tmp_path / "c").exists()
 
 
 def test_a_file_of_another_reward_is_set_aside_and_the_warning_clears_with_the_next(tmp_path):
     saved(tmp_path / "c.json", trained())
-    checkpoint, selector = CheckpointFile(tmp_path / "c.json", {"reward.field": "x"}), trained()
+    checkpoint, selector = (
+        CheckpointFile(tmp_path / "c.json", Meaning({"reward.field": "x"}, {})),
+        trained(),
+    )
     checkpoint.load(selector)
     assert "another reward: reward.field was 'data'" in checkpoint.problems()[0]
-    checkpoint.close(selector, timeout=60)
+    checkpoint.close(selector)
     assert checkpoint.problems() == []
 
 
@@ -103,7 +107,7 @@ def test_an_expert_that_is_left_out_for_a_while_keeps_its_knowledge(tmp_path, st
         for _ in range(20 * ("b" not in experts)):
             selector.choose(["a"])
             selector.update(0.2)
-        checkpoint.close(selector, timeout=60)
+        checkpoint.close(selector)
     assert selector.estimates()["b"].mean == pytest.approx(known.estimates()["b"].mean)
     assert selector.state()["experts"].keys() == {"a", "b"}
 
@@ -117,4 +121,4 @@ def test_a_file_that_cannot_be_claimed_is_read_and_written_once_it_can(tmp_path)
     assert (selector.best(), "cannot write" in checkpoint.problems()[0]) == ("b", True)
     claim.rmdir()
     selector.reset()
-    assert (checkpoint.close(selector, timeout=60), path.read_bytes() != content) == ("", True)
+    assert (checkpoint.close(selector), path.read_bytes() != content) == ("", True)

@@ -6,8 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from control_rig import config_of
 
 from mdp_expert_selector import Selector
+from mdp_expert_selector.control.meaning import meaning_of
 from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.selection import STRATEGIES
 
@@ -48,11 +50,11 @@ def test_a_checkpoint_and_its_state_keep_what_was_learned(tmp_path, strategy):
     for _ in range(2):  # the second time in the present version
         selector, file = (
             Selector(["careful", "fast"], strategy),
-            CheckpointFile(path, stored["reward"]),
+            CheckpointFile(path, meaning_of(config_of({"experts": ["a"]})[0], str)),
         )
         assert file.load(selector)
         assert selector.estimates()["fast"].mean == pytest.approx(0.8)
-        file.close(selector, timeout=60)
+        file.close(selector)
     from_the_file = selector.state()
     selector.restore(stored["state"])
     assert (selector.state(), selector.best()) == (from_the_file, "fast")

@@ -128,6 +128,10 @@ class BaseNode(Node):
         except RuntimeError:
             raise InputError(f"{topic!r} is not a valid topic name") from None
 
+    def own_topic(self, topic: str) -> str:
+        """The same without our namespace, and so alike on every robot of a fleet."""
+        return self.full_topic(topic).removeprefix(self.get_namespace().rstrip("/") + "/")
+
     def seconds(self) -> float:
         """ROS time."""
         return float(self.get_clock().now().nanoseconds) / 1e9

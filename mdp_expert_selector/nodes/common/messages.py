@@ -59,8 +59,25 @@ def has_header(kind: Any) -> bool:
     return next(iter(fields(kind).items()), None) == ("header", Field("std_msgs/Header", ""))
 
 
-def number_reader(kind: Any, path: str) -> Callable[[Any], float]:
-    """A function that reads a field such as `pose.position.x` or `data[0]`; NaN if it is absent."""
+class FieldPath(NamedTuple):
+    """A checked path into a message type, such as `pose.position.x` or `data[0]`."""
+
+    steps: tuple[tuple[str, int | None], ...]
+    kind: str
+    """The type that it ends at."""
+
+    def read(self, message: Any) -> Any:
+        """None if an array is too short."""
+        try:
+            for name, index in self.steps:
+                message = getattr(message, name)
+                message = message if index is None else message[index]
+        except IndexError:
+            return None
+        return message
+
+
+def field_path(kind: Any, path: str) -> FieldPath:
     steps: list[tuple[str, int | None]] = []
     field = Field("/", "")
     for part in path.split("."):
@@ -75,18 +92,33 @@ def number_reader(kind: Any, path: str) -> Callable[[Any], float]:
             )
         steps.append((match[1], int(match[2]) if match[2] else None))
         kind = message_type(field.kind) if field.is_message else None
-    if field.is_message or not re.fullmatch(r"u?int\d+|float|double|boolean", field.kind):
-        raise InputError(f"{path} is a {field.kind}, not a number")
+    return FieldPath(tuple(steps), field.kind)
 
-    def read(value: Any) -> float:
-        try:
-            for name, index in steps:
-                value = getattr(value, name) if index is None else getattr(value, name)[index]
-        except IndexError:
-            return math.nan
-        return float(value)
 
-    return read
+def is_number(kind: str) -> bool:
+    return bool(re.fullmatch(r"u?int\d+|float|double|boolean|octet", kind))
+
+
+def as_number(value: Any) -> float:
+    """The value of a numeric field; NaN if it is absent."""
+    return math.nan if value is None else float(value[0] if isinstance(value, bytes) else value)
+
+
+def number_reader(kind: Any, path: str) -> Callable[[Any], float]:
+    found = field_path(kind, path)
+    if not is_number(found.kind):
+        raise InputError(f"{path} is a {found.kind}, not a number")
+    return lambda message: as_number(found.read(message))
+
+
+def leaves(kind: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The path and type of every field outside a header, with the first item for an array."""
+    for name, field in fields(kind).items():
+        path = prefix + name + ("[0]" if field.array else "")
+        if name != "header":
+            yield path, field.kind
+            if field.is_message:
+                yield from leaves(message_type(field.kind), f"{path}.")
 
 
 def is_finite(message: Any) -> bool:

@@ -34,6 +34,13 @@ def age_of(data: bytes, now: float) -> float:
     return now - seconds - nanoseconds / 1e9 if seconds or nanoseconds else 0.0
 
 
+def read_or_none(data: bytes, kind: Any) -> Any:
+    try:
+        return deserialize_message(data, kind)
+    except (RuntimeError, UnicodeError):
+        return None
+
+
 def body_reader(kind: Any, convert: Callable[[Any], Any] = lambda m: m) -> Callable[[bytes], Any]:
     """Reads all but the stamp. In a finite world few bodies differ, so they are cached."""
 

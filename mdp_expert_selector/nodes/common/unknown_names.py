@@ -12,7 +12,7 @@ from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.nodes.common.configs import READERS
 
 OF_ROS = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
-LISTS = {"expert": "experts", "lock": "locks"}
+LISTS = {"expert": "experts", "lock": "locks", "reward": "rewards", "situation": "situations"}
 """The selector's groups that have one member for each name in a list."""
 
 
@@ -44,7 +44,8 @@ def _mistake(name: str, declared: Collection[str]) -> InputError:
                 f"unknown parameter {name!r}. Write '{plural}: [{member}]', and its settings as "
                 f"{single}.{member}.topic and so on"
             )
-        if group == single and rest and f"{single}.{member}.topic" not in declared:
+        is_of_a_member = "." in rest if single == "reward" else rest
+        if group == single and is_of_a_member and f"{single}.{member}.topic" not in declared:
             return InputError(f"{name} is set, but {member!r} is not listed in '{plural}'")
     return unknown("parameter", name, difflib.get_close_matches(name.lower(), declared, 5, 0))
 

@@ -7,60 +7,75 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.serialization import deserialize_message
+import numpy as np
 
-from mdp_expert_selector.declarations import TWIST, TWIST_STAMPED
+from mdp_expert_selector.control.output import Command
+from mdp_expert_selector.declarations import TWIST_STAMPED, TWISTS
 from mdp_expert_selector.errors import InputError, located
-from mdp_expert_selector.nodes.common.messages import build, is_finite, message_type
-from mdp_expert_selector.nodes.common.serialized import HEADER, age_of
+from mdp_expert_selector.nodes.common.messages import build, fields, is_finite, message_type
+from mdp_expert_selector.nodes.common.serialized import HEADER, age_of, read_or_none
 from mdp_expert_selector.record.events import Cause
 from mdp_expert_selector.user_files import parse_yaml
 
-Translate = Callable[[bytes], "bytes | Cause"]
-"""The bytes to forward for a suggestion, or why it is refused."""
+Translate = Callable[[bytes], "Command | Cause"]
+"""What to forward for a suggestion, or why it is refused."""
 
 LITTLE_ENDIAN = b"\0\1\0\0"
 VELOCITIES = (struct.Struct(">6d"), struct.Struct("<6d"))
+CREEP = 1e-3  # m/s or rad/s; a controller that holds a pose never sends exactly zero
 
 
-def translator(source: str, output: str, timeout: float, now: Callable[[], float]) -> Translate:
-    """How to turn one expert's suggestions into the output. Equal types pass byte for byte."""
+def velocities_start(twist: bytes, is_stamped: bool) -> int:
+    if not is_stamped:
+        return 4
+    return 4 + (12 + int(HEADER[twist[1] & 1].unpack_from(twist, 4)[2]) + 7) // 8 * 8
+
+
+def translator(
+    source: str, output: str, timeout: float, now: Callable[[], float], stop: Any = None
+) -> Translate:
+    """How to turn one source's messages into the output. Equal types pass byte for byte.
+
+    Args:
+        stop: The output's stop message, if it has one.
+    """
     kind = message_type(source)
     is_stamped = source == TWIST_STAMPED
+    body = [name for name in fields(kind) if name != "header"]
 
-    def check_any(data: bytes) -> bytes | Cause:
-        try:
-            return data if is_finite(deserialize_message(data, kind)) else Cause.NOT_FINITE
-        except (RuntimeError, UnicodeError):
+    def check_any(data: bytes) -> Command | Cause:
+        if (message := read_or_none(data, kind)) is None:
             return Cause.UNREADABLE
+        if not is_finite(message):
+            return Cause.NOT_FINITE
+        same = (np.array_equal(getattr(message, name), getattr(stop, name)) for name in body)
+        return data, stop is not None and all(same)
 
-    def check_twist(data: bytes) -> bytes | Cause:
+    def check_twist(data: bytes) -> Command | Cause:
         try:
-            order, start = data[1] & 1, 4
-            if is_stamped:
-                start += (12 + HEADER[order].unpack_from(data, 4)[2] + 7) // 8 * 8
-            velocities = VELOCITIES[order].unpack_from(data, start)
+            twist = VELOCITIES[data[1] & 1].unpack_from(data, velocities_start(data, is_stamped))
         except (struct.error, IndexError):
             return Cause.UNREADABLE
-        if not math.isfinite(sum(velocities)):
+        size = math.hypot(*twist)
+        if not math.isfinite(size):
             return Cause.NOT_FINITE
-        return data if source == output else convert(data, VELOCITIES[1].pack(*velocities))
-
-    def convert(data: bytes, velocities: bytes) -> bytes | Cause:
+        if source == output:
+            return data, size < CREEP
+        header = b""
         if not is_stamped:
             header = HEADER[1].pack(*divmod(int(now() * 1e9), 10**9), 1) + bytes(4)
-            return LITTLE_ENDIAN + header + velocities
-        # Without its stamp the base could not tell that it is old.
-        return Cause.OLD_STAMP if age_of(data, now()) > timeout else LITTLE_ENDIAN + velocities
+        elif age_of(data, now()) > timeout:  # Without its stamp the base could not tell.
+            return Cause.OLD_STAMP
+        return LITTLE_ENDIAN + header + VELOCITIES[1].pack(*twist), size < CREEP
 
-    return check_twist if source in (TWIST, TWIST_STAMPED) else check_any
+    return check_twist if source in TWISTS else check_any
 
 
 def stop_message(output: str, typed: str) -> Any:
     """The message that stops the robot, or None if the user wants none sent."""
     if typed.lower() == "none":
         return None
-    if not typed and output not in (TWIST, TWIST_STAMPED):
+    if not typed and output not in TWISTS:
         raise InputError(
             f"action.stop is needed, because a zero {output} may be a position. Give the message "
             "that stops the robot, such as '{data: 0.0}', or none"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -15,16 +15,24 @@ from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.copies import Copies
 from mdp_expert_selector.control.free_running import FreeRunning
 from mdp_expert_selector.control.goals import Goal
+from mdp_expert_selector.control.output import Output
+from mdp_expert_selector.control.situation import Reading
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import age_of
-from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs, reward_reader, type_of
+from mdp_expert_selector.nodes.selector.commands import Translate
+from mdp_expert_selector.nodes.selector.feature_topics import feature_sources
+from mdp_expert_selector.nodes.selector.handover import Handover
+from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs, type_of
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
 from mdp_expert_selector.nodes.selector.lock_topics import LockTopics
 from mdp_expert_selector.nodes.selector.outputs import CommandOutput, NameOutput
+from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
+
+SEARCH_PERIOD = 0.1  # seconds; a publisher that has just started is not kept waiting for longer
 
 
 class FreeRunningTopics:
@@ -45,19 +53,33 @@ class FreeRunningTopics:
         self._node, self._config, self._inputs = node, config, Inputs(node)
         self._now = node.seconds if node.get_parameter("use_sim_time").value else time.monotonic
         self._started = math.inf  # in ROS time, which under use_sim_time is 0 until first heard
-        self._has_reward = False
         self._latest: dict[str, bytes] = {}
         self._output: CommandOutput | NameOutput
+        translate: Mapping[str, Translate] = {}
+        output: Output
         if config.action.forwards:
-            self._output = CommandOutput(node, config)
+            commands = self._output = CommandOutput(node, config)
+            output = Handover(commands, config, self._now) if config.handover.is_on else commands
+            translate = commands.translate
         else:
-            self._output = NameOutput(node, self._tell_connections)
+            output = self._output = NameOutput(node, self._tell_connections)
         memory = LockMemory(lock_folder, [n for n, lock in config.lock.items() if lock.is_flag])
-        self.control = FreeRunning(config, selector, record, self._output, memory.engaged)
-        self._locks = LockTopics(config, self._inputs, self.control, memory, self._now)
-        if isinstance(self._output, CommandOutput):
-            self._inputs.listen_to_experts(config, partial(self._receiver, self._output))
-        self._listen_to_reward()
+        self.control = FreeRunning(config, selector, record, output, memory.engaged)
+        self._locks = LockTopics(config, self._inputs, self.control, memory, translate, self._now)
+        if config.action.forwards:
+            self._inputs.listen_to_experts(config, partial(self._receiver, translate))
+        self._terms = {
+            name: TermTopic(
+                self._inputs, config, term, partial(self._on_term, name), self._on_end
+            ).source
+            for name, term in config.reward.terms.items()
+        }
+        self._published_terms: set[str] = set()
+        self._sources = [*self._terms.values()]
+        for name, feature in config.situation.items():
+            on_reading = partial(self._on_feature, name)
+            self._sources += feature_sources(self._inputs, feature, on_reading, self._now)
+        node.every(SEARCH_PERIOD, self._search)
         if (observation := config.observation).type:
             self._inputs.listen(
                 "observation", observation.topic, observation.type, self._on_observation, qos(1)
@@ -69,7 +91,7 @@ class FreeRunningTopics:
                 "goals", topic, "action_msgs/msg/GoalStatusArray", self._on_goals, profile
             )
         elif config.episodic:
-            self._listen_to_all("episode_end", "episode_end", "std_msgs/msg/Empty", self._on_end)
+            self._listen_to_episode_ends()
 
     def tick(self) -> None:
         if self._started == math.inf:
@@ -82,25 +104,30 @@ class FreeRunningTopics:
         config, inputs = self._config, self._inputs
         mistyped = inputs.wrong_types()
         problems = [*mistyped.values(), *self._locks.inspect(mistyped), *self._output.inspect()]
-        self._has_reward = bool(inputs.publishers("reward"))
+        problems += [problem for source in self._sources for problem in source.inspect()]
+        self._published_terms = {name for name, term in self._terms.items() if term.is_published}
         self._tell_connections()
+        needed = {}
         if config.episode.action:
-            needed = {"goals": f"the goals of {config.episode.action}"}
-        else:
-            needed = {"reward": "the reward"}
-            if config.episodic and not config.reward.ends_episodes:
-                needed["episode_end"] = "the ends of episodes"
+            needed["goals"] = f"the goals of {config.episode.action}"
+        elif config.episodic and not config.reward.ends_episodes:
+            needed["episode_end"] = "the ends of episodes"
         problems += [inputs.unpublished(*i) for i in needed.items() if not inputs.publishers(i[0])]
         if self.control.clock.is_stalled:
             problems.append(Problem("use_sim_time is set, but /clock is silent or paused"))
         return problems + self._old_stamps()
 
+    def _search(self) -> None:
+        for source in self._sources:
+            if not source.is_published:
+                source.connect()
+
     def _tell_connections(self) -> None:
         self.control.connections(
             self._now(),
             published_locks=self._locks.published,
-            holds=self._locks.holds,
-            reward_is_published=self._has_reward,
+            unreadable_locks=self._locks.unreadable,
+            published_terms=self._published_terms,
             is_obeyed=self._output.is_obeyed,
         )
 
@@ -116,53 +143,39 @@ class FreeRunningTopics:
                 problems.append(Problem(f"{text}; check use_sim_time and the clocks", True))
         return problems
 
-    def _receiver(self, output: CommandOutput, expert: str) -> Callable[[bytes], None]:
+    def _receiver(self, translate: Mapping[str, Translate], expert: str) -> Callable[[bytes], None]:
         suggestion, now, latest = self.control.suggestion, self._now, self._latest
-        translate = output.translate
+        label = f"expert.{expert}"
 
         def receive(data: bytes) -> None:
-            suggestion(expert, translate[expert](data), now())
+            suggestion(expert, translate[label](data), now())
             latest[expert] = data
 
         return receive
 
-    def _listen_to_reward(self) -> None:
-        reward, episodic = self._config.reward, self._config.episodic
-        kind, read = type_of("reward", reward.type), reward_reader(self._config)
-
-        def receive(data: bytes) -> None:
-            try:
-                value, ends_episode = read(deserialize_message(data, kind))
-            except (RuntimeError, UnicodeError):
-                value, ends_episode = math.nan, False
-            self._has_reward = True
-            self.control.reward(value, self._now())
-            if ends_episode and episodic:
-                self.control.end_episode(self._now())
-
-        if reward.is_events or episodic:
-            self._listen_to_all("reward", reward.topic, reward.type, receive)
-        else:  # a lost sample is soon replaced, and a resent one might be credited to another
-            self._inputs.listen("reward", reward.topic, reward.type, receive, qos(REWARD_QUEUE))
-
-    def _listen_to_all(
-        self, label: str, topic: str, kind: str, callback: Callable[[bytes], None]
-    ) -> None:
+    def _listen_to_episode_ends(self) -> None:
         """Hear every publisher, and lose nothing that a reliable one sends."""
-        copies = Copies()
+        copies, label = Copies(), "episode_end"
 
         def receive(is_reliable: bool, data: bytes) -> None:
             if copies.is_new(data, is_reliable):
-                callback(data)
+                self._on_end()
 
         for reliable in (False, True):
-            profile = qos(REWARD_QUEUE, reliable)
-            self._inputs.listen(label, topic, kind, partial(receive, reliable), profile)
+            callback, profile = partial(receive, reliable), qos(REWARD_QUEUE, reliable)
+            self._inputs.listen(label, label, "std_msgs/msg/Empty", callback, profile)
+
+    def _on_term(self, name: str, value: float, is_event: bool) -> None:
+        self._published_terms.add(name)
+        self.control.reward(name, value, is_event, self._now())
+
+    def _on_feature(self, name: str, reading: Reading) -> None:
+        self.control.feature(name, reading, self._now())
 
     def _on_observation(self, _: bytes) -> None:
         self.control.observation(self._now())
 
-    def _on_end(self, _: bytes) -> None:
+    def _on_end(self) -> None:
         self.control.end_episode(self._now())
 
     def _on_goals(self, data: bytes) -> None:

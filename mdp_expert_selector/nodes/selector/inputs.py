@@ -8,7 +8,7 @@ from typing import Any
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
-from mdp_expert_selector.nodes.common.messages import message_type, number_reader
+from mdp_expert_selector.nodes.common.messages import message_type
 from mdp_expert_selector.problems import Problem
 
 COMMANDS = qos(10)
@@ -28,19 +28,30 @@ class Inputs:
         self, label: str, topic: str, kind: str, callback: Callable[[Any], None], profile: Any
     ) -> Any:
         """Subscribe to the serialized messages of a topic."""
-        subscription = self._node.listen(type_of(label, kind), topic, callback, profile, raw=True)
-        self._topics[label] = (subscription.topic_name, kind)
-        return subscription
+        self.name(label, topic, kind)
+        return self._node.listen(type_of(label, kind), topic, callback, profile, raw=True)
+
+    def name(self, label: str, topic: str, kind: str) -> None:
+        """Make an input known before there is a subscription to it. Its type may be empty."""
+        with located(f"{label}.topic"):
+            self._topics[label] = (self._node.full_topic(topic), kind)
+
+    def drop(self, subscription: Any) -> None:
+        self._node.destroy_subscription(subscription)
 
     def listen_to_experts(
         self, config: SelectorConfig, receiver: Callable[[str], Callable[[bytes], None]]
     ) -> None:
-        users = {self._node.full_topic(config.action.topic): "action"}
+        check_topics_differ(self._node, config)
         for name, expert in config.expert.items():
-            label, topic = f"expert.{name}", self._node.full_topic(expert.topic)
-            if users.setdefault(topic, label) != label:
-                raise InputError(f"{label}.topic and {users[topic]}.topic are both {topic}")
-            self.listen(label, expert.topic, expert.type, receiver(name), COMMANDS)
+            self.listen(f"expert.{name}", expert.topic, expert.type, receiver(name), COMMANDS)
+
+    def topic(self, label: str) -> str:
+        return self._topics[label][0]
+
+    def published_types(self, label: str) -> list[str]:
+        publishers = self._node.get_publishers_info_by_topic(self.topic(label))
+        return sorted({publisher.topic_type for publisher in publishers})
 
     def publishers(self, label: str) -> list[Any]:
         """Those of the right type."""
@@ -61,7 +72,7 @@ class Inputs:
                 is_error=True,
             )
             for label, (topic, expected) in self._topics.items()
-            if len(types.get(topic, ())) > 1
+            if expected and types.get(topic, [expected]) != [expected]
             for publisher in self._node.get_publishers_info_by_topic(topic)
             if publisher.topic_type != expected
         }
@@ -72,9 +83,8 @@ def type_of(label: str, name: str) -> Any:
         return message_type(name)
 
 
-def reward_reader(config: SelectorConfig) -> Callable[[Any], tuple[float, bool]]:
-    """From a message to its reward, and whether it ends an episode."""
-    kind, has_flags = type_of("reward", config.reward.type), config.reward.ends_episodes
-    with located(f"reward.field of {config.reward.type}"):
-        read = number_reader(kind, config.reward.field)
-    return lambda message: (read(message), has_flags and bool(message.vector.y or message.vector.z))
+def check_topics_differ(node: BaseNode, config: SelectorConfig) -> None:
+    users = {node.full_topic(config.action.topic): "action"}
+    for label, source in config.command_sources.items():
+        if users.setdefault(topic := node.full_topic(source.topic), label) != label:
+            raise InputError(f"{label}.topic and {users[topic]}.topic are both {topic}")

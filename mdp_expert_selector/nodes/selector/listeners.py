@@ -17,13 +17,17 @@ NAMESAKE_SECONDS = 30.0
 
 
 class Listeners:
-    """The nodes that subscribe to one of our topics in order to act on it, as of now."""
+    """The nodes that subscribe to one of our topics in order to act on it, as of now.
 
-    def __init__(self, node: BaseNode, publisher: Any, kind: str) -> None:
-        self._node, self._kind = node, kind
-        self._topic = publisher.topic_name
+    Args:
+        stand_in: For a node that does not publish there: a topic on which it has the same QoS.
+    """
+
+    def __init__(self, node: BaseNode, topic: str, kind: str, stand_in: str = "") -> None:
+        self._node, self._kind, self._topic = node, kind, topic
         self._publishers = node.get_publishers_info_by_topic(self._topic)
-        self._ours = list(filter(self._is_namesake, self._publishers))
+        ours = node.get_publishers_info_by_topic(stand_in) if stand_in else self._publishers
+        self._ours = list(filter(self._is_namesake, ours))
         self._all = [
             listener
             for listener in node.get_subscriptions_info_by_topic(self._topic)
@@ -36,6 +40,10 @@ class Listeners:
         return {listener.topic_type for listener in self._all}
 
     @property
+    def hearing(self) -> list[str]:
+        return sorted({each.node_name for each in self._all if not self._complaint(each)})
+
+    @property
     def are_all_deaf(self) -> bool:
         return 0 < len(self._complaints) == len(self._all)
 
@@ -44,13 +52,13 @@ class Listeners:
             return [Problem(f"nothing listens to the output {self._topic}", is_error=True)]
         return [Problem(text, is_error=True) for text in sorted(set(self._complaints))]
 
-    def rivals(self) -> list[Problem]:
+    def rivals(self, but: str = "") -> list[Problem]:
         """Other publishers, whose commands the robot would follow under our experts' names."""
         names = {each.node_name for each in self._publishers if not self._is_namesake(each)}
         if len(self._ours) > 1 and self._node.uptime() > NAMESAKE_SECONDS:
             names.add(f"another {self._node.get_name()}")
-        text = "{} also publishes on the output {}; put a multiplexer such as twist_mux between"
-        return [Problem(text.format(name, self._topic), is_error=True) for name in sorted(names)]
+        text = "{} also publishes on the output {}; move it to a lock with the effect forward"
+        return [Problem(text.format(name, self._topic), True) for name in sorted(names - {but})]
 
     def _complaint(self, listener: Any) -> str:
         opening = f"{listener.node_name} cannot hear the output {self._topic}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.free_running import FreeRunning
 from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.nodes.selector.commands import Translate
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
 from mdp_expert_selector.problems import Problem
@@ -28,13 +29,13 @@ class LockTopics:
         inputs: Inputs,
         control: FreeRunning,
         memory: LockMemory,
+        translate: Mapping[str, Translate],
         now: Callable[[], float],
     ) -> None:
         self.published: set[str] = set()
-        self.holds: list[str] = []
-        """One for each lock that cannot be read."""
+        self.unreadable: set[str] = set()
         self._locks, self._inputs, self._control = config.lock, inputs, control
-        self._memory, self._now = memory, now
+        self._memory, self._translate, self._now = memory, translate, now
         self._subscriptions: list[Any] = [
             inputs.listen(
                 f"lock.{name}",
@@ -59,7 +60,7 @@ class LockTopics:
 
     def inspect(self, mistyped: dict[str, Problem]) -> list[Problem]:
         problems = self._memory.problems()
-        self.published, self.holds = set(), []
+        self.published, self.unreadable = set(), set()
         for name, lock in self._locks.items():
             label = f"lock.{name}"
             if publishers := self._inputs.publishers(label):
@@ -71,10 +72,14 @@ class LockTopics:
                 text = f"{label} is latched but best-effort, so it is unknown until sent again"
                 problems.append(Problem(text, is_error=True))
             if is_unknown or label in mistyped:
-                self.holds.append(f"{label} cannot be read")
+                self.unreadable.add(name)
         return problems
 
     def _hear(self, name: str, channel: tuple[bool, bool], data: bytes) -> None:
+        if self._locks[name].forwards:
+            command = self._translate[f"lock.{name}"](data)
+            self._control.operator_command(name, command, self._now())
+            return
         is_flag = self._locks[name].is_flag
         engaged = not is_flag or data[BOOL_VALUE : BOOL_VALUE + 1] != b"\0"
         if is_flag and engaged:

@@ -11,14 +11,18 @@ from typing import Any
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from mdp_expert_selector.control.config import SelectorConfig, check_config, read_config
+from mdp_expert_selector.control.config import SelectorConfig, read_config
+from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import TICK_PERIOD
+from mdp_expert_selector.control.meaning import meaning_of
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.selector.free_running_topics import FreeRunningTopics
 from mdp_expert_selector.nodes.selector.lockstep_topics import LockstepTopics
 from mdp_expert_selector.problems import Problem
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile
+from mdp_expert_selector.record.checkpoint import Meaning
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile, restore_from
 from mdp_expert_selector.record.writer import RecordWriter
 
 REPORT_PERIOD = 0.5
@@ -47,8 +51,11 @@ class SelectorNode(BaseNode):
             self._topics = FreeRunningTopics(self, config, selector, record, lock_folder)
         self.control = self._topics.control
         # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
-        self._checkpoint = self._checkpoint_file(config)
+        meaning, path = meaning_of(config, self.own_topic), config.checkpoint.path
+        self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning) if path else None
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
+        if config.checkpoint.initial and not resumed:
+            self._start_from_initial(config.checkpoint.initial, meaning)
         record.open(resumed)
         self._health, self._is_ending = Health(self), False
         self._topics.tick()
@@ -72,23 +79,17 @@ class SelectorNode(BaseNode):
         self._is_ending = True
 
     def close(self) -> None:
-        if self._checkpoint and (problem := self._checkpoint.close(self._selector, timeout=1.0)):
+        if self._checkpoint and (problem := self._checkpoint.close(self._selector)):
             self.get_logger().error(problem)
 
-    def _checkpoint_file(self, config: SelectorConfig) -> CheckpointFile | None:
-        if not config.checkpoint.path:
-            return None
-        reward, namespace = config.reward, self.get_namespace().rstrip("/") + "/"
-        meaning = {
-            "reward.topic": self.full_topic(reward.topic).removeprefix(namespace),
-            "reward.type": reward.type,
-            "reward.field": reward.field,
-            "reward.mode": reward.mode,
-            "reward.period": reward.period,
-            "episode.action": config.episode.action,
-            "episode.time_scale": config.episode.time_scale,
-        }
-        return CheckpointFile(Path(config.checkpoint.path).expanduser(), meaning)
+    def _start_from_initial(self, path: str, meaning: Meaning) -> None:
+        initial = Path(path).expanduser()
+        try:
+            restore_from(initial, meaning, self._selector)
+        except (OSError, ValueError) as error:
+            why = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f"checkpoint.initial: cannot start from {initial}: {why}") from None
+        self.get_logger().info(f"starting from {initial}")
 
     def _save(self) -> None:
         if self._checkpoint:
@@ -115,6 +116,7 @@ class SelectorNode(BaseNode):
         figures = {
             "active": self.control.mux.driver,
             "reason": learner.reason or "",
+            "situation": ", ".join(map(str, self.control.situation.now)),
             "learning": self._selector.learning,
             "steps": sum(own.steps for own in totals.values()),
             "clipped rewards": learner.clipped.count,

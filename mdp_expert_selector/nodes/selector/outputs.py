@@ -8,7 +8,7 @@ from collections.abc import Callable
 from std_msgs.msg import String
 
 from mdp_expert_selector.control.config import SelectorConfig
-from mdp_expert_selector.declarations import TWIST, TWIST_STAMPED
+from mdp_expert_selector.declarations import TWISTS
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.selector.commands import Translate, stop_message, translator
@@ -34,7 +34,7 @@ class CommandOutput:
     def __init__(self, node: BaseNode, config: SelectorConfig) -> None:
         self.is_obeyed = True
         self.translate: dict[str, Translate] = {}
-        """By expert: from its suggestion to a command of the output's present type."""
+        """By the label of an expert or a lock: from its message to one of the present type."""
         self._node, self._config, self._active = node, config, ActiveTopic(node)
         self._advertise(config.action.type)
 
@@ -51,22 +51,24 @@ class CommandOutput:
         self._active.publish(driver)
 
     def inspect(self) -> list[Problem]:
-        listeners = Listeners(self._node, self._publisher, self._type)
-        other_twist = {TWIST, TWIST_STAMPED} - {self._type}
+        listeners = Listeners(self._node, self._publisher.topic_name, self.type)
+        other_twist = TWISTS - {self.type}
         if self._config.action.either_twist and listeners.types == other_twist:
             self._node.destroy_publisher(self._publisher)
             self._advertise(other_twist.pop())
-            self._node.get_logger().info(f"sending {self._type}, which the listeners take")
+            self._node.get_logger().info(f"sending {self.type}, which the listeners take")
             return self.inspect()
         self.is_obeyed = not listeners.are_all_deaf
         return listeners.problems() + listeners.rivals()
 
     def _advertise(self, kind: str) -> None:
-        config, node, self._type = self._config, self._node, kind
+        config, node, self.type = self._config, self._node, kind
         self._publisher = node.advertise(type_of("action", kind), config.action.topic)
         self._stop = None if config.lockstep else stop_message(kind, config.action.stop)
-        for name, expert in config.expert.items():
-            self.translate[name] = translator(expert.type, kind, expert.timeout, node.seconds)
+        for label, source in config.command_sources.items():
+            self.translate[label] = translator(
+                source.type, kind, source.timeout, node.seconds, self._stop
+            )
 
 
 class NameOutput:
@@ -102,7 +104,7 @@ class NameOutput:
         self._active.publish(driver)
 
     def inspect(self) -> list[Problem]:
-        listeners = Listeners(self._node, self._publisher, "std_msgs/msg/String")
+        listeners = Listeners(self._node, self._publisher.topic_name, "std_msgs/msg/String")
         self._is_heard = not listeners.are_all_deaf
         problems = listeners.problems()
         if self._is_overruled():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
-from mdp_expert_selector.selection.adaptive.beliefs import Fit, fit, leader_of
+from mdp_expert_selector.selection.adaptive.beliefs import Elect, Fit, fit
 from mdp_expert_selector.selection.adaptive.noise import LocalNoise
 from mdp_expert_selector.selection.adaptive.pace import Terms
 from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place
@@ -52,7 +52,7 @@ def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> 
     return Assessment(measures, noise, groups, forecasts, fit(measured, priors, level))
 
 
-def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> None:
+def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms, elect: Elect) -> None:
     """Bring a place's beliefs up to date, and what the others know of it."""
     atlas.worth.back_up(place, atlas.visits)
     measures, noise, groups, forecasts, (beliefs, found) = assess(atlas, place, experts, terms)
@@ -73,7 +73,7 @@ def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) ->
     atlas.worth.replace(place, measures.steering, measures.steering_freedom)
     atlas.overall.replace(place, beliefs)
     if atlas.noise.has_scale:
-        place.crown(leader_of(place, beliefs, experts))
+        place.crown(elect(place, beliefs, experts))
     place.entries_left, place.next_trial = 1 + int(STALE * place.visits.count), 0.0
     place.is_outdated = False
     for arm in place.arms.values():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.place import Belief, Place
@@ -13,11 +13,15 @@ EXPLORATION = 0.7  # a bound widens with the logarithm of how much less is known
 SHARED_EXPLORATION = 1.0  # more so for what its group lacks, since all of the group gains by it
 LEAST_WIDTH = 0.4  # in variances, so that of two equally good experts the less known is tried
 PROOF = 1.4  # standard errors; experts are ranked for the lead by their means less this
+SHOWN = 1.0
+STAY = 0.0
 COMEBACK = 0.1  # of how far it was behind; so a fall that levels all experts dethrones nobody
 LEAST_FREEDOM = 1e-3  # keeps the effect of a lone expert finite; it has almost no weight
 
 Gaussian = tuple[float, float]
 """A mean and its variance."""
+Elect = Callable[[Place, Mapping[str, Belief], Sequence[str]], str]
+"""A rule that names the leader of some experts."""
 
 
 class Fit(NamedTuple):
@@ -80,3 +84,15 @@ def leader_of(place: Place, beliefs: Mapping[str, Belief], available: Sequence[s
     mean, error, _ = beliefs[leader]
     is_ahead = beliefs[best].mean - mean > COMEBACK * behind and highest > mean - PROOF * error
     return best if is_ahead else leader
+
+
+def proven_leader(place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]) -> str:
+    """The baseline, which is the first available, until another is shown to be better."""
+    baseline = beliefs[available[0]]
+
+    def is_proven(name: str) -> bool:
+        mean, error, _ = beliefs[name]
+        doubt = STAY if name == place.leader else SHOWN
+        return mean - baseline.mean > doubt * math.hypot(error, baseline.error)
+
+    return leader_of(place, beliefs, list(filter(is_proven, available)) or available[:1])

@@ -11,9 +11,21 @@ from mdp_expert_selector.selection.adaptive.planning import Scene
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
+GO_ON = 0
+
 
 def choose(run: Run, scene: Scene) -> Choice:
-    turn, (place, terms, available, leader, _) = run.turn, scene
+    turn, leader = run.turn, scene.leader
+    if holder := run.hold.holder(scene.available):
+        return Choice(holder, Reason.LEADS if holder == leader else turn.trial or Reason.TOO_SOON)
+    if run.budget.debt or not scene.limits.trial_share:
+        on_trial = turn.expert if turn.losing_steps and turn.losing_steps < GO_ON else leader
+        scene = scene._replace(available=[n for n in scene.available if n in (leader, on_trial)])
+    return _choose_freely(run, scene)
+
+
+def _choose_freely(run: Run, scene: Scene) -> Choice:
+    turn, (place, terms, available, leader, *_) = run.turn, scene
     if len(run.atlas.places) == 1 or not run.atlas.noise.has_scale:  # Nothing gives a forecast.
         untried = [name for name in available if name not in place.arms]
         if untried:
@@ -51,7 +63,7 @@ def highest_bound(
 
 
 def _trial_goes_on(run: Run, scene: Scene) -> bool:
-    turn, (place, terms, available, leader, _) = run.turn, scene
+    turn, (place, terms, available, leader, *_) = run.turn, scene
     if turn.expert == leader or turn.expert not in available or terms.pace is Pace.VISITS:
         return False
     if turn.trial is Reason.LONG_TRIAL:
@@ -60,7 +72,7 @@ def _trial_goes_on(run: Run, scene: Scene) -> bool:
 
 
 def _new_trial(run: Run, scene: Scene) -> Choice | None:
-    place, terms, available, leader, warm_up = scene
+    place, terms, available, leader, warm_up, _ = scene
     if terms.pace is Pace.VISITS:
         if place.age < place.next_trial:
             return None

@@ -9,6 +9,7 @@ from mdp_expert_selector.selection.adaptive.changes import Changes, Tick
 from mdp_expert_selector.selection.adaptive.cusum import Batches, Excursion, LongRunVariance
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts, Recovery
+from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.noise import Noise
 from mdp_expert_selector.selection.adaptive.outliers import Edge, Held, Outliers
 from mdp_expert_selector.selection.adaptive.overall import Overall, Total
@@ -189,6 +190,8 @@ RUN = Layout(
         **_reals("like_home"),
     ),
     jolts=Layout(Jolts, **_counts("switches", "steps_left"), **_reals("lost", "expected")),
+    budget=Layout(Budget, debt=REAL),
+    hold=Layout(Hold, expert=TEXT, steps_left=COUNT),
     turn=Layout(
         Turn,
         expert=TEXT,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.handover import Recovery, settling_steps
+from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.pace import TICK, Pace, Terms
 from mdp_expert_selector.selection.adaptive.place import Arm, Place
 from mdp_expert_selector.selection.adaptive.run import Run, Turn
@@ -16,6 +17,8 @@ from mdp_expert_selector.selection.strategy import Choice, Reason
 FIRST = 3  # steps; a first look is short, since the expert may be very bad
 SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
 OVERDUE = 2  # times the usual visit or wait; then a stuck robot gets a new choice
+BRIEF = 40
+LATE = 2
 TRIALS = (Reason.TRIAL, Reason.LONG_TRIAL)
 
 
@@ -29,12 +32,13 @@ class Scene(NamedTuple):
     """Of those that are available."""
     warm_up: float
     """The leader's."""
+    limits: Limits
 
 
-def plan(run: Run, scene: Scene, choice: Choice, cap: int, inherits: bool) -> Stretch:
+def plan(run: Run, scene: Scene, choice: Choice, inherits: bool) -> Stretch:
     """`inherits` is whether a turn begins in the last one's mess. Episodes and cycles do not."""
-    (expert, reason), (place, terms, available, leader, _) = choice, scene
-    arm = place.arms.get(expert)
+    (expert, reason), (place, terms, available, leader, _, limits) = choice, scene
+    arm, cap = place.arms.get(expert), limits.max_trial_steps
     is_whole = terms.pace is Pace.VISITS and run.visit is not None and run.visit.is_new
     expected = arm.mean if arm else None
     stretch = Stretch(expert, expert != leader, available, terms.pace, is_whole, expected)
@@ -51,6 +55,14 @@ def plan(run: Run, scene: Scene, choice: Choice, cap: int, inherits: bool) -> St
         turn.losing_steps = 0
         return stretch
     stretch.cap(cap - turn.losing_steps)
+    if reason is Reason.TOO_SOON:
+        stretch.cap(run.hold.steps_left)
+        stretch.is_whole = False
+    if limits.has_budget and stretch.limit > BRIEF and not terms.pay_is_rare:
+        stretch.cap(BRIEF)
+        stretch.is_whole = False
+    if limits.has_budget and terms.pay_is_rare and terms.pace is Pace.VISITS:
+        stretch.cap(int(LATE * terms.length) + FIRST)
     is_soon_over = terms.pace is Pace.VISITS and terms.length < 2 * TICK
     if leader in place.arms and reason is not Reason.LONG_TRIAL and not is_soon_over:
         stretch.to_beat = place.arms[leader].mean

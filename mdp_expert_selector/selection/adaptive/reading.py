@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mdp_expert_selector.selection.adaptive.assessment import assess
-from mdp_expert_selector.selection.adaptive.beliefs import leader_of
+from mdp_expert_selector.selection.adaptive.beliefs import leader_of, proven_leader
 from mdp_expert_selector.selection.adaptive.place import Belief, Place
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.situation import BLIND, Situation
@@ -21,6 +21,22 @@ def best(
     beliefs = run.atlas.overall.beliefs()
     known = [name for name in among if name in beliefs]
     return max(known, key=lambda name: beliefs[name].mean, default=among[0])
+
+
+def proven_best(
+    run: Run, experts: Sequence[str], among: Sequence[str], situation: Situation, episodic: bool
+) -> str:
+    """The same under a budget. That is counted against the leader, so this must be the leader."""
+    if place := _place(run, situation):
+        if place.leader in among:
+            return place.leader
+        beliefs = assess(run.atlas, place, experts, run.terms(place, episodic)).fit.beliefs
+        return proven_leader(place, beliefs, among)
+    beliefs, baseline = run.atlas.overall.beliefs(), among[0]
+    floors = {name: 2 * mean - bound for name, (mean, _, bound) in beliefs.items() if name in among}
+    if baseline in beliefs:
+        floors[baseline] = beliefs[baseline].mean
+    return max([name for name in among if name in floors], key=floors.__getitem__, default=baseline)
 
 
 def estimates(

@@ -11,6 +11,7 @@ from mdp_expert_selector.selection.adaptive.atlas import Atlas
 from mdp_expert_selector.selection.adaptive.changes import Changes
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts
+from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.outliers import Held, Outliers
 from mdp_expert_selector.selection.adaptive.pace import EPISODIC, RARE_WAIT, Terms, terms_for
 from mdp_expert_selector.selection.adaptive.payments import Payments
@@ -82,6 +83,8 @@ class Run:
     slump: Slump = field(default_factory=Slump)
     flicker: Flicker = field(default_factory=Flicker)
     jolts: Jolts = field(default_factory=Jolts)
+    budget: Budget = field(default_factory=Budget)
+    hold: Hold = field(default_factory=Hold)
     turn: Turn = field(default_factory=Turn)
     visit: Visit | None = None
     stretch: Stretch | None = None

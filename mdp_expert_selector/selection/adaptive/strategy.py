@@ -10,10 +10,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.adaptive import reading
 from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
-from mdp_expert_selector.selection.adaptive.beliefs import leader_of
+from mdp_expert_selector.selection.adaptive.beliefs import leader_of, proven_leader
 from mdp_expert_selector.selection.adaptive.choosing import choose
+from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.locating import locate
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
 from mdp_expert_selector.selection.adaptive.pace import TICK, Pace
@@ -39,15 +41,32 @@ class AdaptiveUcb(Strategy[Standing, Run]):
 
     @classmethod
     def settings(cls, experts: Sequence[str]) -> list[Setting]:
-        description = "Most steps (or episodes) in a row for an expert that is not the leader."
-        return [Setting("adaptive_ucb.max_trial_steps", 1500, description, (8, 1e9), live=True)]
+        return [
+            Setting(f"{cls.name}.{name}", default, description, limits, live=True)
+            for name, default, description, limits in (
+                (
+                    "max_trial_steps",
+                    1500,
+                    "Most steps (or episodes) in a row for a rival.",
+                    (8, 1e9),
+                ),
+                ("trial_share", 1.0, "Most time for experts other than the best known.", (0, 1)),
+                ("min_turn_steps", 0, "No switch by choice sooner than this.", (0, 1e9)),
+            )
+        ]
 
     def configure(self, parameters: Mapping[str, Any]) -> None:
-        self.max_trial_steps: int = parameters["adaptive_ucb.max_trial_steps"]
+        limits = Limits(*(parameters[f"{self.name}.{name}"] for name in Limits._fields))
+        if limits.min_turn_steps > limits.max_trial_steps:
+            raise InputError(
+                f"{self.name}.min_turn_steps ({limits.min_turn_steps}) must not be above "
+                f"{self.name}.max_trial_steps ({limits.max_trial_steps})"
+            )
+        self._limits, self._elect = limits, proven_leader if limits.has_budget else leader_of
         self._is_episodic = self.mode is Mode.EPISODES
         self._names = frozenset(self.experts)
         if (stretch := self.progress.stretch) and stretch.is_rival:
-            stretch.cap(self.max_trial_steps - self.progress.turn.losing_steps)
+            stretch.cap(limits.max_trial_steps - self.progress.turn.losing_steps)
 
     # Choosing
 
@@ -55,7 +74,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         return situation if self._is_episodic else locate(self.progress, situation)
 
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
-        run = self.progress
+        run, limits = self.progress, self._limits
         place = self._go_to(situation)
         if not self._is_episodic:
             self._follow_payments(place)
@@ -64,19 +83,30 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             run.slump.latest.clear()
         is_outdated = place.is_outdated or place.beliefs.keys() != self._names
         if is_outdated or (not place.entries_left and self._may_refresh()):
-            refresh(run.atlas, place, self.experts, terms)
+            refresh(run.atlas, place, self.experts, terms, self._elect)
         leader = place.leader
         if leader not in available:
-            leader = leader_of(place, place.beliefs, available)
-        if run.turn.losing_steps >= self.max_trial_steps and run.turn.expert != leader:
+            leader = self._elect(place, place.beliefs, available)
+        if run.turn.losing_steps >= limits.max_trial_steps and run.turn.expert != leader:
             run.no_rivals_until = run.now + int(REST * math.sqrt(run.now))
-        scene = Scene(place, terms, available, leader, self.knowledge[leader].warm_up)
+        scene = Scene(place, terms, available, leader, self.knowledge[leader].warm_up, limits)
         choice = choose(run, scene)
-        run.stretch = plan(run, scene, choice, self.max_trial_steps, self.mode is Mode.STEPS)
+        run.hold.chosen(choice.expert, limits.min_turn_steps)
+        run.stretch = plan(run, scene, choice, self.mode is Mode.STEPS)
         if place.has_fallen:
             place.has_fallen = False
             return Choice(choice.expert, Reason.FELL)
         return choice
+
+    def exploit(self, available: Sequence[str], situation: Situation) -> str:
+        hold = self.progress.hold
+        expert = hold.holder(available) or self.best(available, situation)
+        hold.chosen(expert, self._limits.min_turn_steps)
+        return expert
+
+    def coast(self) -> bool:
+        self.progress.hold.pass_steps(1)
+        return True
 
     def _follow_payments(self, place: Place) -> None:
         """When pay first turns out to be rare, the short stretches so far were pure luck."""
@@ -159,7 +189,12 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         visit.steps += stretch.steps
         visit.reward += stretch.reward
         run.turn.add(stretch)
-        is_overdue = stretch.steps >= stretch.limit and run.turn.losing_steps < self.max_trial_steps
+        run.budget.spend(stretch.steps, stretch.is_rival, self._limits.trial_share)
+        run.hold.pass_steps(stretch.steps)
+        is_capped = run.turn.losing_steps >= self._limits.max_trial_steps or (
+            stretch.is_rival and self._limits.has_budget and not stretch.is_whole
+        )
+        is_overdue = stretch.steps >= stretch.limit and not is_capped
         if arrived is None and stretch.pace is Pace.VISITS and is_overdue:
             arrived = visit.situation  # An overdue visit has led back to where it began.
         if arrived is not None:
@@ -174,7 +209,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         rate = stretch.scored_reward / stretch.scored_steps
         arm = run.atlas.add(place, expert, rate, steps, exit, run.pay_is_rare)
         if is_stale(arm) and self._may_refresh():
-            refresh(run.atlas, place, self.experts, run.terms(place, self._is_episodic))
+            terms = run.terms(place, self._is_episodic)
+            refresh(run.atlas, place, self.experts, terms, self._elect)
         standing.last_scored_in = place.situation
         if standing.owed:
             owed, standing.owed = standing.owed, 0.0
@@ -216,12 +252,19 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     # Answering
 
     def best(self, available: Sequence[str], situation: Situation) -> str:
+        if self._limits.has_budget:
+            return reading.proven_best(
+                self.progress, self.experts, available, situation, self._is_episodic
+            )
         among = self._tried(available) or available
         return reading.best(self.progress, self.experts, among, situation, self._is_episodic)
 
     def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
         known = reading.estimates(self.progress, self.experts, situation, self._is_episodic)
         return dict.fromkeys(self.experts) | {n: known.get(n) for n in self._tried(self.experts)}
+
+    def count_situations(self) -> int:
+        return max(1, len(self.progress.atlas.places))
 
     def _tried(self, experts: Sequence[str]) -> list[str]:
         return [name for name in experts if self.knowledge[name].last_scored_in is not None]

@@ -51,7 +51,8 @@ def watch_exit(run: Run, place: Place, stretch: Stretch, exit: Situation) -> Non
 
 def is_outbid(run: Run, place: Place, stretch: Stretch) -> bool:
     """Whether a slump has put another expert's bound above the driver's."""
-    if stretch.pace is not Pace.STEPS or run.turn.trial or run.now < run.no_rivals_until:
+    may_not_switch = run.now < run.no_rivals_until or run.budget.debt
+    if stretch.pace is not Pace.STEPS or run.turn.trial or may_not_switch:
         return False
     tilts = run.slump.tilts(run.now)
     return highest_bound(place, stretch.available, stretch.expert, tilts) != stretch.expert

@@ -1,0 +1,149 @@
+"""Refusing parameters that are each valid, but make no sense together."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mdp_expert_selector.control.bans import Bans
+from mdp_expert_selector.control.config import (
+    DEFAULT_FIELD,
+    ONLY_TERM,
+    SIMULATOR_REWARD,
+    LockConfig,
+    SelectorConfig,
+)
+from mdp_expert_selector.declarations import SECONDS, TWISTS
+from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.selection.situation import MAX_FEATURES
+
+
+def check_config(config: SelectorConfig) -> None:
+    _check_experts(config)
+    _check_output(config)
+    _check_situation(config)
+    for name, lock in config.lock.items():
+        _check_lock(config, name, lock)
+    own, initial = config.checkpoint.path, config.checkpoint.initial
+    if own and initial and Path(own).expanduser().resolve() == Path(initial).expanduser().resolve():
+        raise InputError(
+            "checkpoint.initial is never written, so checkpoint.path must be another file"
+        )
+    if config.episode.action and not config.episodic:
+        raise InputError("episode.action needs episodic: true")
+    if config.lockstep:
+        _check_lockstep(config)
+    elif not config.action.forwards:
+        _check_naming_only(config)
+
+
+def _check_experts(config: SelectorConfig) -> None:
+    if not config.experts:
+        raise InputError(
+            "no experts: set the parameter 'experts' to a list such as [careful, fast]. In a file, "
+            "put it under '/**/selector:' and 'ros__parameters:', which holds in any namespace"
+        )
+    if config.pin and config.pin not in config.experts:
+        raise unknown("expert to pin:", config.pin, config.experts)
+    if config.pin and not config.expert[config.pin].enabled:
+        raise InputError(f"{config.pin} cannot be both pinned and disabled; clear pin first")
+    has_labels = any(feature.is_label for feature in config.situation.values())
+    for name, expert in config.expert.items():
+        _check_can_be_forwarded(config, f"expert.{name}", expert.type)
+        if expert.not_in and not has_labels:
+            raise InputError(
+                f"expert.{name}.not_in needs a label to go by. List a feature in 'situations' "
+                "that is text, a bool or an integer, and has no resolution"
+            )
+
+
+def _check_can_be_forwarded(config: SelectorConfig, label: str, kind: str) -> None:
+    output = config.action.type
+    if kind != output and (config.lockstep or {kind, output} != TWISTS):
+        raise InputError(
+            f"{label}.type is {kind}, but action.type is {output}. They must be equal, except "
+            "that Twist and TwistStamped mix when free-running"
+        )
+
+
+def _check_output(config: SelectorConfig) -> None:
+    drives_by_twists = config.action.type in TWISTS and not config.lockstep
+    if config.action.either_twist and (not drives_by_twists or config.action.stop):
+        raise InputError("action.either_twist is for twists, without lockstep or action.stop")
+    if config.handover.is_on and not drives_by_twists:
+        raise InputError(
+            "handover.linear_acceleration and handover.angular_acceleration need an action.type "
+            f"of {' or '.join(sorted(TWISTS))}, without lockstep"
+        )
+
+
+def _check_situation(config: SelectorConfig) -> None:
+    if sum([1 if f.is_label else 2 for f in config.situation.values()]) > MAX_FEATURES:
+        raise InputError(
+            f"situations may list {MAX_FEATURES} features, of which each that has a resolution "
+            "counts twice"
+        )
+    for feature in config.situation.values():
+        if feature.frame and feature.is_label:
+            raise InputError(
+                f"{feature.label}.resolution must be above 0, such as 2.0 for cells of 2 m, "
+                "because a frame gives a position"
+            )
+        if feature.frame and feature.field != DEFAULT_FIELD:
+            raise InputError(f"give either {feature.label}.frame or {feature.label}.field")
+        if feature.frame.strip("/") == feature.fixed_frame.strip("/"):
+            raise InputError(
+                f"{feature.label}.frame and {feature.label}.fixed_frame must be two frames, such "
+                "as base_link and map"
+            )
+
+
+def _check_lock(config: SelectorConfig, name: str, lock: LockConfig) -> None:
+    label = f"lock.{name}"
+    if not lock.is_flag and lock.timeout < SECONDS[0]:
+        raise InputError(f"{label}.timeout must be at least {SECONDS[0]}, unless it is a Bool")
+    if bool(lock.experts) != (lock.effect == "bar"):
+        raise InputError(
+            f"{label}.effect bar and {label}.experts go together. The latter lists whom it bars, "
+            f"from: {', '.join(config.experts)}"
+        )
+    with located(f"{label}.experts"):
+        for stranger in set(lock.experts) - set(config.experts):
+            raise unknown("expert", stranger, config.experts)
+    if lock.forwards:
+        _check_can_be_forwarded(config, label, lock.type)
+        if name in config.experts:
+            raise InputError(f"locks: {name} drives, so it needs a name that no expert has")
+
+
+def _check_naming_only(config: SelectorConfig) -> None:
+    if config.observation.type or any(lock.takes_the_wheel for lock in config.lock.values()):
+        raise InputError(
+            "with action.type none nothing can be stopped: remove observation, and give each "
+            "lock the effect bar, no_trials or no_learning"
+        )
+    barrable = Bans(config).barrable
+    if barrable and config.allowed <= barrable:
+        raise InputError(
+            "with action.type none nothing can be stopped, so one expert that is enabled, or the "
+            "pinned one, must have no not_in and be in no lock's experts"
+        )
+
+
+def _check_lockstep(config: SelectorConfig) -> None:
+    observation = config.observation
+    if not observation.type:
+        raise InputError("lockstep needs observation.type, because observations pace the steps")
+    if config.locks or config.rewards or config.episode.action or not config.action.forwards:
+        raise InputError(
+            "locks, rewards, episode.action and action.type none do not work in lockstep"
+        )
+    if config.reward.terms[ONLY_TERM].mode not in ("samples", "events"):
+        raise InputError("reward.mode must be samples or events in lockstep")
+    if config.episodic and not config.reward.ends_episodes:
+        raise InputError(f"episodes in lockstep end by the flags of a {SIMULATOR_REWARD} reward")
+    for feature in config.situation.values():
+        if feature.frame or (feature.topic, feature.type) != (observation.topic, observation.type):
+            raise InputError(
+                f"in lockstep, {feature.label}.field is a field of the observation. Leave out "
+                "its topic, type and frame"
+            )

@@ -1,0 +1,41 @@
+"""Noticing that the robot has nothing to do. What it earns then says nothing of the experts."""
+
+from __future__ import annotations
+
+import math
+
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import SelectorConfig
+
+LONGEST_AFTERMATH = 30.0  # seconds; unloading may take this long, and then confirm a delivery
+
+
+class Standstill:
+    """It begins when the last of the live experts stops suggesting that the robot move."""
+
+    def __init__(self, config: SelectorConfig, clock: Clock) -> None:
+        self.mover = ""
+        """The expert that last moved the robot."""
+        self._clock = clock
+        self._patience = config.reward.standstill if config.action.forwards else 0.0
+        self._moves_until = dict.fromkeys(config.experts, 0.0)
+
+    def heard(self, expert: str, is_stop: bool, live_until: float) -> None:
+        if not is_stop:
+            self._moves_until[expert] = live_until
+        elif self._moves_until[expert] > self._clock.now:
+            self._moves_until[expert] = self._clock.now
+
+    @property
+    def has_lasted(self) -> bool:
+        return self._seconds() >= self._patience
+
+    def cause_of_events(self, driver: str) -> str:
+        """While the robot stands it is whoever brought it there, and after a while nobody."""
+        seconds = self._seconds()
+        if seconds < 0:
+            return driver
+        return "" if seconds >= self._patience + LONGEST_AFTERMATH else self.mover or driver
+
+    def _seconds(self) -> float:
+        return self._clock.now - max(self._moves_until.values()) if self._patience else -math.inf

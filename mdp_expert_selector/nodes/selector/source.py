@@ -1,0 +1,106 @@
+"""An input whose type, and whose publishers' QoS, may have to be found on the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.nodes.selector.inputs import Inputs
+from mdp_expert_selector.problems import Problem
+
+
+class Channel(NamedTuple):
+    """The QoS of one subscription. In this order, each hears the publishers of the next."""
+
+    reliable: bool = False
+    latched: bool = False
+
+
+Receiver = Callable[[Channel], Callable[[bytes], None]]
+
+
+def channel_of(publisher: Any) -> Channel:
+    """The best on which it can be heard."""
+    profile = publisher.qos_profile
+    reliable = profile.reliability == ReliabilityPolicy.RELIABLE
+    return Channel(reliable, reliable and profile.durability == DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def one_for_each(publishers: Sequence[Any]) -> set[Channel]:
+    """For a state: nothing that is latched or resent is missed, but a message may come twice."""
+    return set(map(channel_of, publishers))
+
+
+def one_for_all(publishers: Sequence[Any]) -> set[Channel]:
+    """Each message comes once, and in order."""
+    return {min(map(channel_of, publishers))} if publishers else set()
+
+
+class Source:
+    """A mistake is raised at once if the type is given, and is otherwise a problem when found.
+
+    Args:
+        prepare: Is given the type, and raises InputError if that will not do.
+        channels: Those to subscribe on, given the publishers.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        label: str,
+        topic: str,
+        kind: str,
+        prepare: Callable[[str], Receiver],
+        channels: Callable[[Sequence[Any]], Collection[Channel]],
+        depth: int,
+        is_optional: bool = False,
+    ) -> None:
+        self.label, self.kind = label, kind
+        self.is_published = False
+        self.mistake = ""
+        self._inputs, self._topic, self._depth = inputs, topic, depth
+        self._prepare, self._channels, self._is_optional = prepare, channels, is_optional
+        self._receiver = prepare(kind) if kind else None
+        self._subscriptions: dict[Channel, Any] = {}
+        inputs.name(label, topic, kind)
+        self.connect()
+
+    def connect(self) -> None:
+        if self._receiver is None:
+            self._find_type()
+        if self._receiver is None:
+            return
+        publishers = self._inputs.publishers(self.label)
+        self.is_published = bool(publishers)
+        wanted = self._channels(publishers) or [*self._subscriptions]
+        for channel in self._subscriptions.keys() - wanted:
+            self._inputs.drop(self._subscriptions.pop(channel))
+        for channel in set(wanted) - self._subscriptions.keys():
+            receive, profile = self._receiver(channel), qos(self._depth, *channel)
+            self._subscriptions[channel] = self._inputs.listen(
+                self.label, self._topic, self.kind, receive, profile
+            )
+
+    def inspect(self) -> list[Problem]:
+        self.connect()
+        if self.mistake:
+            return [Problem(self.mistake, is_error=True)]
+        if self.is_published or self._is_optional:
+            return []
+        what = "the reward" if self.label == "reward" else self.label
+        return [self._inputs.unpublished(self.label, what)]
+
+    def _find_type(self) -> None:
+        kinds, self.mistake = self._inputs.published_types(self.label), ""
+        if len(kinds) > 1:
+            self.mistake = f"{self.label}.type is needed. Choose from: {', '.join(kinds)}"
+        elif kinds:
+            try:
+                self._receiver, self.kind = self._prepare(kinds[0]), kinds[0]
+                self._inputs.name(self.label, self._topic, self.kind)
+            except InputError as error:
+                self.mistake = str(error)
