@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 
 from mdp_expert_selector import __version__
-from mdp_expert_selector.cli import demo, gittins, replay, report, reproduce, simulate
+from mdp_expert_selector.cli import check, demo, gittins, replay, report, reproduce, simulate
 from mdp_expert_selector.cli.terminal import printable_data
 from mdp_expert_selector.errors import InputError, printable
 
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, simulate, reproduce, gittins, report, replay):
+    for module in (demo, check, simulate, reproduce, gittins, report, replay):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
@@ -44,4 +44,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    return 1 if result.get("confirmed") is False else 0
+    return 1 if result.get("confirmed") is False or result.get("ok") is False else 0

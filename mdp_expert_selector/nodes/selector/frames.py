@@ -44,6 +44,10 @@ class Frames:
                 matters |= child in self._needed
         return matters
 
+    def names(self) -> list[str]:
+        names = {*self._links, *(link.parent for link in self._links.values())}
+        return sorted(name.decode(errors="replace") for name in names)
+
     def position(self, now: float) -> tuple[float, float] | None:
         up, down = self._ancestry(self._frame), self._ancestry(self._fixed)
         self._needed = {*up, *down}

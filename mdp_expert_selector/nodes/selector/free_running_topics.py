@@ -21,18 +21,17 @@ from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import age_of
 from mdp_expert_selector.nodes.selector.commands import Translate
-from mdp_expert_selector.nodes.selector.feature_topics import feature_sources
+from mdp_expert_selector.nodes.selector.feature_topic import feature_topic
 from mdp_expert_selector.nodes.selector.handover import Handover
 from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs, type_of
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
 from mdp_expert_selector.nodes.selector.lock_topics import LockTopics
 from mdp_expert_selector.nodes.selector.outputs import CommandOutput, NameOutput
+from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
-
-SEARCH_PERIOD = 0.1  # seconds; a publisher that has just started is not kept waiting for longer
 
 
 class FreeRunningTopics:
@@ -75,10 +74,11 @@ class FreeRunningTopics:
             for name, term in config.reward.terms.items()
         }
         self._published_terms: set[str] = set()
-        self._sources = [*self._terms.values()]
-        for name, feature in config.situation.items():
-            on_reading = partial(self._on_feature, name)
-            self._sources += feature_sources(self._inputs, feature, on_reading, self._now)
+        self._features = [
+            feature_topic(self._inputs, feature, partial(self._on_feature, name), self._now)
+            for name, feature in config.situation.items()
+        ]
+        self._sources = [*self._terms.values(), *(s for f in self._features for s in f.sources)]
         node.every(SEARCH_PERIOD, self._search)
         if (observation := config.observation).type:
             self._inputs.listen(
@@ -105,6 +105,7 @@ class FreeRunningTopics:
         mistyped = inputs.wrong_types()
         problems = [*mistyped.values(), *self._locks.inspect(mistyped), *self._output.inspect()]
         problems += [problem for source in self._sources for problem in source.inspect()]
+        problems += [problem for feature in self._features for problem in feature.problems()]
         self._published_terms = {name for name, term in self._terms.items() if term.is_published}
         self._tell_connections()
         needed = {}

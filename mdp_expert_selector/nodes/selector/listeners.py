@@ -68,7 +68,9 @@ class Listeners:
         for ours in self._ours[:1]:
             verdict, reason = qos_check_compatible(ours.qos_profile, listener.qos_profile)
             if verdict == QoSCompatibility.ERROR:
-                return f"{opening}: {reason.removeprefix('ERROR: ').partition(';')[0]}"
+                return (
+                    f"{opening}: {reason.removeprefix('ERROR: ').partition(';')[0]}. Relax its QoS"
+                )
         return ""
 
     def _is_namesake(self, endpoint: Any) -> bool:

@@ -12,6 +12,8 @@ from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.problems import Problem
 
+SEARCH_PERIOD = 0.1  # seconds; a publisher that has just started is not kept waiting for longer
+
 
 class Channel(NamedTuple):
     """The QoS of one subscription. In this order, each hears the publishers of the next."""

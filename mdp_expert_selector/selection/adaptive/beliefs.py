@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from mdp_expert_selector.selection.adaptive.place import Belief, Place
@@ -13,8 +14,9 @@ EXPLORATION = 0.7  # a bound widens with the logarithm of how much less is known
 SHARED_EXPLORATION = 1.0  # more so for what its group lacks, since all of the group gains by it
 LEAST_WIDTH = 0.4  # in variances, so that of two equally good experts the less known is tried
 PROOF = 1.4  # standard errors; experts are ranked for the lead by their means less this
-SHOWN = 1.0
-STAY = 0.0
+# Under a budget, a rival must be this many standard errors above the baseline to lead. With rare
+# pay a budget buys only a dozen trials an hour, so more doubt would leave their gain unused.
+SHOWN, SHOWN_IF_PAY_IS_RARE = 1.0, 0.5
 COMEBACK = 0.1  # of how far it was behind; so a fall that levels all experts dethrones nobody
 LEAST_FREEDOM = 1e-3  # keeps the effect of a lone expert finite; it has almost no weight
 
@@ -86,13 +88,21 @@ def leader_of(place: Place, beliefs: Mapping[str, Belief], available: Sequence[s
     return best if is_ahead else leader
 
 
-def proven_leader(place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]) -> str:
-    """The baseline, which is the first available, until another is shown to be better."""
+def election(has_budget: bool, pay_is_rare: bool) -> Elect:
+    if not has_budget:
+        return leader_of
+    return partial(_proven_leader, SHOWN_IF_PAY_IS_RARE if pay_is_rare else SHOWN)
+
+
+def _proven_leader(
+    doubt: float, place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]
+) -> str:
+    """The baseline, which is the first available, unless another is shown to be better."""
     baseline = beliefs[available[0]]
-
-    def is_proven(name: str) -> bool:
-        mean, error, _ = beliefs[name]
-        doubt = STAY if name == place.leader else SHOWN
-        return mean - baseline.mean > doubt * math.hypot(error, baseline.error)
-
-    return leader_of(place, beliefs, list(filter(is_proven, available)) or available[:1])
+    proven = [
+        name
+        for name in available
+        if beliefs[name].mean - baseline.mean
+        > doubt * math.hypot(beliefs[name].error, baseline.error)
+    ]
+    return leader_of(place, beliefs, proven or available[:1])

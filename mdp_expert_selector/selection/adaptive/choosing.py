@@ -11,16 +11,14 @@ from mdp_expert_selector.selection.adaptive.planning import Scene
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
-GO_ON = 0
-
 
 def choose(run: Run, scene: Scene) -> Choice:
-    turn, leader = run.turn, scene.leader
+    """First the operator's limits."""
+    leader = scene.leader
     if holder := run.hold.holder(scene.available):
-        return Choice(holder, Reason.LEADS if holder == leader else turn.trial or Reason.TOO_SOON)
+        return Choice(holder, Reason.LEADS if holder == leader else Reason.TOO_SOON)
     if run.budget.debt or not scene.limits.trial_share:
-        on_trial = turn.expert if turn.losing_steps and turn.losing_steps < GO_ON else leader
-        scene = scene._replace(available=[n for n in scene.available if n in (leader, on_trial)])
+        scene = scene._replace(available=[leader])
     return _choose_freely(run, scene)
 
 

@@ -160,6 +160,7 @@ _STRETCH = Layout(
     available=list_of(TEXT),
     pace=by_value(Pace),
     is_whole=FLAG,
+    is_capped=FLAG,
     expected=optional(REAL),
     to_beat=optional(REAL),
     recovery=optional(Layout(Recovery, **_reals("recent", "level"))),

@@ -17,8 +17,7 @@ from mdp_expert_selector.selection.strategy import Choice, Reason
 FIRST = 3  # steps; a first look is short, since the expert may be very bad
 SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
 OVERDUE = 2  # times the usual visit or wait; then a stuck robot gets a new choice
-BRIEF = 40
-LATE = 2
+BRIEF = 40  # steps; a budget goes further in many short trials, unless pay is rare
 TRIALS = (Reason.TRIAL, Reason.LONG_TRIAL)
 
 
@@ -57,12 +56,8 @@ def plan(run: Run, scene: Scene, choice: Choice, inherits: bool) -> Stretch:
     stretch.cap(cap - turn.losing_steps)
     if reason is Reason.TOO_SOON:
         stretch.cap(run.hold.steps_left)
-        stretch.is_whole = False
-    if limits.has_budget and stretch.limit > BRIEF and not terms.pay_is_rare:
-        stretch.cap(BRIEF)
-        stretch.is_whole = False
-    if limits.has_budget and terms.pay_is_rare and terms.pace is Pace.VISITS:
-        stretch.cap(int(LATE * terms.length) + FIRST)
+    elif limits.has_budget and not terms.pay_is_rare:
+        stretch.cap(max(BRIEF, 2 * stretch.settling))
     is_soon_over = terms.pace is Pace.VISITS and terms.length < 2 * TICK
     if leader in place.arms and reason is not Reason.LONG_TRIAL and not is_soon_over:
         stretch.to_beat = place.arms[leader].mean

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mdp_expert_selector.selection.adaptive.assessment import assess
-from mdp_expert_selector.selection.adaptive.beliefs import leader_of, proven_leader
+from mdp_expert_selector.selection.adaptive.beliefs import election, leader_of
 from mdp_expert_selector.selection.adaptive.place import Belief, Place
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.situation import BLIND, Situation
@@ -31,7 +31,7 @@ def proven_best(
         if place.leader in among:
             return place.leader
         beliefs = assess(run.atlas, place, experts, run.terms(place, episodic)).fit.beliefs
-        return proven_leader(place, beliefs, among)
+        return election(True, run.pay_is_rare)(place, beliefs, among)
     beliefs, baseline = run.atlas.overall.beliefs(), among[0]
     floors = {name: 2 * mean - bound for name, (mean, _, bound) in beliefs.items() if name in among}
     if baseline in beliefs:

@@ -13,7 +13,7 @@ from typing import Any
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.adaptive import reading
 from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
-from mdp_expert_selector.selection.adaptive.beliefs import leader_of, proven_leader
+from mdp_expert_selector.selection.adaptive.beliefs import Elect, election
 from mdp_expert_selector.selection.adaptive.choosing import choose
 from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.locating import locate
@@ -62,7 +62,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
                 f"{self.name}.min_turn_steps ({limits.min_turn_steps}) must not be above "
                 f"{self.name}.max_trial_steps ({limits.max_trial_steps})"
             )
-        self._limits, self._elect = limits, proven_leader if limits.has_budget else leader_of
+        self._limits = limits
         self._is_episodic = self.mode is Mode.EPISODES
         self._names = frozenset(self.experts)
         if (stretch := self.progress.stretch) and stretch.is_rival:
@@ -116,6 +116,10 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if is_news and run.terms(place, episodic=False).pace is Pace.PAYMENTS:
             run.atlas.forget(place, self.experts)
             run.atlas.noise.steps = 0.0
+
+    @property
+    def _elect(self) -> Elect:
+        return election(self._limits.has_budget, self.progress.pay_is_rare)
 
     def _may_refresh(self) -> bool:
         return self._is_episodic or self.progress.afford_refresh()
@@ -191,10 +195,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         run.turn.add(stretch)
         run.budget.spend(stretch.steps, stretch.is_rival, self._limits.trial_share)
         run.hold.pass_steps(stretch.steps)
-        is_capped = run.turn.losing_steps >= self._limits.max_trial_steps or (
-            stretch.is_rival and self._limits.has_budget and not stretch.is_whole
-        )
-        is_overdue = stretch.steps >= stretch.limit and not is_capped
+        is_overdue = stretch.steps >= stretch.limit and not stretch.is_capped
         if arrived is None and stretch.pace is Pace.VISITS and is_overdue:
             arrived = visit.situation  # An overdue visit has led back to where it began.
         if arrived is not None:

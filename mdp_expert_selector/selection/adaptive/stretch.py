@@ -23,6 +23,8 @@ class Stretch:
     expected: float | None
     """The expert's reward per step here so far."""
     limit: int = 1
+    is_capped: bool = False
+    """Whether that is an operator's limit, which says nothing of the expert."""
     to_beat: float | None = None
     """The leader's, if this is a rival that may be given up."""
     settling: int = 0
@@ -37,6 +39,7 @@ class Stretch:
     watched_reward: float = 0.0
 
     def cap(self, steps: int) -> None:
+        self.is_capped |= steps < self.limit
         self.limit = max(1, min(self.limit, steps))
 
     def is_hopeless(self, upside: float) -> bool:

@@ -1,0 +1,1 @@
+"""Listening to a robot as a selector would, and saying what would not work."""

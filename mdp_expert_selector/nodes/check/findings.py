@@ -1,0 +1,30 @@
+"""What a check has to say."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Row:
+    """One input, named by its group of parameters."""
+
+    name: str
+    topic: str = ""
+    type: str = ""
+    rate: float | None = None
+    value: str = ""
+    per_second: float | None = None
+    """What a term adds to the reward."""
+    share: float | None = None
+    """The size of that, as a part of all the terms'."""
+
+
+@dataclass
+class Findings:
+    inputs: list[Row] = field(default_factory=list)
+    output: Row = field(default_factory=lambda: Row("action"))
+    listeners: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """What would not work, each with its cure."""
+    warnings: list[str] = field(default_factory=list)

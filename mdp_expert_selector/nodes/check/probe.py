@@ -1,0 +1,107 @@
+"""A hidden node with all the subscriptions of a selector, and none of its outputs."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from rclpy.parameter import Parameter
+from std_msgs.msg import Empty
+
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.situation import Reading
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.check.tally import TalliedInputs
+from mdp_expert_selector.nodes.common.base import BaseNode
+from mdp_expert_selector.nodes.selector.feature_topic import (
+    FieldFeature,
+    FrameFeature,
+    feature_topic,
+)
+from mdp_expert_selector.nodes.selector.inputs import type_of
+from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
+from mdp_expert_selector.nodes.selector.term_topic import TermTopic
+
+
+class Probe(BaseNode):
+    """It listens for some seconds, calls `conclude` while the graph is still there, and ends."""
+
+    def __init__(
+        self,
+        config: SelectorConfig,
+        namespace: str,
+        use_sim_time: bool,
+        seconds: float,
+        conclude: Callable[[Probe], None],
+    ) -> None:
+        overrides = [Parameter("use_sim_time", value=use_sim_time)]
+        super().__init__(
+            f"_check_{os.getpid()}", namespace=namespace, parameter_overrides=overrides
+        )
+        self.config, self.use_sim_time = config, use_sim_time
+        self.now = self.seconds if use_sim_time else time.monotonic
+        self.began = 0.0
+        self.inputs = TalliedInputs(self, self.now)
+        self.sources: dict[str, Source] = {}
+        self.refusals: list[str] = []
+        """What a selector would not start with."""
+        self.terms: dict[str, TermTopic] = {}
+        self.amounts: defaultdict[str, list[float]] = defaultdict(list)
+        self.features: dict[str, FieldFeature | FrameFeature] = {}
+        self.readings: dict[str, Reading] = {}
+        self.stand_in = self.advertise(Empty, "~/qos", latched=not config.action.forwards)
+        for subscribe in self._subscribers():
+            try:
+                self.sources.update({source.label: source for source in subscribe()})
+            except InputError as error:
+                self.refusals.append(str(error))
+        self.every(SEARCH_PERIOD, partial(self._search, seconds, conclude))
+
+    def _subscribers(self) -> list[Callable[[], Sequence[Source]]]:
+        config, plain = self.config, []
+        if config.action.forwards:
+            plain += [(f"expert.{n}", each.topic, each.type) for n, each in config.expert.items()]
+        plain += [(f"lock.{name}", lock.topic, lock.type) for name, lock in config.lock.items()]
+        if config.observation.type:
+            plain.append(("observation", config.observation.topic, config.observation.type))
+        if action := config.episode.action:
+            plain.append(
+                ("episode.action", f"{action}/_action/status", "action_msgs/msg/GoalStatusArray")
+            )
+        elif config.episodic and not config.reward.ends_episodes:
+            plain.append(("episode_end", "episode_end", "std_msgs/msg/Empty"))
+        return [
+            *(partial(self._plain, *where) for where in plain),
+            *(partial(self._term, name) for name in config.reward.terms),
+            *(partial(self._feature, name) for name in config.situation),
+        ]
+
+    def _plain(self, label: str, topic: str, kind: str) -> list[Source]:
+        def prepare(kind: str) -> Receiver:
+            type_of(label, kind)
+            return lambda _: lambda data: None
+
+        return [Source(self.inputs, label, topic, kind, prepare, one_for_all, depth=10)]
+
+    def _term(self, name: str) -> list[Source]:
+        term, amounts = self.config.reward.terms[name], self.amounts[name]
+        self.terms[name] = TermTopic(self.inputs, self.config, term, lambda v, _: amounts.append(v))
+        return [self.terms[name].source]
+
+    def _feature(self, name: str) -> list[Source]:
+        on_reading: Any = partial(self.readings.__setitem__, name)
+        feature = feature_topic(self.inputs, self.config.situation[name], on_reading, self.now)
+        self.features[name] = feature
+        return feature.sources
+
+    def _search(self, seconds: float, conclude: Callable[[Probe], None]) -> None:
+        self.began = self.began or self.now()
+        for source in self.sources.values():
+            source.connect()
+        if self.uptime() >= seconds and not self.finished:
+            self.finished = True
+            conclude(self)

@@ -1,0 +1,47 @@
+"""Subscriptions that count what comes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mdp_expert_selector.nodes.common.base import BaseNode
+from mdp_expert_selector.nodes.selector.inputs import Inputs
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    first: float = 0.0
+    last: float = 0.0
+    latest: bytes = b""
+
+    @property
+    def rate(self) -> float | None:
+        """In Hz, if enough has come to tell."""
+        return (self.count - 1) / (self.last - self.first) if self.last > self.first else None
+
+
+class TalliedInputs(Inputs):
+    def __init__(self, node: BaseNode, now: Callable[[], float]) -> None:
+        super().__init__(node)
+        self._now = now
+        self._tallies: defaultdict[str, list[Tally]] = defaultdict(list)
+
+    def listen(
+        self, label: str, topic: str, kind: str, callback: Callable[[Any], None], profile: Any
+    ) -> Any:
+        self._tallies[label].append(tally := Tally())
+
+        def receive(data: bytes) -> None:
+            tally.count, tally.last, tally.latest = tally.count + 1, self._now(), data
+            tally.first = tally.first or tally.last
+            callback(data)
+
+        return super().listen(label, topic, kind, receive, profile)
+
+    def tally(self, label: str) -> Tally:
+        """That of the subscription that heard most."""
+        return max(self._tallies[label], key=lambda tally: tally.count, default=Tally())

@@ -1,0 +1,236 @@
+"""From what a probe has heard to findings."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import statistics
+from collections.abc import Callable
+
+from mdp_expert_selector.control.config import FeatureConfig, TermConfig
+from mdp_expert_selector.control.roster import REFUSALS
+from mdp_expert_selector.control.situation import Feature
+from mdp_expert_selector.declarations import TWISTS
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.check.findings import Findings, Row
+from mdp_expert_selector.nodes.check.probe import Probe
+from mdp_expert_selector.nodes.common.messages import (
+    as_number,
+    field_path,
+    has_header,
+    is_number,
+    leaves,
+)
+from mdp_expert_selector.nodes.common.serialized import age_of, read_or_none
+from mdp_expert_selector.nodes.selector.commands import stop_message, translator
+from mdp_expert_selector.nodes.selector.inputs import check_topics_differ, type_of
+from mdp_expert_selector.nodes.selector.listeners import Listeners
+from mdp_expert_selector.nodes.selector.outputs import CONTROLLER_SELECTOR
+from mdp_expert_selector.record.events import Cause
+
+MOST_SHOWN = 4  # fields of a command, or topics that may have been meant
+
+
+def judge(probe: Probe, findings: Findings) -> None:
+    config, verdict = probe.config, _Verdict(probe, findings)
+    findings.errors += probe.refusals
+    if probe.use_sim_time and not probe.seconds():
+        findings.errors.append("/clock is silent. Start the simulator, or remove use_sim_time")
+    for name in config.experts:
+        verdict.expert(name)
+    for name, term in config.reward.terms.items():
+        verdict.term(name, term)
+    verdict.shares()
+    for name, feature in config.situation.items():
+        verdict.feature(name, feature)
+    for name in config.locks:
+        verdict.lock(name)
+    verdict.others()
+    verdict.output()
+
+
+class _Verdict:
+    def __init__(self, probe: Probe, findings: Findings) -> None:
+        self._probe, self._config, self._findings = probe, probe.config, findings
+        self._error, self._warn = findings.errors.append, findings.warnings.append
+        self._mistyped = probe.inputs.wrong_types()
+
+    def expert(self, name: str) -> None:
+        expert, label = self._config.expert[name], f"expert.{name}"
+        if row := self._row(label, is_needed=expert.enabled):
+            if not self._probe.inputs.tally(label).count:
+                self._warn(f"{label} is silent. It can drive only while it publishes")
+            self._check_command(row, expert.timeout)
+            self._check_rate(row, expert.timeout)
+
+    def term(self, name: str, term: TermConfig) -> None:
+        probe, reward = self._probe, self._config.reward
+        is_needed = reward.is_per_second or not self._config.episode.action
+        if not (row := self._row(term.label, is_needed)):
+            return
+        amounts, is_heard = probe.amounts[name], probe.inputs.tally(term.label).count
+        usable = [amount for amount in amounts if math.isfinite(amount)]
+        row.value = f"{probe.terms[name].reading:.4g}" if is_heard else ""
+        if amounts and not usable:
+            self._error(f"{term.label}.field {term.field} is not a number. Choose another field")
+        elif not term.is_level:
+            seconds = max(probe.now() - probe.began, reward.period)
+            row.per_second = term.weight * sum(usable) / seconds + 0.0
+        elif usable:
+            row.per_second = term.weight * statistics.fmean(usable) + 0.0
+        elif not self._config.episodic:
+            self._error(
+                f"{term.label} sent no sample, so nothing would be learned. If it speaks only when "
+                f"something happens, set {term.label}.mode to events. If it is slow, "
+                "give check more --seconds"
+            )
+
+    def shares(self) -> None:
+        rows = [row for row in self._findings.inputs if row.per_second is not None]
+        total = sum([abs(row.per_second or 0.0) for row in rows])
+        for row in rows if total else ():
+            row.share = abs(row.per_second or 0.0) / total
+
+    def feature(self, name: str, config: FeatureConfig) -> None:
+        if not (row := self._row(config.label)):
+            return
+        feature, reading = Feature(config, margin=0.0), self._probe.readings.get(name)
+        feature.heard(reading, 0.0)
+        cells = ", ".join(map(str, feature.labels))
+        if problems := self._probe.features[name].problems():
+            self._findings.errors += [problem.text for problem in problems]
+        elif feature.is_known:
+            at = (
+                ", ".join(f"{value:.4g}" for value in reading) if isinstance(reading, tuple) else ""
+            )
+            row.value = f"{at}: cell {cells}" if at else cells
+            self._check_rate(row, config.timeout or math.inf)
+        elif config.frame:
+            self._error(
+                f"{config.label}: TF does not join {config.frame} to {config.fixed_frame}. "
+                "Start the localization"
+            )
+        elif name in self._probe.readings:
+            self._error(f"{config.label}.field {config.field} has no usable value. Choose another")
+        else:
+            bars = config.is_label and any(each.not_in for each in self._config.expert.values())
+            (self._error if bars else self._warn)(
+                f"{config.label} is silent, so it would be unknown{' and bar experts' * bars} "
+                "until it speaks. Publish it latched (reliable and transient local), or repeat it"
+            )
+
+    def lock(self, name: str) -> None:
+        lock, label = self._config.lock[name], f"lock.{name}"
+        cure = f", or set {label}.optional" if lock.is_flag else ""
+        if not (row := self._row(label, lock.is_flag and not lock.optional, cure)):
+            return
+        latest = self._probe.inputs.tally(label).latest
+        if lock.forwards:
+            self._check_command(row, lock.timeout)
+        if lock.is_flag:
+            flag = read_or_none(latest, type_of(label, lock.type)) if latest else None
+            row.value = str(flag.data).lower() if flag else ""
+            if lock.timeout and not latest:
+                self._error(
+                    f"{label} is silent, and so engaged. Publish it, or set its timeout to 0"
+                )
+            self._check_rate(row, lock.timeout or math.inf)
+        if row.value == "true" if lock.is_flag else latest:
+            self._warn(f"{label} is engaged now, with the effect {lock.effect}")
+
+    def others(self) -> None:
+        if row := self._row("observation"):
+            if not self._probe.inputs.tally("observation").count:
+                self._error("the observation is silent, so nothing would drive. Start its sensor")
+            if not self._config.lockstep:
+                self._check_rate(row, self._config.observation.timeout)
+        self._row("episode.action")
+        self._row("episode_end")
+
+    def output(self) -> None:
+        probe, action, row = self._probe, self._config.action, self._findings.output
+        row.topic = probe.full_topic(action.topic if action.forwards else CONTROLLER_SELECTOR)
+        row.type = action.type if action.forwards else "std_msgs/msg/String"
+        listeners = Listeners(probe, row.topic, row.type, probe.stand_in.topic_name)
+        if action.either_twist and listeners.types == TWISTS - {row.type}:
+            row.type = listeners.types.pop()
+            listeners = Listeners(probe, row.topic, row.type, probe.stand_in.topic_name)
+        self._findings.listeners = listeners.hearing
+        if not listeners.types:
+            heard = self._alike(row.topic, row.type, probe.count_subscribers)
+            self._error(
+                f"nothing listens to the output {row.topic}. "
+                f"Start the base, or correct action.topic{heard}"
+            )
+        else:
+            self._findings.errors += [problem.text for problem in listeners.problems()]
+        if action.forwards:
+            self._findings.errors += [problem.text for problem in listeners.rivals(but="selector")]
+            try:
+                check_topics_differ(probe, self._config)
+                type_of("action", action.type)
+                if not self._config.lockstep:
+                    stop_message(action.type, action.stop)
+            except InputError as error:
+                self._error(str(error))
+
+    def _row(self, label: str, is_needed: bool = True, cure: str = "") -> Row | None:
+        """List an input, and return its row if there is a publisher to be heard."""
+        if (source := self._probe.sources.get(label)) is None:
+            return None
+        inputs = self._probe.inputs
+        row = Row(label, inputs.topic(label), source.kind, inputs.tally(label).rate)
+        self._findings.inputs.append(row)
+        if source.mistake:
+            self._error(source.mistake)
+        elif label in self._mistyped:
+            self._error(f"{self._mistyped[label].text}. Make them the same")
+        elif not source.is_published:
+            cure += self._alike(row.topic, row.type, self._probe.count_publishers)
+            key = label if label.startswith("episode") else f"{label}.topic"
+            text = f"{label}: nothing publishes {row.topic}"
+            (self._error if is_needed else self._warn)(
+                f"{text}. Start its node, or correct {key}{cure}"
+            )
+        else:
+            return row
+        return None
+
+    def _alike(self, topic: str, kind: str, count: Callable[[str], int]) -> str:
+        """The topics that may have been meant: those with a like name, or else the same type."""
+        graph = {
+            n: t for n, t in self._probe.get_topic_names_and_types() if n != topic and count(n)
+        }
+        found = difflib.get_close_matches(topic, graph, MOST_SHOWN, cutoff=0.85)
+        found += [name for name in graph if name.rpartition("/")[2] == topic.rpartition("/")[2]]
+        found += [name for name, types in graph.items() if kind in types]
+        return f". There is {', '.join([*dict.fromkeys(found)][:MOST_SHOWN])}" if found else ""
+
+    def _check_rate(self, row: Row, timeout: float) -> None:
+        if row.rate and row.rate * timeout <= 1 and not self._config.lockstep:
+            self._error(
+                f"{row.name} comes every {1 / row.rate:.2g} s, so it would time out. Set "
+                f"{row.name}.timeout above that"
+            )
+
+    def _check_command(self, row: Row, timeout: float) -> None:
+        probe, tally = self._probe, self._probe.inputs.tally(row.name)
+        if not tally.count:
+            return
+        kind, arrived = type_of(row.name, row.type), probe.seconds() - (probe.now() - tally.last)
+        verdict = translator(row.type, row.type, timeout, probe.seconds)(tally.latest)
+        is_stamped = has_header(kind) and not self._config.lockstep
+        if (
+            not isinstance(verdict, Cause)
+            and is_stamped
+            and age_of(tally.latest, arrived) > timeout
+        ):
+            verdict = Cause.OLD_STAMP
+        if isinstance(verdict, Cause):
+            self._error(f"the commands of {row.name} would be dropped: {REFUSALS[verdict]}")
+            return
+        message = read_or_none(tally.latest, kind)
+        paths = [path for path, each in leaves(kind) if is_number(each)]
+        values = {path: as_number(field_path(kind, path).read(message)) for path in paths}
+        shown = [f"{path} {value:.3g}" for path, value in values.items() if abs(value) > 0]
+        row.value = ", ".join(shown[:MOST_SHOWN]) or "zero"

@@ -1,0 +1,91 @@
+"""Hearing one feature of the situation, from a field of a topic or from TF."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from mdp_expert_selector.control.config import FeatureConfig
+from mdp_expert_selector.control.situation import Reading
+from mdp_expert_selector.errors import unknown
+from mdp_expert_selector.nodes.common.serialized import read_or_none
+from mdp_expert_selector.nodes.selector.frames import Frames
+from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
+from mdp_expert_selector.nodes.selector.readers import feature_reader
+from mdp_expert_selector.nodes.selector.source import Receiver, Source, one_for_each
+from mdp_expert_selector.problems import Problem
+
+QUEUE, TF_QUEUE = 10, 100
+
+
+class FieldFeature:
+    def __init__(
+        self, inputs: Inputs, feature: FeatureConfig, on_reading: Callable[[Reading], None]
+    ) -> None:
+        def prepare(kind: str) -> Receiver:
+            read, message_type = feature_reader(feature, kind), type_of(feature.label, kind)
+
+            def receive(data: bytes) -> None:
+                message = read_or_none(data, message_type)
+                on_reading(None if message is None else read(message))
+
+            return lambda _: receive
+
+        where = (feature.label, feature.topic, feature.type)
+        self.sources = [Source(inputs, *where, prepare, one_for_each, QUEUE)]
+
+    def problems(self) -> list[Problem]:
+        return []
+
+
+class FrameFeature:
+    def __init__(
+        self,
+        inputs: Inputs,
+        feature: FeatureConfig,
+        on_reading: Callable[[Reading], None],
+        now: Callable[[], float],
+    ) -> None:
+        type_of(feature.label, feature.type)
+        self._feature, self._on_reading, self._now = feature, on_reading, now
+        self._frames = Frames(feature.frame, feature.fixed_frame, feature.timeout)
+        self.sources = [
+            Source(
+                inputs,
+                feature.label + suffix,
+                feature.topic + suffix,
+                feature.type,
+                partial(self._prepare, bool(suffix)),
+                one_for_each,
+                TF_QUEUE,
+                is_optional=bool(suffix),
+            )
+            for suffix in ("", "_static")
+        ]
+
+    def problems(self) -> list[Problem]:
+        feature, known = self._feature, self._frames.names()
+        return [
+            Problem(f"{feature.label}.{key}: {unknown('frame', name, known)}")
+            for key, name in (("frame", feature.frame), ("fixed_frame", feature.fixed_frame))
+            if known and name.lstrip("/") not in known
+        ]
+
+    def _prepare(self, is_static: bool, _: str) -> Receiver:
+        return lambda _: partial(self._hear, is_static)
+
+    def _hear(self, is_static: bool, data: bytes) -> None:
+        now = self._now()
+        if self._frames.take(data, None if is_static else now):
+            self._on_reading(self._frames.position(now))
+
+
+def feature_topic(
+    inputs: Inputs,
+    feature: FeatureConfig,
+    on_reading: Callable[[Reading], None],
+    now: Callable[[], float],
+) -> FieldFeature | FrameFeature:
+    if feature.frame:
+        return FrameFeature(inputs, feature, on_reading, now)
+    return FieldFeature(inputs, feature, on_reading)
