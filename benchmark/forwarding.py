@@ -4,7 +4,7 @@ import statistics
 import struct
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from mdp_expert_selector.nodes.startup.process import StopRequest
 RATE, SECONDS, ROUNDS = 100, 2, 7
 
 
-def relay(experts: int) -> None:
+def relay(experts: int, others: Mapping[str, type]) -> None:
     """The same subscriptions and executor as the selector's, always forwarding the first expert."""
     stop_requested = StopRequest()
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
@@ -33,7 +33,8 @@ def relay(experts: int) -> None:
     for number in range(experts):
         receive = (lambda _: None) if number else (lambda data: out.publish(data))
         node.create_subscription(TwistStamped, f"e{number}/action", receive, qos(10), raw=True)
-    node.create_subscription(Float64, "reward", lambda _: None, qos(1000))
+    for topic, kind in others.items():
+        node.create_subscription(kind, topic, lambda _: None, qos(1000), raw=True)
     executor.add_node(node)
     while not stop_requested():
         executor.spin_once(timeout_sec=0.05)
@@ -41,12 +42,20 @@ def relay(experts: int) -> None:
     rclpy.shutdown()
 
 
-@contextmanager
-def started(kind: str, experts: int) -> Iterator[psutil.Process]:
+def selector_command(experts: int, *arguments: str) -> list[str]:
     names = ", ".join(f"e{number}" for number in range(experts))
-    selector = [str(Path(sys.executable).with_name("selector_node")), "--ros-args"]
-    selector += ["-p", f"experts:=[{names}]", "-p", "checkpoint.path:=''", "--log-level", "error"]
-    process = psutil.Popen(selector if kind == "ours" else [sys.executable, __file__, str(experts)])
+    command = [str(Path(sys.executable).with_name("selector_node")), "--ros-args"]
+    return [*command, "-p", f"experts:=[{names}]", "--log-level", "error", *arguments]
+
+
+def command_of(kind: str, experts: int) -> list[str]:
+    ours = selector_command(experts, "-p", "checkpoint.path:=''")
+    return ours if kind == "ours" else [sys.executable, __file__, str(experts)]
+
+
+@contextmanager
+def started(command: list[str]) -> Iterator[psutil.Process]:
+    process = psutil.Popen(command)
     try:
         yield process
     finally:
@@ -71,18 +80,22 @@ class Source:
     def send(self, expert: int) -> None:
         self.experts[expert].publish(self._prefix + struct.pack("<d", time.perf_counter()))
 
+    def sense(self, period: int, slot: int) -> None:
+        """What the robot publishes after the expert in one slot of a period."""
+        if period % 10 == slot == 0:
+            self.reward.publish(Float64(data=self._random.random()))
+
     def play(self, seconds: float, rate: float = RATE) -> None:
         """The experts are spread evenly over each period, as independent nodes would be."""
         due, gap = time.perf_counter(), 1 / rate / len(self.experts)
         for period in range(round(seconds * rate)):
             for expert in range(len(self.experts)):
                 self.send(expert)
+                self.sense(period, expert)
                 due += gap
                 self.executor.spin_once(timeout_sec=1e-5)
                 while (left := due - time.perf_counter()) > 0:
                     self.executor.spin_once(timeout_sec=left)
-            if period % 10 == 0:
-                self.reward.publish(Float64(data=self._random.random()))
 
     def warm_up(self) -> None:
         self.delays.clear()
@@ -96,7 +109,7 @@ class Source:
 
 
 def delay(source: Source, kind: str) -> tuple[float, float, float]:
-    with started(kind, len(source.experts)) as process:
+    with started(command_of(kind, len(source.experts))) as process:
         source.warm_up()
         process.cpu_percent()
         source.play(SECONDS)
@@ -106,7 +119,7 @@ def delay(source: Source, kind: str) -> tuple[float, float, float]:
 
 def memory(source: Source) -> list[str]:
     sizes = []
-    with started("ours", len(source.experts)) as process:
+    with started(command_of("ours", len(source.experts))) as process:
         source.warm_up()
         for _ in range(10):
             source.play(100_000 / 32 / 250, rate=250)
@@ -135,4 +148,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    relay(int(sys.argv[1])) if sys.argv[1:] else main()
+    relay(int(sys.argv[1]), {"reward": Float64}) if sys.argv[1:] else main()

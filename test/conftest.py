@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from mdp_expert_selector.nodes.startup.process import keep_traffic_local
 
-collect_ignore = ["robot_rig.py"]  # It has no doctests, and cannot be imported without ROS.
+collect_ignore = ["robot_rig.py", "tf_rig.py"]  # They need packages that may be absent.
 
 keep_traffic_local()
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)

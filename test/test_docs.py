@@ -115,7 +115,7 @@ def test_the_queues_example(capsys):
 @pytest.mark.parametrize(
     ("example", "needs", "arguments"),
     [
-        ("mobile_robot", "irsim", ["--steps-each", "100", "--speedup", "5"]),
+        ("mobile_robot", "irsim", ["--steps", "300", "--speedup", "5"]),
         ("pendulum", "onnxruntime", ["--episodes", "5"]),
     ],
 )

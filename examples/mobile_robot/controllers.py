@@ -55,8 +55,8 @@ class GapFollower(Controller):
 
 def make_controllers() -> dict[str, Controller]:
     return {
+        "filtered": GapFollower(speed=0.7, gain=3.0, median=5),
         "fast": GapFollower(speed=1.0, gain=3.0),
         "gentle": GapFollower(speed=0.5, gain=0.8),
-        "bumper": Controller(speed=0.8, gain=2.0),
-        "filtered": GapFollower(speed=1.0, gain=3.0, median=5),
+        "blind": Controller(speed=0.8, gain=2.0),
     }

@@ -16,10 +16,11 @@ from std_msgs.msg import Bool, Float64
 class RobotNode(Node):
     """Runs on its own timer, `speedup` times faster than life, with whatever command it has."""
 
-    def __init__(self, robot: Robot, speedup: float) -> None:
+    def __init__(self, robot: Robot, steps: int, speedup: float) -> None:
         super().__init__("robot")
         self.robot, self.finished, self._command = robot, False, (0.0, 0.0)
-        kinds = {"clock": Clock, "reward": Float64, "goal": Point, "bumper": Bool}
+        self._steps = steps
+        kinds = {"clock": Clock, "progress": Float64, "goal": Point, "bumper": Bool}
         kinds.update(odom=Odometry, scan=LaserScan)
         self._out = {topic: self.create_publisher(kind, topic, 10) for topic, kind in kinds.items()}
         self.create_subscription(Twist, "cmd_vel", self._on_command, 1)
@@ -29,10 +30,10 @@ class RobotNode(Node):
         self._command = (twist.linear.x, twist.angular.z)
 
     def _step(self) -> None:
-        self.finished = self.robot.condition is None
+        self.finished = self.robot.steps >= self._steps
         if self.finished:
             return
-        reward, senses = self.robot.step(*self._command), self.robot.sense()
+        progress, senses = self.robot.step(*self._command), self.robot.sense()
         clock, odometry = Clock(), Odometry()
         clock.clock.sec, clock.clock.nanosec = divmod(
             self.robot.steps * round(STEP_TIME * 1e9), 10**9
@@ -48,7 +49,7 @@ class RobotNode(Node):
         )
         scan.header.stamp = odometry.header.stamp = clock.clock
         self._out["clock"].publish(clock)
-        self._out["reward"].publish(Float64(data=float(reward)))
+        self._out["progress"].publish(Float64(data=float(progress)))
         self._out["goal"].publish(Point(x=senses.goal[0], y=senses.goal[1]))
         self._out["bumper"].publish(Bool(data=senses.bumped))
         self._out["odom"].publish(odometry)
@@ -59,7 +60,7 @@ class ControllerNode(Node):
     def __init__(self, name: str, controller: Controller) -> None:
         super().__init__(name)
         self._controller, self._latest = controller, {}
-        self._commands = self.create_publisher(Twist, "~/cmd_vel", 1)
+        self._commands = self.create_publisher(Twist, "~/action", 1)
         for kind, topic in ((Odometry, "odom"), (Point, "goal"), (Bool, "bumper")):
             self.create_subscription(kind, topic, lambda m, t=topic: self._latest.update({t: m}), 1)
         self.create_subscription(LaserScan, "scan", self._on_scan, 1)

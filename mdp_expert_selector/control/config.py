@@ -211,6 +211,10 @@ class SelectorConfig:
         locks = {f"lock.{name}": lock for name, lock in self.lock.items() if lock.forwards}
         return {**{f"expert.{name}": expert for name, expert in self.expert.items()}, **locks}
 
+    @property
+    def measured(self) -> list[TermConfig | FeatureConfig]:
+        return [*self.reward.terms.values(), *self.situation.values()]
+
     def make_selector(self) -> Selector:
         own = self.strategy_parameters
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)

@@ -34,7 +34,14 @@ class Inputs:
     def name(self, label: str, topic: str, kind: str) -> None:
         """Make an input known before there is a subscription to it. Its type may be empty."""
         with located(f"{label}.topic"):
-            self._topics[label] = (self._node.full_topic(topic), kind)
+            topic = self._node.full_topic(topic)
+        for other, (its_topic, its_kind) in self._topics.items():
+            if its_topic == topic and len({kind, its_kind} - {""}) > 1:  # DDS would refuse it.
+                raise InputError(
+                    f"{label}.type is {kind}, but {other}.type is {its_kind}, "
+                    f"and both are on {topic}"
+                )
+        self._topics[label] = (topic, kind)
 
     def drop(self, subscription: Any) -> None:
         self._node.destroy_subscription(subscription)
@@ -88,3 +95,8 @@ def check_topics_differ(node: BaseNode, config: SelectorConfig) -> None:
     for label, source in config.command_sources.items():
         if users.setdefault(topic := node.full_topic(source.topic), label) != label:
             raise InputError(f"{label}.topic and {users[topic]}.topic are both {topic}")
+    for each in config.measured:
+        if config.action.either_twist and users.get(node.full_topic(each.topic)) == "action":
+            raise InputError(
+                f"{each.label}.topic is the output, so action.either_twist must be false"
+            )

@@ -102,7 +102,8 @@ class Source:
             self.mistake = f"{self.label}.type is needed. Choose from: {', '.join(kinds)}"
         elif kinds:
             try:
-                self._receiver, self.kind = self._prepare(kinds[0]), kinds[0]
-                self._inputs.name(self.label, self._topic, self.kind)
+                receiver = self._prepare(kinds[0])
+                self._inputs.name(self.label, self._topic, kinds[0])
+                self._receiver, self.kind = receiver, kinds[0]
             except InputError as error:
                 self.mistake = str(error)

@@ -83,11 +83,8 @@ def robot_nodes(arguments: Mapping[str, str], namespace: str = "") -> list[NodeS
 def _inputs_to_record(given: Mapping[str, Any]) -> list[str]:
     """What a selector needs to be run again on a bag, less the observation, which may be huge."""
     config = read_config(Declarations(given))
-    topics = [
-        each.topic
-        for group in (config.reward.terms, config.situation, config.lock)
-        for each in group.values()
-    ]
+    topics = [each.topic for each in config.measured]
+    topics += [lock.topic for lock in config.lock.values()]
     topics += [f"{feature.topic}_static" for feature in config.situation.values() if feature.frame]
     if config.action.forwards:
         topics += [expert.topic for expert in config.expert.values()]

@@ -1,0 +1,123 @@
+"""Forwarding and the record's size with 32 experts, four terms, two features and 10,000 places."""
+
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import rclpy
+import yaml
+from common import print_table, use_private_domain
+from forwarding import RATE, Source, relay, selector_command, started
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import Odometry
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import BatteryState
+from std_msgs.msg import Bool, Float64, String
+
+from mdp_expert_selector.control.config import read_config
+from mdp_expert_selector.control.meaning import meaning_of
+from mdp_expert_selector.declarations import Declarations
+from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
+
+EXPERTS, SIDE, SECONDS, ROUNDS = 32, 100, 30, 3
+SPEED = 2.0  # cells per second
+TOPICS = {"odom": Odometry, "bumper": Bool, "battery": BatteryState, "jerk": Float64}
+TOPICS |= {"zone": String, "pose": PoseWithCovarianceStamped}
+PARAMETERS = {
+    "experts": [f"e{number}" for number in range(EXPERTS)],
+    "rewards": ["odom", "bumper", "battery", "jerk"],
+    "reward.odom.field": "twist.twist.linear.x",
+    "reward.bumper.mode": "edges",
+    "reward.bumper.weight": -5,
+    "reward.battery.field": "percentage",
+    "reward.battery.mode": "changes",
+    "reward.battery.weight": 200,
+    "reward.jerk.weight": -0.1,
+    "situations": ["zone", "pose"],
+    "situation.pose.field": "pose.pose.position",
+    "situation.pose.resolution": 1,
+}
+
+
+def trained_checkpoint() -> str:
+    """From two tours of all the cells."""
+    config, draw = read_config(Declarations(PARAMETERS)), random.Random(0)
+    selector = config.make_selector()
+    for step in range(2 * SIDE * SIDE * 5):
+        y, x = divmod(step // 5 % (SIDE * SIDE), SIDE)
+        selector.choose(situation=(f"zone{x // 25}", x, y))
+        selector.update(draw.gauss(0.5, 0.3))
+    return write_checkpoint(Checkpoint(meaning_of(config, str), selector.state()))
+
+
+class Robot(Source):
+    """Each of its six topics has a slot of its own in every period."""
+
+    def __init__(self) -> None:
+        super().__init__(EXPERTS)
+        self.record_bytes, self._periods = 0, 0
+        self._publishers = [self.node.create_publisher(k, topic, 10) for topic, k in TOPICS.items()]
+        self._messages = [self._messages_at(period) for period in range(SECONDS * RATE * 2)]
+        self.node.create_subscription(
+            String, "selector/record", self._count, qos(100, True), raw=True
+        )
+
+    def sense(self, period: int, slot: int) -> None:
+        self._periods += slot == 0
+        if slot % 5 == 2:
+            messages = self._messages[self._periods % len(self._messages)]
+            self._publishers[slot // 5].publish(messages[slot // 5])
+
+    def _messages_at(self, period: int) -> list[bytes]:
+        odometry, pose, draw = Odometry(), PoseWithCovarianceStamped(), self._random
+        odometry.twist.twist.linear.x = draw.normal(0.5, 0.3)
+        y, x = divmod(SPEED * period / RATE, SIDE)
+        pose.pose.pose.position.x, pose.pose.pose.position.y = x, y + 0.5
+        bumper, battery = Bool(data=draw.random() < 1e-3), BatteryState(percentage=1 - period / 1e6)
+        messages = [odometry, bumper, battery, Float64(data=draw.random())]
+        return list(map(serialize_message, [*messages, String(data=f"zone{x // 25:.0f}"), pose]))
+
+    def _count(self, batch: bytes) -> None:
+        self.record_bytes += len(batch)
+
+
+def measure(robot: Robot, command: list[str]) -> list[float]:
+    with started(command) as process:
+        robot.warm_up()
+        process.cpu_percent()
+        robot.record_bytes, began = 0, time.monotonic()
+        robot.play(SECONDS)
+        rate = robot.record_bytes / 1000 / (time.monotonic() - began)
+        load = [process.cpu_percent(), process.memory_info().rss / 2**20, rate]
+    return [*(1000 * np.percentile(robot.delays, [50, 99, 100])), *load]
+
+
+def main() -> None:
+    use_private_domain()
+    rclpy.init()
+    robot = Robot()
+    with tempfile.TemporaryDirectory() as folder:
+        config, checkpoint = Path(folder, "robot.yaml"), Path(folder, "checkpoint.json")
+        size = checkpoint.write_text(trained_checkpoint())
+        parameters = {**PARAMETERS, "checkpoint.path": str(checkpoint)}
+        config.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+        ours = selector_command(EXPERTS, "--params-file", str(config))
+        commands = ([sys.executable, __file__, "relay"], ours)
+        rounds = [[measure(robot, command) for command in commands] for _ in range(ROUNDS)]
+    rows = [["Node", "Median (ms)", "p99 (ms)", "Longest (ms)", "CPU", "Memory", "Record"]]
+    for name, figures in zip(("bare relay", "selector"), np.median(rounds, axis=0), strict=True):
+        *delays, cpu, memory, record = figures
+        load = [f"{cpu:.0f}%", f"{memory:.0f} MB", f"{record:.1f} kB/s" if record else ""]
+        rows.append([name, *(f"{delay:.3f}" for delay in delays), *load])
+    ratios = [statistics.median(mine[i] / bare[i] for bare, mine in rounds) for i in (0, 1)]
+    print_table([*rows, ["ratio", *(f"{ratio:.2f}" for ratio in ratios), "", "", "", ""]])
+    print(f"The checkpoint has {size / 1e6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    relay(EXPERTS, TOPICS) if sys.argv[1:] else main()

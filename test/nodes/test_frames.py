@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+pytest.importorskip("rosbags")
+
+from tf_rig import tf_message
+
+from mdp_expert_selector.nodes.selector.frames import Frames
+
+STILL = (0, 0, 0, 1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_positions_agree_with_products_of_matrices(seed):
+    draw = np.random.default_rng(seed)
+    names, poses, links = ["f" * size for size in range(1, 10)], [np.eye(4)], []
+    for number, name in enumerate(names[1:], 1):
+        parent, shift = draw.integers(number), draw.normal(size=3)
+        turn, matrix = Rotation.from_quat(draw.normal(size=4)), np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = turn.as_matrix(), shift
+        poses.append(poses[parent] @ matrix)
+        links.append((names[parent], name, shift, turn.as_quat()))
+    for frame, fixed in draw.integers(len(names), size=(10, 2)):
+        frames = Frames(names[frame], "/" + names[fixed], timeout=0)
+        frames.take(tf_message(*links, little_endian=bool(seed % 2)), 0.0)
+        expected = (np.linalg.inv(poses[fixed]) @ poses[frame])[:2, 3]
+        assert frames.position(0.0) == pytest.approx(tuple(expected))
+
+
+def test_a_position_is_lost_with_any_link_that_is_not_static():
+    frames = Frames("laser", "map", timeout=1)
+    frames.take(tf_message(("base", "laser", (1, 0, 0), STILL)), None)
+    assert frames.position(0.0) is None
+    assert frames.take(tf_message(("odom", "base", (1, 0, 0), STILL)), 5.0)
+    assert frames.position(5.0) is None
+    assert frames.take(tf_message(("map", "odom", (1, 2, 0), STILL)), 5.5)
+    assert not frames.take(tf_message(("base", "wheel", (1, 0, 0), STILL)), 5.5)
+    assert (frames.position(5.9), frames.position(6.1)) == ((3, 2), None)
+
+
+def test_a_loop_or_a_cut_message_gives_no_position():
+    frames = Frames("a", "map", timeout=0)
+    message = tf_message(("a", "b", (1, 0, 0), STILL), ("b", "a", (1, 0, 0), STILL))
+    for size in range(len(message) + 1):
+        frames.take(message[:size], 0.0)
+        assert frames.position(0.0) is None
