@@ -56,7 +56,7 @@ def trained_checkpoint() -> str:
 
 
 class Robot(Source):
-    """Each of its six topics has a slot of its own in every period."""
+    """Its six topics are spread over each period, and drift against the experts."""
 
     def __init__(self) -> None:
         super().__init__(EXPERTS)
@@ -69,6 +69,7 @@ class Robot(Source):
 
     def sense(self, period: int, slot: int) -> None:
         self._periods += slot == 0
+        slot = (slot + self._periods // 7) % EXPERTS
         if slot % 5 == 2:
             messages = self._messages[self._periods % len(self._messages)]
             self._publishers[slot // 5].publish(messages[slot // 5])

@@ -39,7 +39,7 @@ class Wheels:
     def __init__(self):
         self.sent, self.names = [], []
 
-    def forward(self, command):
+    def forward(self, command, source):
         self.sent.append(command)
 
     def stop(self):

@@ -80,7 +80,8 @@ class EpisodeScorer:
 
     # Inputs
 
-    def reward(self, term: str, value: float, is_event: bool) -> None:
+    def reward(self, term: str, value: float, is_event: bool) -> bool:
+        was_missing = term not in self._published
         self._published.add(term)
         worth = self._steps.weights[term] * value
         is_idle = self._standstill.has_lasted and not is_event
@@ -91,6 +92,7 @@ class EpisodeScorer:
         elif self._judge.accepts(worth):
             self._steps.hold(term, value)
             self._steps.add(term, value)
+        return was_missing
 
     def locate(self, situation: Situation) -> None:
         """An episode's situation is the one at its start."""

@@ -68,7 +68,7 @@ class FreeRunning:
 
     def suggestion(self, expert: str, command: Command | Cause, time: float) -> None:
         """An expert's command, or the reason that it is unusable."""
-        self._advance(time)
+        self._advance(time, finish_steps=False)  # Learning can wait until the command is out.
         if self._deaf_ticks:
             return
         roster, now = self.roster, self.clock.now
@@ -82,10 +82,13 @@ class FreeRunning:
         self.standstill.heard(expert, is_stop, roster.live_until[expert])
         if woke:
             self._settle()
-        if self.mux.offer(expert, self._latest[expert], roster.live_until[expert]):
-            self._settle()
-        if not is_stop and expert == self.mux.driver:
+        if expert != self.mux.chosen:
+            return
+        if not is_stop:
             self.standstill.mover = expert
+        began = self.mux.offer(expert, self._latest[expert], roster.live_until[expert])
+        if began or now >= self.scorer.due:
+            self._settle()
 
     def operator_command(self, lock: str, command: Command | Cause, time: float) -> None:
         """The message of a lock that forwards."""
@@ -103,8 +106,8 @@ class FreeRunning:
 
     def reward(self, term: str, value: float, is_event: bool, time: float) -> None:
         self._advance(time)
-        self.scorer.reward(term, value, is_event)
-        self._settle()
+        if self.scorer.reward(term, value, is_event):
+            self._settle()
 
     def feature(self, name: str, value: Reading, time: float) -> None:
         self._advance(time)
@@ -214,7 +217,7 @@ class FreeRunning:
 
     # The path
 
-    def _advance(self, time: float) -> None:
+    def _advance(self, time: float, finish_steps: bool = True) -> None:
         if self.clock.advance(time):
             self._record.note(What.TIME_JUMP)
             if self._forwards:
@@ -225,7 +228,7 @@ class FreeRunning:
             self.situation.expire()
             self._deaf_ticks = DEAF_TICKS
             self._settle()
-        elif self.clock.now >= self._due:
+        elif self.clock.now >= (min(self._due, self.scorer.due) if finish_steps else self._due):
             self._settle()
 
     def _settle(self) -> None:
@@ -240,7 +243,7 @@ class FreeRunning:
         while self.scorer.finish_step() and self.scorer.due <= self.clock.now:
             self._act()
         self._act()
-        self._due = min(self.scorer.due, mux.expires, interlocks.deadline(), self.situation.due)
+        self._due = min(mux.expires, interlocks.deadline(), self.situation.due)
 
     def _act(self) -> None:
         now, mux, scorer, learner = self.clock.now, self.mux, self.scorer, self.learner

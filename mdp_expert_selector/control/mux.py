@@ -62,16 +62,16 @@ class Mux:
         """
         if expert != self.chosen:
             return False
-        if expert != self.driver:
-            self.driver = expert
-            self._output.announce(expert)
         if command is not None:
-            self._output.forward(command)
+            self._output.forward(command, expert)
         self.expires = expires
         if self._machine.state is MuxState.DRIVING:
             return False
         self._machine.fire(MuxTrigger.COMMAND)
         self._stops_left = 0
+        if expert != self.driver:
+            self.driver = expert
+            self._output.announce(expert)
         return True
 
     def halt(self) -> None:

@@ -9,11 +9,11 @@ Command = tuple[bytes, bool]
 
 
 class Output(Protocol):
-    def forward(self, command: bytes) -> None:
-        """Send an expert's command."""
+    def forward(self, command: bytes, source: str) -> None:
+        """Send the command of an expert or a lock."""
 
     def stop(self) -> None:
         """Send the command that stops the robot."""
 
     def announce(self, driver: str) -> None:
-        """Say who drives from now on: the name of an expert or a lock, or "" for nobody."""
+        """Say who drives: the name of an expert or a lock, or "" for nobody."""

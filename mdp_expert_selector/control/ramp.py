@@ -9,27 +9,27 @@ FIRST_STEP = 0.02  # seconds; a robot that has stood for long must not leap for 
 
 
 class Ramp:
-    """One vector, linear or angular. It is limited from `begin` until it has caught up."""
+    """One vector, linear or angular. It is limited from a `switch` until it has caught up."""
 
     def __init__(self, acceleration: float) -> None:
-        self.is_on = False
+        self._is_on = False
         self._acceleration = acceleration
         self._sent: Sequence[float] = (0.0, 0.0, 0.0)
         self._sent_at: float | None = None
 
-    def begin(self) -> None:
-        self.is_on = self._acceleration > 0
+    def switch(self, is_smooth: bool) -> None:
+        self._is_on = is_smooth and self._acceleration > 0
 
     def stopped(self) -> None:
-        self.is_on, self._sent, self._sent_at = False, (0.0, 0.0, 0.0), None
+        self._is_on, self._sent, self._sent_at = False, (0.0, 0.0, 0.0), None
 
     def toward(self, target: Sequence[float], now: float) -> Sequence[float]:
         """What to send in place of the target."""
-        if self.is_on:
+        if self._is_on:
             seconds = FIRST_STEP if self._sent_at is None else max(0.0, now - self._sent_at)
             reach, distance = self._acceleration * seconds, math.dist(self._sent, target)
-            self.is_on = distance > reach
-            if self.is_on:
+            self._is_on = distance > reach
+            if self._is_on:
                 pairs = zip(self._sent, target, strict=True)
                 target = [old + (new - old) * reach / distance for old, new in pairs]
         self._sent, self._sent_at = target, now

@@ -49,19 +49,29 @@ class StepScorer:
 
     # Inputs
 
-    def reward(self, term: str, value: float, is_event: bool) -> None:
-        """Take a term's value. It is no event if it is a level, or the drift of a gauge."""
+    def reward(self, term: str, value: float, is_event: bool) -> bool:
+        """Take a term's value, and say whether it has ended a silence of the reward.
+
+        It is no event if it is a level, or the drift of a gauge.
+        """
         now, worth = self._clock.now, self._steps.weights[term] * value
         if not (self._learner.accepts(worth) and self._learner.accepts(value)):
-            return
+            return False
+        watch = self._watch.terms[term]
+        was_missing = watch.is_missing(now)
         driver = self._driver if self._is_driving else ""
-        for expert in sorted(self._watch.terms[term].heard(now, driver)):
+        for expert in sorted(watch.heard(now, driver)):
             self._roster.rest(expert, Cause.REWARD_MISSING)
         self._steps.hold(term, value)
-        self._follow_learning()
-        if not self._is_obeyed:
-            return
-        is_soon = now < self._stopped_at + (LATE_PENALTY if worth < 0 else LATE_GAIN)
+        if was_missing:
+            self._follow_learning()
+        if self._is_obeyed:
+            self._assign(term, value, is_event, LATE_PENALTY if worth < 0 else LATE_GAIN)
+        return was_missing
+
+    def _assign(self, term: str, value: float, is_event: bool, latest: float) -> None:
+        driver = self._driver if self._is_driving else ""
+        is_soon = self._clock.now < self._stopped_at + latest
         cause = self._standstill.cause_of_events(driver) if is_event else driver
         if is_soon and self._is_late(term):
             self._credit_late(self._stopped, term, value)

@@ -9,6 +9,7 @@ pytest.importorskip("rclpy")
 from control_rig import config_of, named
 from geometry_msgs.msg import Point, PoseStamped, Vector3
 from nav_msgs.msg import Odometry
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, Byte, Empty, Float32, Float64MultiArray, Int16, String
 
@@ -25,8 +26,8 @@ def read(group, message, given):
     config = config_of(named({"experts": ["a"], f"{group}s": ["x"], **own}))[0]
     kind = f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
     if group == "reward":
-        return term_reader(config.reward.terms["x"], kind).read(message)
-    return feature_reader(config.situation["x"], kind)(message)
+        return term_reader(config.reward.terms["x"], kind).read(serialize_message(message))
+    return feature_reader(config.situation["x"], kind)(serialize_message(message))
 
 
 @pytest.mark.parametrize(

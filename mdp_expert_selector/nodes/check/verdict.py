@@ -14,6 +14,7 @@ from mdp_expert_selector.declarations import TWISTS
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.check.findings import Findings, Row
 from mdp_expert_selector.nodes.check.probe import Probe
+from mdp_expert_selector.nodes.common.cdr import field_reader
 from mdp_expert_selector.nodes.common.messages import (
     as_number,
     field_path,
@@ -229,8 +230,10 @@ class _Verdict:
         if isinstance(verdict, Cause):
             self._error(f"the commands of {row.name} would be dropped: {REFUSALS[verdict]}")
             return
-        message = read_or_none(tally.latest, kind)
         paths = [path for path, each in leaves(kind) if is_number(each)]
-        values = {path: as_number(field_path(kind, path).read(message)) for path in paths}
+        values = {
+            path: as_number(field_reader(kind, field_path(kind, path))(tally.latest))
+            for path in paths
+        }
         shown = [f"{path} {value:.3g}" for path, value in values.items() if abs(value) > 0]
         row.value = ", ".join(shown[:MOST_SHOWN]) or "zero"

@@ -27,6 +27,8 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 Config = TypeVar("Config")
+Moment = Callable[[], bool] | None
+LONGEST_WAIT = 0.05  # seconds
 
 
 def qos(depth: int, reliable: bool = False, latched: bool = False) -> QoSProfile:
@@ -47,14 +49,21 @@ def parameters_given(node: Any) -> dict[str, Any]:
 
 
 class Chore:
-    """Periodic work. The spinning loop does it between callbacks, so no queue can delay it."""
+    """Periodic work. The spinning loop does it between callbacks, so no queue can delay it.
 
-    def __init__(self, period: float, work: Callable[[], None]) -> None:
+    Args:
+        is_good_time: If given, the work waits a little for this to hold.
+    """
+
+    def __init__(
+        self, period: float, work: Callable[[], None], is_good_time: Moment = None
+    ) -> None:
         self.due = time.monotonic() + period
-        self._period, self._work = period, work
+        self._period, self._work, self._is_good_time = period, work, is_good_time
 
     def do_if_due(self, now: float) -> None:
-        if now >= self.due:
+        waits = self._is_good_time and now < self.due + LONGEST_WAIT and not self._is_good_time()
+        if now >= self.due and not waits:
             self.due += self._period * (1 + (now - self.due) // self._period)
             self._work()
 
@@ -95,9 +104,9 @@ class BaseNode(Node):
     def close(self) -> None:
         """Spinning is over: finish with files and the like."""
 
-    def every(self, seconds: float, work: Callable[[], None]) -> None:
+    def every(self, seconds: float, work: Callable[[], None], is_good_time: Moment = None) -> None:
         """Neither simulated time, a change of the system clock, nor a flood can stall this."""
-        self.chores.append(Chore(seconds, work))
+        self.chores.append(Chore(seconds, work, is_good_time))
         self.create_timer(seconds, lambda: None, clock=self._steady_clock)  # wakes the loop
 
     def uptime(self) -> float:

@@ -101,7 +101,7 @@ def is_number(kind: str) -> bool:
 
 def as_number(value: Any) -> float:
     """The value of a numeric field; NaN if it is absent."""
-    return math.nan if value is None else float(value[0] if isinstance(value, bytes) else value)
+    return math.nan if value is None else float(ord(value) if isinstance(value, bytes) else value)
 
 
 def number_reader(kind: Any, path: str) -> Callable[[Any], float]:

@@ -8,7 +8,6 @@ from functools import partial
 from mdp_expert_selector.control.config import FeatureConfig
 from mdp_expert_selector.control.situation import Reading
 from mdp_expert_selector.errors import unknown
-from mdp_expert_selector.nodes.common.serialized import read_or_none
 from mdp_expert_selector.nodes.selector.frames import Frames
 from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
 from mdp_expert_selector.nodes.selector.readers import feature_reader
@@ -23,13 +22,8 @@ class FieldFeature:
         self, inputs: Inputs, feature: FeatureConfig, on_reading: Callable[[Reading], None]
     ) -> None:
         def prepare(kind: str) -> Receiver:
-            read, message_type = feature_reader(feature, kind), type_of(feature.label, kind)
-
-            def receive(data: bytes) -> None:
-                message = read_or_none(data, message_type)
-                on_reading(None if message is None else read(message))
-
-            return lambda _: receive
+            read = feature_reader(feature, kind)
+            return lambda _: lambda data: on_reading(read(data))
 
         where = (feature.label, feature.topic, feature.type)
         self.sources = [Source(inputs, *where, prepare, one_for_each, QUEUE)]

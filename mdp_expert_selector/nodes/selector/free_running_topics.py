@@ -17,7 +17,7 @@ from mdp_expert_selector.control.free_running import FreeRunning
 from mdp_expert_selector.control.goals import Goal
 from mdp_expert_selector.control.output import Output
 from mdp_expert_selector.control.situation import Reading
-from mdp_expert_selector.nodes.common.base import BaseNode, qos
+from mdp_expert_selector.nodes.common.base import BaseNode, Moment, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import age_of
 from mdp_expert_selector.nodes.selector.commands import Translate
@@ -56,10 +56,11 @@ class FreeRunningTopics:
         self._output: CommandOutput | NameOutput
         translate: Mapping[str, Translate] = {}
         output: Output
+        self.is_good_time: Moment = None
         if config.action.forwards:
             commands = self._output = CommandOutput(node, config)
             output = Handover(commands, config, self._now) if config.handover.is_on else commands
-            translate = commands.translate
+            translate, self.is_good_time = commands.translate, commands.is_between_commands
         else:
             output = self._output = NameOutput(node, self._tell_connections)
         memory = LockMemory(lock_folder, [n for n, lock in config.lock.items() if lock.is_flag])

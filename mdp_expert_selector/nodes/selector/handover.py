@@ -19,17 +19,18 @@ class Handover:
         self, output: CommandOutput, config: SelectorConfig, now: Callable[[], float]
     ) -> None:
         self._output, self._experts, self._now = output, config.experts, now
+        self._source = ""
         self._linear = Ramp(config.handover.linear_acceleration)
         self._angular = Ramp(config.handover.angular_acceleration)
 
     def announce(self, driver: str) -> None:
-        for ramp in (self._linear, self._angular):
-            ramp.is_on = False
-            if driver in self._experts:
-                ramp.begin()
         self._output.announce(driver)
 
-    def forward(self, command: bytes) -> None:
+    def forward(self, command: bytes, source: str) -> None:
+        if source != self._source:
+            self._source = source
+            for ramp in (self._linear, self._angular):
+                ramp.switch(is_smooth=source in self._experts)
         start = velocities_start(command, self._output.type == TWIST_STAMPED)
         layout, now = VELOCITIES[command[1] & 1], self._now()
         wanted = layout.unpack_from(command, start)
@@ -39,10 +40,11 @@ class Handover:
             sent = (*self._linear.toward(wanted[:3], now), *self._angular.toward(wanted[3:], now))
             if sent != wanted:
                 command = command[:start] + layout.pack(*sent) + command[start + layout.size :]
-        self._output.forward(command)
+        self._output.forward(command, source)
 
     def stop(self) -> None:
         self._output.stop()
+        self._source = ""
         self._stopped()
 
     def _stopped(self) -> None:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from mdp_expert_selector.control.config import ONLY_TERM, SelectorConfig
 from mdp_expert_selector.control.lockstep import Lockstep
-from mdp_expert_selector.control.situation import Reading
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import has_header
-from mdp_expert_selector.nodes.common.serialized import FRAME_ID, body_reader, stamp_of
+from mdp_expert_selector.nodes.common.serialized import FRAME_ID, stamp_of
 from mdp_expert_selector.nodes.selector.inputs import (
     COMMANDS,
     REWARD_QUEUE,
@@ -20,7 +18,11 @@ from mdp_expert_selector.nodes.selector.inputs import (
     type_of,
 )
 from mdp_expert_selector.nodes.selector.outputs import CommandOutput
-from mdp_expert_selector.nodes.selector.readers import ends_episode, feature_reader, term_reader
+from mdp_expert_selector.nodes.selector.readers import (
+    episode_end_reader,
+    feature_reader,
+    term_reader,
+)
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
@@ -29,6 +31,8 @@ RESET_FRAME = b"reset\0"
 
 
 class LockstepTopics:
+    is_good_time = None  # Any is, since the simulator waits.
+
     def __init__(
         self, node: BaseNode, config: SelectorConfig, selector: Selector, record: RecordWriter
     ) -> None:
@@ -42,8 +46,11 @@ class LockstepTopics:
             if not has_header(type_of(label, kind)):
                 raise InputError(f"{label}.type must start with a header: lockstep matches stamps")
         self._inputs, self._output = Inputs(node), CommandOutput(node, config)
-        self._read_reward = body_reader(type_of("reward", reward.type), _reward_reader(config))
-        self._read_features = _features_reader(config)
+        self._read_reward, self._weight = term_reader(reward, reward.type).read, reward.weight
+        self._ends_episode = episode_end_reader() if config.episodic else lambda _: False
+        self._features = {
+            n: feature_reader(each, each.type) for n, each in config.situation.items()
+        }
         self.control = Lockstep(config, selector, record, self._output)
         self._inputs.listen_to_experts(config, self._receiver)
         self._inputs.listen(
@@ -68,22 +75,9 @@ class LockstepTopics:
 
     def _on_observation(self, data: bytes) -> None:
         begins_episode = data.startswith(RESET_FRAME, FRAME_ID)
-        self.control.observation(stamp_of(data), begins_episode, self._read_features(data))
+        features = [(name, read(data)) for name, read in self._features.items()]
+        self.control.observation(stamp_of(data), begins_episode, features)
 
     def _on_reward(self, data: bytes) -> None:
-        self.control.reward(stamp_of(data), *self._read_reward(data))
-
-
-def _reward_reader(config: SelectorConfig) -> Callable[[Any], tuple[float, bool]]:
-    """From a message to its reward, and whether it ends an episode."""
-    term, has_flags = config.reward.terms[ONLY_TERM], config.reward.ends_episodes
-    read = term_reader(term, term.type).read
-    return lambda message: (term.weight * read(message), has_flags and ends_episode(message))
-
-
-def _features_reader(config: SelectorConfig) -> Callable[[bytes], list[tuple[str, Reading]]]:
-    readers = {name: feature_reader(each, each.type) for name, each in config.situation.items()}
-    if not readers:
-        return lambda _: []
-    kind = type_of("observation", config.observation.type)
-    return body_reader(kind, lambda m: [(name, read(m)) for name, read in readers.items()])
+        reward = self._weight * self._read_reward(data)
+        self.control.reward(stamp_of(data), reward, self._ends_episode(data))

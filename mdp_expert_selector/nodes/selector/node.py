@@ -63,8 +63,8 @@ class SelectorNode(BaseNode):
         for name in config.experts:
             self.create_service(Trigger, f"~/reset/{name}", partial(self._reset, name))
         self.every(TICK_PERIOD, self._topics.tick)
-        self.every(REPORT_PERIOD, self._report)
-        self.every(config.checkpoint.period, self._save)
+        self.every(REPORT_PERIOD, self._report, self._topics.is_good_time)
+        self.every(config.checkpoint.period, self._save, self._topics.is_good_time)
         self.get_logger().info(
             f"choosing among {', '.join(config.experts)} with {config.strategy}"
             + (f", resuming from {config.checkpoint.path}" if resumed else "")

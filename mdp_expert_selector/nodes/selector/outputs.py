@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable
 
@@ -16,6 +18,7 @@ from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.listeners import Listeners
 from mdp_expert_selector.problems import Problem
 
+JUST_NOW = 0.001  # seconds
 CONTROLLER_SELECTOR = "controller_selector"  # where Nav2's behaviour tree reads the name
 
 
@@ -36,10 +39,16 @@ class CommandOutput:
         self.translate: dict[str, Translate] = {}
         """By the label of an expert or a lock: from its message to one of the present type."""
         self._node, self._config, self._active = node, config, ActiveTopic(node)
+        self._forwarded_at = -math.inf
         self._advertise(config.action.type)
 
-    def forward(self, command: bytes) -> None:
+    def forward(self, command: bytes, source: str) -> None:
         self._publisher.publish(command)
+        self._forwarded_at = time.monotonic()
+
+    def is_between_commands(self) -> bool:
+        """Whether one has just gone out, so that slow work now would delay none."""
+        return time.monotonic() - self._forwarded_at < JUST_NOW
 
     def stop(self) -> None:
         if self._stop is not None:
@@ -90,7 +99,7 @@ class NameOutput:
     def is_obeyed(self) -> bool:
         return self._is_heard and not self._is_overruled()
 
-    def forward(self, command: bytes) -> None:
+    def forward(self, command: bytes, source: str) -> None:
         """There are no commands."""
 
     def stop(self) -> None:

@@ -11,9 +11,8 @@ from typing import Any
 from mdp_expert_selector.control.config import SelectorConfig, TermConfig
 from mdp_expert_selector.control.copies import Copies
 from mdp_expert_selector.control.meters import Changes, Edges
-from mdp_expert_selector.nodes.common.serialized import read_or_none
-from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs, type_of
-from mdp_expert_selector.nodes.selector.readers import ends_episode, term_reader
+from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs
+from mdp_expert_selector.nodes.selector.readers import episode_end_reader, term_reader
 from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, one_for_all
 
 HISTORY = 0.05  # seconds within which all that a latched publisher has kept arrives
@@ -33,7 +32,8 @@ class TermTopic:
         self.reading = math.nan
         """The latest, as it was published."""
         self._term, self._on_value, self._on_episode_end = term, on_value, on_episode_end
-        self._has_flags = config.episodic and config.reward.ends_episodes
+        has_flags = config.episodic and config.reward.ends_episodes
+        self._ends_episode = episode_end_reader() if has_flags else None
         # A lost sample is soon replaced, and a resent one might be credited to another expert.
         self._must_not_lose = not term.is_level or config.episodic
         self._copies, self._history_ends = Copies(), math.inf
@@ -56,7 +56,7 @@ class TermTopic:
 
     def _prepare(self, kind: str) -> Receiver:
         self._read, bits = term_reader(self._term, kind)
-        self._message_type, self._changes = type_of(self._term.label, kind), Changes(bits)
+        self._changes = Changes(bits)
         return self._receiver
 
     def _receiver(self, channel: Channel) -> Callable[[bytes], None]:
@@ -70,28 +70,22 @@ class TermTopic:
     def _hear_value(self, channel: Channel, data: bytes) -> None:
         if self._must_not_lose and not self._copies.is_new(data, channel.reliable):
             return
-        message = self._take(data)
+        self.reading = self._read(data)
         self._on_value(self.reading, not self._term.is_level)
-        if self._has_flags and message is not None and ends_episode(message):
+        if self._ends_episode and self._ends_episode(data):
             self._on_episode_end()
 
     def _hear_flag(self, channel: Channel, edges: Edges, data: bytes) -> None:
         """Each channel finds its own edges, since only within one are the messages in order."""
-        self._take(data)
+        self.reading = self._read(data)
         count = edges.count(self.reading)
         if count and self._copies.is_new(str(count).encode(), channel.reliable):
             self._on_value(count, True)
 
     def _hear_counter(self, data: bytes) -> None:
-        self._take(data)
-        now = time.monotonic()
+        self.reading, now = self._read(data), time.monotonic()
         self._history_ends = min(self._history_ends, now + HISTORY)
         if now < self._history_ends:
             self._changes.start_at(self.reading)
         elif rise := self._changes.count(self.reading):
             self._on_value(rise, self._changes.counts_events)
-
-    def _take(self, data: bytes) -> Any:
-        message = read_or_none(data, self._message_type)
-        self.reading = math.nan if message is None else self._read(message)
-        return message
