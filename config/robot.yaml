@@ -10,10 +10,10 @@
         topic: fast/cmd_vel
         type: geometry_msgs/msg/Twist  # the two twists may be mixed
     action:
-      topic: cmd_vel_selected  # an input of twist_mux, or the base's cmd_vel
-      type: geometry_msgs/msg/Twist  # all that Humble's twist_mux takes
+      topic: cmd_vel_selected  # change it to the base's cmd_vel once `mdp-selector check` passes
+      type: geometry_msgs/msg/Twist
       either_twist: true  # sends TwistStamped instead if that is what the listeners take
-    reward:
+    reward:  # one term; warehouse.yaml has several
       topic: reward
       type: std_msgs/msg/Float64
       field: data

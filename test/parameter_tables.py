@@ -19,7 +19,8 @@ def settings(read, **given):
 
 NODES = {node: settings(read) for node, read in READERS.items()}
 NODES["selector_node"] = settings(
-    lambda declared: read_config(declared, "$ROS_HOME/…"), experts=["NAME"], locks=["NAME"]
+    lambda declared: read_config(declared, "$ROS_HOME/…"),
+    **{group: ["NAME"] for group in ("experts", "rewards", "situations", "locks")},
 )
 
 

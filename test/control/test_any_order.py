@@ -35,7 +35,14 @@ class Robot(RuleBasedStateMachine):
     def start(self, episodic, mode, strategy, grace, sign):
         self.bench = bench = Bench(
             experts=["a", "b", "c"],
-            locks=["stop"],
+            locks=["stop", "joy", "people", "busy"],
+            lock__joy__effect="forward",
+            lock__people__effect="bar",
+            lock__people__experts=["b"],
+            lock__busy__effect="no_trials",
+            lock__busy__optional=True,
+            situations=["zone"],
+            expert__c__not_in=["aisle"],
             strategy=strategy,
             episodic=episodic,
             reward__mode=mode,
@@ -45,8 +52,11 @@ class Robot(RuleBasedStateMachine):
         self.stops = set()  # the reasons that the robot must stand
         self.seen, self.last_command, self.stalled_for = 0, (None, -math.inf), 0.0
         self.left_the_wheel, self.owners = {}, []
-        bench.lock("stop", False)
-        self.play(0.2, "abc", False)
+        self.banned, self.has_stood = {"c"}, False
+        for lock in ("stop", "people", "busy"):
+            bench.lock(lock, False)
+        bench.operate("joy", usable=False)
+        self.play(0.7, "abc", False)
         if episodic:
             self.end_episode()
             self.play(0.7, "abc", False)
@@ -87,7 +97,7 @@ class Robot(RuleBasedStateMachine):
         if len(self.owners) < 50:  # the bits of a float
             self.bench.reward(self.sign * 2.0 ** len(self.owners))
             self.check_output()
-            lately = self.bench.now - LATE_PENALTY - 1e-9
+            lately = self.bench.now - (math.inf if self.has_stood else LATE_PENALTY + 1e-9)
             owners = {name for name, left in self.left_the_wheel.items() if left >= lately}
             # In an episode, a reward during a pause is still the due of its one driver.
             self.owners.append(
@@ -111,6 +121,28 @@ class Robot(RuleBasedStateMachine):
         with suppress(InputError):  # pinned and disabled
             self.bench.configure(**dict([change]))
 
+    @rule(zone=st.sampled_from(["hall", "hall", "yard", "aisle", None]))
+    def move(self, zone):
+        (self.banned.add if zone in ("aisle", None) else self.banned.discard)("c")
+        self.bench.see("zone", zone)
+
+    @rule(lock=st.sampled_from(["people", "busy"]), engaged=RARELY)
+    def limit(self, lock, engaged):
+        if lock == "people":
+            (self.banned.add if engaged else self.banned.discard)("b")
+        self.bench.lock(lock, engaged)
+
+    @rule(unusable=RARELY, only=RARELY)
+    def joystick(self, unusable, only):
+        if only:
+            self.bench.operate("joy", not unusable)
+            self.check_output()
+            assert not self.is_moving or self.last_command[0] == "joy"
+
+    @rule(idle=st.sampled_from(["", "a", "abc"]))
+    def stand(self, idle):
+        self.bench.idle, self.has_stood = idle, self.has_stood or bool(idle)
+
     # Faults
 
     @rule(engaged=RARELY)
@@ -124,7 +156,7 @@ class Robot(RuleBasedStateMachine):
         self.set_stop("no publisher", lock_is_gone)
         self.set_stop("hold", held)
         self.bench.connect(
-            published_locks=[] if lock_is_gone else ["stop"],
+            published_locks=["people"] if lock_is_gone else ["stop", "people"],
             unreadable_locks=["stop"] * held,
             published_terms=[] if reward_is_gone else ["reward"],
             is_obeyed=not deaf,
@@ -168,6 +200,7 @@ class Robot(RuleBasedStateMachine):
         bench = self.bench
         for message in bench.sent[self.seen :]:
             assert message == "stop" or not self.stops, f"forwarded under {self.stops}"
+            assert message not in self.banned
             if self.seen and (previous := bench.sent[self.seen - 1]) not in ("stop", message):
                 self.left_the_wheel[previous] = bench.now
             if message != "stop":
@@ -175,6 +208,7 @@ class Robot(RuleBasedStateMachine):
             self.seen += 1
         assert not (self.stops and self.is_moving), f"left moving under {self.stops}"
         driver = bench.names[-1] if bench.names else ""
+        assert driver not in self.banned
         assert driver == (bench.sent[-1] if self.is_moving else ""), (
             "a driver was lost without a stop"
         )

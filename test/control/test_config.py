@@ -9,6 +9,10 @@ from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.unknown_names import check_names_given
 
 GIVEN = {"experts": ["fast"], "locks": ["estop"]}
+NAMING, LOCKSTEP = (
+    {"action__type": "none"},
+    {"lockstep": True, "observation__type": "a/B", "locks": []},
+)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +33,28 @@ GIVEN = {"experts": ["fast"], "locks": ["estop"]}
         ({"lock__estop__type": "a/B", "lock__estop__timeout": 0}, "at least 0.001"),
         ({"action__type": "a/B", "action__either_twist": True}, "is for twists"),
         ({"action__type": "none"}, "nothing can be stopped"),
+        ({"rewards": ["period"]}, "give that term another name"),
+        ({"rewards": ["x"], "reward__topic": "odom"}, "as in reward.x.topic"),
+        ({"rewards": ["x"], "reward__x__mode": "level"}, "reward.x.mode must be samples or events"),
+        ({"expert__fast__not_in": ["aisle"]}, "not_in needs a label"),
+        ({"expert__fast__not_in": "aisle"}, r"not_in must be a list of labels, as in \[aisle\]"),
+        ({"situations": ["x"], "situation__x__frame": "base"}, "x.resolution must be above 0"),
+        ({"situations": [f"f{n}" for n in range(17)]}, "may list 16"),
+        ({"lock__estop__effect": "halt"}, "effect must be stop or forward or bar"),
+        ({"lock__estop__effect": "bar"}, "lists whom it bars, from: fast"),
+        ({"lock__estop__experts": ["fast"]}, "go together"),
+        (
+            {"lock__estop__effect": "bar", "lock__estop__experts": ["fsat"]},
+            "experts: unknown.*fast",
+        ),
+        ({"lock__estop__effect": "forward", "lock__estop__type": "a/B"}, "estop.type is a/msg/B"),
+        ({"locks": ["fast"], "lock__fast__effect": "forward"}, "name that no expert has"),
+        ({"action__type": "a/B", "handover__linear_acceleration": 1}, "need an action.type"),
+        ({"adaptive_ucb__trial_share": 5}, "trial_share must be a number from 0 to 1"),
+        ({"checkpoint__path": "c", "checkpoint__initial": "./c"}, "never written"),
+        ({**NAMING, "lock__estop__effect": "bar", "lock__estop__experts": ["fast"]}, "one expert"),
+        ({**LOCKSTEP, "rewards": ["x"]}, "do not work in lockstep"),
+        ({**LOCKSTEP, "situations": ["x"], "situation__x__topic": "y"}, "of the observation"),
     ],
 )
 def test_mistakes_say_what_to_fix(given, message):
@@ -46,7 +72,7 @@ def test_the_checkpoint_is_off_by_default_in_simulation():
 
 
 def test_no_name_is_the_dotted_prefix_of_another():
-    names = config_of(GIVEN)[1]
+    names = config_of({**GIVEN, "rewards": ["type"], "situations": ["topic"]})[1]
     assert not [a for a in names for b in names if b.startswith(f"{a}.")]
 
 
@@ -73,6 +99,9 @@ def test_the_config_is_typed_and_frozen():
         ("checkpoint.file", "checkpoint.path"),
         ("ucb.t0", "ucb."),
         ("lock.estop.priority", "lock.estop."),
+        ("reward.bump.weight", "not listed in 'rewards'"),
+        ("situation.zone.topic", "not listed in 'situations'"),
+        ("handover.acceleration", "handover.linear_acceleration"),
         ("lock.e.topic", "not listed in 'locks'"),
         ("locks.big.topic", r"Write 'locks: \[big\]', and its settings as lock.big.topic"),
         ("experts.fast.topic", "expert.fast.topic"),

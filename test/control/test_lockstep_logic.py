@@ -111,3 +111,20 @@ def test_the_remnant_of_an_episode_from_before_the_start_is_not_scored():
         offer(control, step)
         control.reward((step,), 1.0, episode_ends=step in (8, 11))
     assert (totals["a"].steps, totals["a"].earned) == (1, 3)
+
+
+def test_fields_of_the_observation_are_the_situation_and_bans_go_by_them():
+    given = {
+        "situations": ["x", "lit"],
+        "situation__x__resolution": 1,
+        "expert__b__not_in": [False],
+    }
+    (control, sent, _), selector = make(**given), Selector(["a", "b"])
+    for step in range(600):
+        x, lit = step // 9 % 3, step % 100 < 90
+        control.observation((step,), features=[("x", (x - 1e-12,)), ("lit", lit)])
+        offer(control, step)
+        expected = selector.choose(["a", "b"] if lit else ["a"], (x, lit))
+        assert sent[-1] == (step, expected)
+        control.reward((step,), reward := float((expected == "a") == (x == 1)))
+        selector.update(reward)

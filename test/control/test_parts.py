@@ -1,5 +1,6 @@
 """The smaller parts of `control`, each alone."""
 
+import math
 import random
 
 import pytest
@@ -9,6 +10,7 @@ from mdp_expert_selector.control.back_off import IN_EPISODES, IN_SECONDS, BackOf
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.copies import Copies
 from mdp_expert_selector.control.mux import Mux, MuxState
+from mdp_expert_selector.control.ramp import Ramp
 
 
 def test_the_clock_leaves_out_its_start_and_every_jump():
@@ -60,3 +62,15 @@ def test_each_event_counts_once_whatever_is_lost_or_late(seed):
     draw.shuffle(arrivals)
     counted = [message for message, channel in arrivals if copies.is_new(message, channel)]
     assert sorted(counted) == sorted(reliable + [b"best effort"] * 50)
+
+
+def test_a_ramp_goes_straight_at_its_limit_and_then_lets_all_through():
+    ramp = Ramp(acceleration=2.0)
+    assert ramp.toward((3.0, 0.0, 0.0), now=0.0) == (3, 0, 0)
+    ramp.switch(is_smooth=True)
+    sent = [ramp.toward((0.0, 4.0, 0.0), now=step / 2) for step in range(1, 7)]
+    assert [math.dist(each, (3, 0, 0)) for each in sent] == pytest.approx([1, 2, 3, 4, 5, 5])
+    assert ramp.toward((-9.0, 0.0, 0.0), now=3.01) == (-9, 0, 0)
+    ramp.stopped()
+    ramp.switch(is_smooth=True)
+    assert ramp.toward((1.0, 0.0, 0.0), now=99.0) == pytest.approx([0.04, 0, 0])

@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
+from control_rig import config_of
 
 from mdp_expert_selector import Selector
+from mdp_expert_selector.control.meaning import meaning_of
 from mdp_expert_selector.record.checkpoint import Meaning
 from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.selection import STRATEGIES
@@ -122,3 +124,24 @@ def test_a_file_that_cannot_be_claimed_is_read_and_written_once_it_can(tmp_path)
     claim.rmdir()
     selector.reset()
     assert (checkpoint.close(selector), path.read_bytes() != content) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "difference"),
+    [
+        ({}, {"situations": ["zone"]}, ""),
+        ({"situations": ["zone"]}, {}, "other situations: situations was ['zone']"),
+        ({"situations": ["x", "y"]}, {"situations": ["y", "x"]}, "other situations"),
+        ({"situations": ["x"]}, {"situations": ["x"], "situation.x.resolution": 2}, "was 0.0"),
+        ({"situations": ["x"]}, {"situations": ["x"], "situation.x.timeout": 2}, ""),
+        ({"rewards": ["x", "y"]}, {"rewards": ["y", "x"], "reward.x.type": "a/B"}, ""),
+        ({"rewards": ["x", "y"]}, {"rewards": ["x"]}, "another reward: reward.y.topic was 'y'"),
+        ({"rewards": ["x"]}, {"rewards": ["x", "y"]}, "reward.y.topic was not set"),
+        ({"rewards": ["x"]}, {"rewards": ["x"], "reward.x.absolute": True}, "another reward"),
+        ({}, {"reward.weight": -1}, "another reward"),
+    ],
+)
+def test_which_changes_outdate_what_was_learned(then, now, difference):
+    before, after = (meaning_of(config_of({"experts": ["a"], **g})[0], str) for g in (then, now))
+    found = after.difference_from(before)
+    assert (difference in found, bool(found)) == (True, bool(difference))
