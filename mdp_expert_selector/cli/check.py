@@ -13,7 +13,7 @@ from mdp_expert_selector.cli.terminal import print_table
 from mdp_expert_selector.errors import located
 from mdp_expert_selector.settings import Setting
 
-SECONDS = Setting("--seconds", 4.0, "how long to listen (default: 4)", (1, 3600))
+SECONDS = Setting("--seconds", 4.0, "how long to listen (default: 4)", (2, 3600))
 NODE = "selector"
 
 
@@ -29,6 +29,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     require_ros()
     from mdp_expert_selector.control.config import read_config
     from mdp_expert_selector.control.config_checks import check_config
+    from mdp_expert_selector.control.meaning import own_files
     from mdp_expert_selector.declarations import Declarations
     from mdp_expert_selector.nodes.check.findings import Findings
     from mdp_expert_selector.nodes.check.probe import Probe
@@ -39,12 +40,13 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
 
     seconds, path = SECONDS.parse(arguments.seconds), arguments.config.expanduser()
     namespace = "/" + arguments.namespace.strip("/")
+    files = own_files(f"{namespace.rstrip('/')}/{NODE}")
     (given,) = given_by(path, namespace, NODE)
     for name, value in given.items():  # The probe has another name than the selector.
         if name.endswith(".topic") and isinstance(value, str):
             given[name] = value.replace("~", NODE)
     with located(path):
-        config = read_config(declared := Declarations(given))
+        config = read_config(declared := Declarations(given), f"{files}.json")
         strangers = check_names_given(given, declared.settings)
         check_config(config)
         config.make_selector()
@@ -72,6 +74,7 @@ def show(result: dict[str, Any]) -> None:
         kind = row["type"].replace("/msg/", "/")
         rows.append([row["name"], row["topic"], kind, rate, row["value"], share])
     print_table(rows)
+    print(*result["bans"], sep="\n", end="\n" * bool(result["bans"]))
     output, listeners = result["output"], ", ".join(result["listeners"]) or "nobody"
     print(f"\nThe output {output['topic']} ({output['type']}) would be heard by {listeners}.")
     for kind in ("warnings", "errors"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from mdp_expert_selector.control.config import SelectorConfig
@@ -36,6 +37,11 @@ class Bans:
             for lock in sorted(locks & self._bars.keys()):
                 self._reasons.update(dict.fromkeys(self._bars[lock], f"is barred by lock {lock}"))
         return self._reasons
+
+
+def is_text(listed: str) -> bool:
+    """Whether a label of `not_in` can be neither a bool nor an integer."""
+    return not re.fullmatch(r"true|false|-?\d+", _spelling(listed))
 
 
 def _spelling(label: Label) -> str:

@@ -215,6 +215,10 @@ class SelectorConfig:
     def measured(self) -> list[TermConfig | FeatureConfig]:
         return [*self.reward.terms.values(), *self.situation.values()]
 
+    @property
+    def has_not_in(self) -> bool:
+        return any(expert.not_in for expert in self.expert.values())
+
     def make_selector(self) -> Selector:
         own = self.strategy_parameters
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)
@@ -260,6 +264,14 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
         each: {name: declared.add(s) for name, s in strategy_settings(each, experts).items()}
         for each in STRATEGIES
     }
+    for name in ("adaptive_ucb.trial_share", "adaptive_ucb.min_turn_steps"):
+        if (
+            name not in tuning[strategy]
+            and declared.values[name] != declared.settings[name].default
+        ):
+            raise InputError(
+                f"{name} would not hold under {strategy}. Set strategy to adaptive_ucb"
+            )
     return declared.read(SelectorConfig, **groups, strategy_parameters=tuning[strategy])
 
 

@@ -9,7 +9,7 @@ from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
-from mdp_expert_selector.selection import Choice
+from mdp_expert_selector.selection import Choice, Reason
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 ESCAPES = (Cause.STOPPED, Cause.CANCELLED, Cause.REWARD_GAPS)
@@ -18,6 +18,7 @@ ESCAPES_UNTIL_REST = 3  # in a row; an operator may well cancel two goals for re
 MOST_DROPPED = (
     0.1  # share of an episode's rewards that may be NaN, and leave its return nearly true
 )
+TRUSTED = (Reason.LEADS, Reason.BEST_KNOWN)
 CHARGE_MEMORY = 20  # episodes
 
 
@@ -52,7 +53,9 @@ class EpisodeJudge:
         before = self.episode.choice
         if before is not None and choice is not before:
             self.spoil(Cause.REPLACED)
-            if not self._roster.is_live(before.expert, now) or before.expert in self._roster.banned:
+            # A rival that is banned on every route would be tried for ever. The best is no worse.
+            is_banned_rival = before.expert in self._roster.banned and before.reason not in TRUSTED
+            if is_banned_rival or not self._roster.is_live(before.expert, now):
                 self.episode.failed.add(before.expert)
         self.episode.choice = choice
 

@@ -206,14 +206,14 @@ class FreeRunning:
         self._record.close()
 
     def problems(self) -> list[Problem]:
-        blockers = [] if self.interlocks.operator else self.interlocks.blockers
-        return [
-            *(Problem(f"stopped: {why}") for why in blockers),
+        problems = [
+            *(Problem(f"stopped: {why}") for why in self.interlocks.blockers),
             *self.situation.problems(),
             *self.roster.problems(self.clock.now),
             *self.scorer.problems(),
             *self.learner.problems(),
         ]
+        return [p for p in problems if not (self.interlocks.operator and "stopped: " in p.text)]
 
     # The path
 
@@ -277,6 +277,7 @@ class FreeRunning:
         roster, learner = self.roster, self.learner
         before = roster.banned
         roster.banned = self._bans.in_force(self.situation.labels, self.interlocks.in_effect)
+        self.standstill.counted = roster.enabled.difference(roster.banned)
         if before.keys() - roster.banned.keys() and not learner.has_moved:
             self.scorer.reconsider()
         awake = roster.awake(self.clock.now, learner.holder)

@@ -7,9 +7,9 @@ from collections.abc import Hashable
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import LockConfig
+from mdp_expert_selector.control.copies import COPY_WINDOW
 
 RELEASE_DELAY = 0.1  # seconds; a latched history may end in true just after a false
-COPY_WINDOW = 0.25  # seconds within which the copies of one message arrive
 DISCOVERY = 5.0  # seconds that DDS may need to connect us and deliver a latched message
 
 

@@ -1,11 +1,16 @@
-"""The parameters that what is learned depends on."""
+"""From the config to checkpoints: what they must agree on, and which one to start from."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.checkpoint import Meaning
+from mdp_expert_selector.record.checkpoint_file import restore_from
+from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.stored import Json
 
 
@@ -26,3 +31,23 @@ def meaning_of(config: SelectorConfig, own_topic: Callable[[str], str]) -> Meani
         for key in ("field", "resolution", "frame", "fixed_frame"):
             situation[f"{feature.label}.{key}"] = getattr(feature, key)
     return Meaning(reward, situation)
+
+
+def initial_checkpoint(config: SelectorConfig) -> Path | None:
+    """`checkpoint.initial`, unless the selector has one of its own."""
+    own, initial = config.checkpoint.path, config.checkpoint.initial
+    has_own = own and os.access(Path(own).expanduser(), os.F_OK)
+    return Path(initial).expanduser() if initial and not has_own else None
+
+
+def start_from(initial: Path, meaning: Meaning, selector: Selector) -> None:
+    try:
+        restore_from(initial, meaning, selector)
+    except (OSError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"checkpoint.initial: cannot start from {initial}: {why}") from None
+
+
+def own_files(node: str) -> str:
+    """The start of the paths of a selector's files, given its full name."""
+    return f"{Path(os.environ.get('ROS_HOME') or '~/.ros') / 'mdp_expert_selector'}{node}"

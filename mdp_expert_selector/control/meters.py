@@ -9,16 +9,26 @@ LEAP = 10  # times the largest step so far; no gauge falls that much at once
 
 
 class Edges:
-    """Each turn to true counts 1."""
+    """Each turn to true counts 1.
+
+    A first true may be a switch that has long been pressed. So it counts only once a false follows
+    it directly, as from a publisher that speaks on each change.
+    """
 
     def __init__(self) -> None:
-        self._was_true = False
+        self._was_true: bool | None = None
+        self._is_owed = False
+
+    def take_as_released(self) -> None:
+        """Its publisher has been silent, so the first true is news."""
+        self._was_true = bool(self._was_true)
 
     def count(self, value: float) -> float:
         if math.isnan(value):
             return value
         was_true, self._was_true = self._was_true, bool(value)
-        return float(self._was_true and not was_true)
+        was_owed, self._is_owed = self._is_owed, was_true is None and bool(value)
+        return float(was_true is False if value else was_owed)
 
 
 class Changes:
@@ -68,8 +78,7 @@ class Changes:
         return around if abs(around) * WRAP_REACH < self._range else rise
 
     def _has_restarted(self, last: float, value: float) -> bool:
-        """It is back near zero, by a fall that its steps so far do not explain."""
-        fall = abs(last) - abs(value)
-        if self._has_fallen or not self._largest_step:
-            return abs(value) * LEAP < abs(last) and fall > LEAP * self._largest_step
-        return 0 <= value < last / 2 and fall > self._largest_step
+        """It is back near zero. One that has shown that it can fall must have leapt there."""
+        if self._has_fallen:
+            return abs(value) * LEAP < abs(last) and abs(last - value) > LEAP * self._largest_step
+        return 0 <= value < last / (2 if self._largest_step else 4)

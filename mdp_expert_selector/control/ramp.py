@@ -21,7 +21,8 @@ class Ramp:
         self._is_on = is_smooth and self._acceleration > 0
 
     def stopped(self) -> None:
-        self._is_on, self._sent, self._sent_at = False, (0.0, 0.0, 0.0), None
+        """If it has not caught up, it goes on from there."""
+        self._sent, self._sent_at = (0.0, 0.0, 0.0), None
 
     def toward(self, target: Sequence[float], now: float) -> Sequence[float]:
         """What to send in place of the target."""

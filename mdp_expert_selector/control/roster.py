@@ -38,6 +38,7 @@ class Roster:
         self.configure(config)
 
     def configure(self, config: SelectorConfig) -> None:
+        self.enabled = frozenset(name for name, expert in config.expert.items() if expert.enabled)
         self.allowed, self._is_pinned = config.allowed, bool(config.pin)
 
     # What is heard

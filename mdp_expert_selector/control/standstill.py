@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
@@ -11,11 +12,12 @@ LONGEST_AFTERMATH = 30.0  # seconds; unloading may take this long, and then conf
 
 
 class Standstill:
-    """It begins when the last of the live experts stops suggesting that the robot move."""
+    """It begins when none of the `counted` experts that are live suggests motion any more."""
 
     def __init__(self, config: SelectorConfig, clock: Clock) -> None:
         self.mover = ""
         """The expert that last moved the robot."""
+        self.counted: Collection[str] = config.experts
         self._clock = clock
         self._patience = config.reward.standstill if config.action.forwards else 0.0
         self._moves_until = dict.fromkeys(config.experts, 0.0)
@@ -38,4 +40,6 @@ class Standstill:
         return "" if seconds >= self._patience + LONGEST_AFTERMATH else self.mover or driver
 
     def _seconds(self) -> float:
-        return self._clock.now - max(self._moves_until.values()) if self._patience else -math.inf
+        if not self._patience:
+            return -math.inf
+        return self._clock.now - max(map(self._moves_until.__getitem__, self.counted), default=0.0)

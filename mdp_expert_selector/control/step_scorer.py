@@ -163,7 +163,7 @@ class StepScorer:
         for name in self._watch.missing(self._clock.now):
             term = self._config.terms[name]
             what = f"no {term.label} within reward.timeout"
-            what = what if term.is_level else f"the {term.label} publisher is gone"
+            what = what if term.is_level else f"the {term.label} publisher is gone, or yet to come"
             problems.append(Problem(f"{what}: learning has stopped, the best known drives"))
         return problems
 

@@ -8,7 +8,7 @@ from control_rig import Wheels
 
 from mdp_expert_selector.control.back_off import IN_EPISODES, IN_SECONDS, BackOff
 from mdp_expert_selector.control.clock import Clock
-from mdp_expert_selector.control.copies import Copies
+from mdp_expert_selector.control.copies import Copies, Echoes
 from mdp_expert_selector.control.mux import Mux, MuxState
 from mdp_expert_selector.control.ramp import Ramp
 
@@ -73,4 +73,19 @@ def test_a_ramp_goes_straight_at_its_limit_and_then_lets_all_through():
     assert ramp.toward((-9.0, 0.0, 0.0), now=3.01) == (-9, 0, 0)
     ramp.stopped()
     ramp.switch(is_smooth=True)
+    ramp.stopped()  # the newcomer's first commands are stops
     assert ramp.toward((1.0, 0.0, 0.0), now=99.0) == pytest.approx([0.04, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "taken"),
+    [
+        ("a1 b1 a2 b2", "ab"),  # a late copy does not undo b
+        ("a1 a2 b2 a2 b1 a1", "aba"),
+        ("a1 b2 a2", "aba"),  # a's history on one channel does not mask a new a on the other
+    ],
+)
+def test_a_state_heard_on_two_channels_ends_right(arrivals, taken):
+    echoes = Echoes()
+    heard = [label for label, channel in arrivals.split() if echoes.is_new(label, channel, 0.0)]
+    assert "".join(heard) == taken

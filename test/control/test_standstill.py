@@ -29,6 +29,16 @@ def test_an_expert_that_died_while_moving_does_not_keep_the_steps_going():
     assert bench.steps == steps
 
 
+@pytest.mark.parametrize(
+    "given", [{"expert__b__enabled": False}, {"situations": ["zone"], "expert__b__not_in": ["x"]}]
+)
+def test_nor_does_one_that_may_not_drive(given):
+    bench = Bench(**given)
+    bench.idle = "a"
+    bench.play(30, pay=PAY)
+    assert 0 < sum(bench.steps.values()) <= 20
+
+
 def test_it_can_be_turned_off():
     bench = Bench(reward__standstill=0)
     bench.idle = "ab"

@@ -114,6 +114,16 @@ def test_each_turn_to_true_counts_once():
 
 
 @pytest.mark.parametrize(
+    ("values", "was_silent", "count"), [("1110", False, 0), ("1010", False, 2), ("11", True, 1)]
+)
+def test_a_switch_that_is_found_pressed_is_no_bump(values, was_silent, count):
+    edges = Edges()
+    if was_silent:
+        edges.take_as_released()
+    assert sum(edges.count(float(value)) for value in values) == count
+
+
+@pytest.mark.parametrize(
     ("bits", "readings", "total"),
     [
         (32, [17, 18, 18, 20], 3),
@@ -130,7 +140,9 @@ def test_each_turn_to_true_counts_once():
         (0, [90.0, 91.0, 90.5, 91.5, 0.0, 1.0], 2.5),  # and so does one that can run back
         (0, [0.9, 0.89, 0.88], -0.02),  # a battery
         (8, [3, 2, 1, 0], -3),
-        (8, [0, 1, 0, 1, 0], 0),  # a queue
+        (8, [2, 1, 2, 1, 0, 1, 0], -2),  # a queue
+        (32, [0, 1, 0, 1, 2, 3, 4, 5, 6, 0, 1, 2], 9),
+        (32, [5, 5, 1, 2, 3], 3),
         (0, [0.9, 0.89, math.nan, 0.88], -0.02),
         (0, [0.9, 0.89, 0.0, 0.0, 0.88, 0.87], -0.03),  # its driver restarts
     ],

@@ -107,7 +107,7 @@ def test_empty_events_and_a_latched_counter_that_wraps(ros):
 
 @pytest.mark.parametrize("profile", [{"reliable": False}, {}, {"latched": True}])
 def test_a_label_is_heard_from_any_publisher_and_from_a_second_kind_beside_it(ros, profile):
-    ros.start("selector_node", {**BASE, "situations": ["zone"]})
+    ros.start("selector_node", {**BASE, "situations": ["zone"], "expert.b.not_in": ["ramp"]})
     ros.diagnosed("nothing publishes situation.zone")
     first = ros.keep_publishing(String, "zone", lambda: String(data="hall"), **profile)
     ros.until(lambda: ros.health()["situation"] == "hall")
@@ -115,6 +115,10 @@ def test_a_label_is_heard_from_any_publisher_and_from_a_second_kind_beside_it(ro
     assert quiet(ros, [])
     ros.publisher(String, "zone", latched=True).publish(String(data="aisle"))
     ros.until(lambda: ros.health()["situation"] == "aisle")
+    once = ros.publisher(String, "zone")
+    ros.until(once.get_subscription_count)
+    once.publish(String(data="ramp"))
+    ros.until(lambda: ros.health()["situation"] == "ramp")
 
 
 def test_a_bad_field_of_a_type_that_is_found_late_is_named_with_the_choices(ros):

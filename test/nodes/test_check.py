@@ -38,9 +38,10 @@ def test_a_sound_robot_passes_and_gets_no_command(ros):
     ros.keep_publishing(Bool, "stop", Bool)
     ros.publisher(Bool, "bump")
     ros.publisher(String, "zone", latched=True).publish(String(data="aisle"))
-    status, output = check(ros, ROBOT, "--json")
+    status, output = check(ros, {**ROBOT, "expert.b.not_in": ["asile"]}, "--json")
     result = json.loads(output[output.index("{") :])
     assert (status, result["errors"], result["listeners"], sent) == (0, [], ["probe"], [])
+    assert result["bans"] == ["b may drive where zone is aisle, which is none of asile."]
     rows = {row["name"]: row for row in result["inputs"]}
     assert {name: row["value"] for name, row in rows.items()} == {
         "expert.a": "linear.x 1",
@@ -68,7 +69,9 @@ def test_each_fault_is_named_with_its_cure(ros):
     ros.publisher(String, "zone")
     ros.publisher(String, "stop")
     faults = {"expert.b.not_in": ["aisle"], "situation.place.timeout": 0.1}
-    status, output = check(ros, {**ROBOT, **faults, "reward.bump.type": "no/Such"})
+    status, output = check(
+        ros, {**ROBOT, **faults, "reward.bump.type": "no/Such", "checkpoint.initial": "absent.json"}
+    )
     errors = [line for line in output.splitlines() if line.startswith("Error")]
     expected = [
         ("reward.bump.type", "there is no message type"),
@@ -81,6 +84,7 @@ def test_each_fault_is_named_with_its_cure(ros):
         ("publishes std_msgs/msg/String", "lock.stop.type"),
         ("cannot hear the output", "action.type"),
         ("also publishes on the output", "effect forward"),
+        ("checkpoint.initial", "No such file"),
     ]
     assert (status, len(errors)) == (1, len(expected))
     for error, (fault, cure) in zip(errors, expected, strict=True):

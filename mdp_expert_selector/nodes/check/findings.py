@@ -23,6 +23,8 @@ class Row:
 @dataclass
 class Findings:
     inputs: list[Row] = field(default_factory=list)
+    bans: list[str] = field(default_factory=list)
+    """A sentence for each expert that has a `not_in`."""
     output: Row = field(default_factory=lambda: Row("action"))
     listeners: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)

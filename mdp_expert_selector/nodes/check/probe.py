@@ -94,7 +94,7 @@ class Probe(BaseNode):
 
     def _feature(self, name: str) -> list[Source]:
         on_reading: Any = partial(self.readings.__setitem__, name)
-        feature = feature_topic(self.inputs, self.config.situation[name], on_reading, self.now)
+        feature = feature_topic(self.inputs, self.config, name, on_reading, self.now)
         self.features[name] = feature
         return feature.sources
 

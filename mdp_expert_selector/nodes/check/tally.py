@@ -10,6 +10,8 @@ from typing import Any
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 
+BURST = 0.2  # seconds; what comes within this may be the history of a latched topic
+
 
 @dataclass
 class Tally:
@@ -21,7 +23,9 @@ class Tally:
     @property
     def rate(self) -> float | None:
         """In Hz, if enough has come to tell."""
-        return (self.count - 1) / (self.last - self.first) if self.last > self.first else None
+        return (
+            (self.count - 1) / (self.last - self.first) if self.last > self.first + BURST else None
+        )
 
 
 class TalliedInputs(Inputs):

@@ -6,8 +6,11 @@ import difflib
 import math
 import statistics
 from collections.abc import Callable
+from typing import Any
 
+from mdp_expert_selector.control.bans import Bans, is_text
 from mdp_expert_selector.control.config import FeatureConfig, TermConfig
+from mdp_expert_selector.control.meaning import initial_checkpoint, meaning_of, start_from
 from mdp_expert_selector.control.roster import REFUSALS
 from mdp_expert_selector.control.situation import Feature
 from mdp_expert_selector.declarations import TWISTS
@@ -44,10 +47,16 @@ def judge(probe: Probe, findings: Findings) -> None:
     verdict.shares()
     for name, feature in config.situation.items():
         verdict.feature(name, feature)
+    verdict.bans()
     for name in config.locks:
         verdict.lock(name)
     verdict.others()
     verdict.output()
+    try:
+        if initial := initial_checkpoint(config):
+            start_from(initial, meaning_of(config, probe.own_topic), config.make_selector())
+    except InputError as error:
+        findings.errors.append(f"{error}. Correct or remove it")
 
 
 class _Verdict:
@@ -114,11 +123,26 @@ class _Verdict:
         elif name in self._probe.readings:
             self._error(f"{config.label}.field {config.field} has no usable value. Choose another")
         else:
-            bars = config.is_label and any(each.not_in for each in self._config.expert.values())
+            bars = config.is_label and self._config.has_not_in
             (self._error if bars else self._warn)(
                 f"{config.label} is silent, so it would be unknown{' and bar experts' * bars} "
                 "until it speaks. Publish it latched (reliable and transient local), or repeat it"
             )
+
+    def bans(self) -> None:
+        features = [name for name, each in self._config.situation.items() if each.is_label]
+        labels: dict[str, Any] = {name: self._probe.readings.get(name) for name in features}
+        reasons = Bans(self._config).in_force(labels, frozenset())
+        has_text = any(label is None or isinstance(label, str) for label in labels.values())
+        here = " and ".join(f"{name} is {label}" for name, label in labels.items())
+        for name, expert in self._config.expert.items():
+            if expert.not_in:
+                allowed = f"may drive where {here}, which is none of {', '.join(expert.not_in)}"
+                self._findings.bans.append(f"{name} {reasons.get(name, allowed)}.")
+            for label in filter(is_text, expert.not_in if not has_text else ()):
+                self._error(
+                    f"expert.{name}.not_in: {label} can never match, since {here}. List such values"
+                )
 
     def lock(self, name: str) -> None:
         lock, label = self._config.lock[name], f"lock.{name}"

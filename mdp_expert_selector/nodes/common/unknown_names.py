@@ -14,6 +14,12 @@ from mdp_expert_selector.nodes.common.configs import READERS
 OF_ROS = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 LISTS = {"expert": "experts", "lock": "locks", "reward": "rewards", "situation": "situations"}
 """The selector's groups that have one member for each name in a list."""
+LIMITS = {
+    "not_in": "expert.NAME.not_in",
+    "trial_share": "adaptive_ucb.trial_share",
+    "min_turn_steps": "adaptive_ucb.min_turn_steps",
+}
+"""A robot must not run without one of these because it stands in the wrong place."""
 
 
 def check_names_given(given: Iterable[str], declared: Collection[str]) -> list[str]:
@@ -30,6 +36,8 @@ def check_names_given(given: Iterable[str], declared: Collection[str]) -> list[s
             raise unknown("parameter", name, [by_lower_case[name.lower()]])
         if name.lower().partition(".")[0] in groups:
             raise _mistake(name, declared)
+        if "experts" in declared and (key := name.rpartition(".")[2]) in LIMITS:
+            raise InputError(f"unknown parameter {name!r}. Write it as {LIMITS[key]}")
         near = difflib.get_close_matches(name.lower(), declared, n=1, cutoff=0.8)
         notes.append(f"{name!r}" + (f" (Did you mean {near[0]!r}?)" if near else ""))
     return notes
@@ -47,7 +55,13 @@ def _mistake(name: str, declared: Collection[str]) -> InputError:
         is_of_a_member = "." in rest if single == "reward" else rest
         if group == single and is_of_a_member and f"{single}.{member}.topic" not in declared:
             return InputError(f"{name} is set, but {member!r} is not listed in '{plural}'")
-    return unknown("parameter", name, difflib.get_close_matches(name.lower(), declared, 5, 0))
+    if group == "lock" and name.endswith(".priority"):
+        return InputError(f"unknown parameter {name!r}. The order of 'locks' is their priority")
+    prefix = name.lower().rpartition(".")[0] + "."
+    siblings = [each for each in declared if each.lower().startswith(prefix)]
+    return unknown(
+        "parameter", name, siblings or difflib.get_close_matches(name.lower(), declared, 5, 0)
+    )
 
 
 def _of_all_our_nodes() -> set[str]:

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 
-from mdp_expert_selector.control.config import FeatureConfig
+from mdp_expert_selector.control.config import TF_MESSAGE, FeatureConfig, SelectorConfig
+from mdp_expert_selector.control.copies import Echoes
 from mdp_expert_selector.control.situation import Reading
-from mdp_expert_selector.errors import unknown
+from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.nodes.selector.frames import Frames
 from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
 from mdp_expert_selector.nodes.selector.readers import feature_reader
-from mdp_expert_selector.nodes.selector.source import Receiver, Source, one_for_each
+from mdp_expert_selector.nodes.selector.source import (
+    Channel,
+    Receiver,
+    Source,
+    every_channel,
+    one_for_each,
+)
 from mdp_expert_selector.problems import Problem
 
 QUEUE, TF_QUEUE = 10, 100
@@ -19,14 +28,24 @@ QUEUE, TF_QUEUE = 10, 100
 
 class FieldFeature:
     def __init__(
-        self, inputs: Inputs, feature: FeatureConfig, on_reading: Callable[[Reading], None]
+        self,
+        inputs: Inputs,
+        feature: FeatureConfig,
+        on_reading: Callable[[Reading], None],
+        decides_bans: bool,
     ) -> None:
         def prepare(kind: str) -> Receiver:
-            read = feature_reader(feature, kind)
-            return lambda _: lambda data: on_reading(read(data))
+            read, echoes = feature_reader(feature, kind), Echoes()
+
+            def receive(channel: Channel, data: bytes) -> None:
+                if echoes.is_new(data, channel, time.monotonic()):
+                    on_reading(read(data))
+
+            return lambda channel: partial(receive, channel)
 
         where = (feature.label, feature.topic, feature.type)
-        self.sources = [Source(inputs, *where, prepare, one_for_each, QUEUE)]
+        channels = every_channel if decides_bans else one_for_each
+        self.sources = [Source(inputs, *where, prepare, channels, QUEUE)]
 
     def problems(self) -> list[Problem]:
         return []
@@ -40,6 +59,8 @@ class FrameFeature:
         on_reading: Callable[[Reading], None],
         now: Callable[[], float],
     ) -> None:
+        if feature.type == TF_MESSAGE and not find_spec("tf2_msgs"):
+            raise InputError(f"{feature.label}.frame needs the ROS package tf2_msgs. Install it")
         type_of(feature.label, feature.type)
         self._feature, self._on_reading, self._now = feature, on_reading, now
         self._frames = Frames(feature.frame, feature.fixed_frame, feature.timeout)
@@ -76,10 +97,12 @@ class FrameFeature:
 
 def feature_topic(
     inputs: Inputs,
-    feature: FeatureConfig,
+    config: SelectorConfig,
+    name: str,
     on_reading: Callable[[Reading], None],
     now: Callable[[], float],
 ) -> FieldFeature | FrameFeature:
+    feature = config.situation[name]
     if feature.frame:
         return FrameFeature(inputs, feature, on_reading, now)
-    return FieldFeature(inputs, feature, on_reading)
+    return FieldFeature(inputs, feature, on_reading, feature.is_label and config.has_not_in)

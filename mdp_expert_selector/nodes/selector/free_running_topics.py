@@ -76,8 +76,8 @@ class FreeRunningTopics:
         }
         self._published_terms: set[str] = set()
         self._features = [
-            feature_topic(self._inputs, feature, partial(self._on_feature, name), self._now)
-            for name, feature in config.situation.items()
+            feature_topic(self._inputs, config, name, partial(self._on_feature, name), self._now)
+            for name in config.situations
         ]
         self._sources = [*self._terms.values(), *(s for f in self._features for s in f.sources)]
         node.every(SEARCH_PERIOD, self._search)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -14,15 +13,18 @@ from std_srvs.srv import Trigger
 from mdp_expert_selector.control.config import SelectorConfig, read_config
 from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import TICK_PERIOD
-from mdp_expert_selector.control.meaning import meaning_of
-from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.control.meaning import (
+    initial_checkpoint,
+    meaning_of,
+    own_files,
+    start_from,
+)
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.selector.free_running_topics import FreeRunningTopics
 from mdp_expert_selector.nodes.selector.lockstep_topics import LockstepTopics
 from mdp_expert_selector.problems import Problem
-from mdp_expert_selector.record.checkpoint import Meaning
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile, restore_from
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.record.writer import RecordWriter
 
 REPORT_PERIOD = 0.5
@@ -34,9 +36,8 @@ class SelectorNode(BaseNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("selector", **options)
-        home = Path(os.environ.get("ROS_HOME") or "~/.ros")
-        own_files = f"{home / 'mdp_expert_selector'}{self.get_fully_qualified_name()}"
-        config = self.declare(partial(read_config, default_checkpoint=f"{own_files}.json"))
+        files = own_files(self.get_fully_qualified_name())
+        config = self.declare(partial(read_config, default_checkpoint=f"{files}.json"))
         check_config(config)
         self._selector = selector = config.make_selector()
         publisher = self.advertise(String, "~/record", RECORD_HISTORY, latched=True)
@@ -47,15 +48,16 @@ class SelectorNode(BaseNode):
         if config.lockstep:
             self._topics = LockstepTopics(self, config, selector, record)
         else:
-            lock_folder = Path(f"{own_files}.locks").expanduser()
+            lock_folder = Path(f"{files}.locks").expanduser()
             self._topics = FreeRunningTopics(self, config, selector, record, lock_folder)
         self.control = self._topics.control
         # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
         meaning, path = meaning_of(config, self.own_topic), config.checkpoint.path
         self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning) if path else None
+        if initial := initial_checkpoint(config):
+            start_from(initial, meaning, selector)
+            self.get_logger().info(f"starting from {initial}")
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
-        if config.checkpoint.initial and not resumed:
-            self._start_from_initial(config.checkpoint.initial, meaning)
         record.open(resumed)
         self._health, self._is_ending = Health(self), False
         self._topics.tick()
@@ -81,15 +83,6 @@ class SelectorNode(BaseNode):
     def close(self) -> None:
         if self._checkpoint and (problem := self._checkpoint.close(self._selector)):
             self.get_logger().error(problem)
-
-    def _start_from_initial(self, path: str, meaning: Meaning) -> None:
-        initial = Path(path).expanduser()
-        try:
-            restore_from(initial, meaning, self._selector)
-        except (OSError, ValueError) as error:
-            why = error.strerror if isinstance(error, OSError) else error
-            raise InputError(f"checkpoint.initial: cannot start from {initial}: {why}") from None
-        self.get_logger().info(f"starting from {initial}")
 
     def _save(self) -> None:
         if self._checkpoint:

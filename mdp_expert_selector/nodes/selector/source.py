@@ -34,7 +34,12 @@ def channel_of(publisher: Any) -> Channel:
 
 def one_for_each(publishers: Sequence[Any]) -> set[Channel]:
     """For a state: nothing that is latched or resent is missed, but a message may come twice."""
-    return set(map(channel_of, publishers))
+    return {Channel(reliable=True), *map(channel_of, publishers)}  # A new one may speak at once.
+
+
+def every_channel(publishers: Sequence[Any]) -> set[Channel]:
+    """The same where bans go by it: history that is fetched late could undo a newer word."""
+    return {Channel(), Channel(reliable=True), Channel(reliable=True, latched=True)}
 
 
 def one_for_all(publishers: Sequence[Any]) -> set[Channel]:

@@ -15,6 +15,7 @@ from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs
 from mdp_expert_selector.nodes.selector.readers import episode_end_reader, term_reader
 from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, one_for_all
 
+SILENCE = 1.5  # seconds; a switch that is published all the time has been heard by then
 HISTORY = 0.05  # seconds within which all that a latched publisher has kept arrives
 
 
@@ -61,7 +62,7 @@ class TermTopic:
 
     def _receiver(self, channel: Channel) -> Callable[[bytes], None]:
         if self._term.mode == "edges":
-            return partial(self._hear_flag, channel, Edges())
+            return partial(self._hear_flag, channel, Edges(), time.monotonic())
         if self._term.mode == "changes":
             self._history_ends = math.inf if channel.latched else -math.inf
             return self._hear_counter
@@ -75,9 +76,11 @@ class TermTopic:
         if self._ends_episode and self._ends_episode(data):
             self._on_episode_end()
 
-    def _hear_flag(self, channel: Channel, edges: Edges, data: bytes) -> None:
+    def _hear_flag(self, channel: Channel, edges: Edges, since: float, data: bytes) -> None:
         """Each channel finds its own edges, since only within one are the messages in order."""
         self.reading = self._read(data)
+        if time.monotonic() > since + SILENCE:
+            edges.take_as_released()
         count = edges.count(self.reading)
         if count and self._copies.is_new(str(count).encode(), channel.reliable):
             self._on_value(count, True)

@@ -39,6 +39,7 @@ FILE_ADVICE = (
     ". Save it as UTF-8, indent with spaces, start a title with #, and put parameters under a "
     "node's name and then 'ros__parameters:'"
 )
+LIST_ADVICE = ". Quote each item of the list on that line, as in ['3', 'aisle']"
 REFUSED_BY_ROS = (
     NameValidationException,
     ParameterException,
@@ -62,7 +63,10 @@ def refusals_as_input_errors() -> Iterator[None]:
         yield
     except REFUSED_BY_ROS as error:
         text = " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
-        raise InputError(text + (FILE_ADVICE if "params file" in text else "")) from None
+        advice = (
+            LIST_ADVICE if "same type" in text else FILE_ADVICE if "params file" in text else ""
+        )
+        raise InputError(text + advice) from None
 
 
 def run(
