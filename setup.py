@@ -33,15 +33,16 @@ setup(
         (f"share/{NAME}/config/worlds", glob("config/worlds/*.yaml")),
     ],
     install_requires=[
-        *("numpy", "scipy", "PyYAML", "rich", "matplotlib", "Jinja2", "psutil"),
+        *("numpy", "scipy", "PyYAML", "rich", "matplotlib", "Jinja2", "psutil", "joblib"),
         *("mcap>=1.5", "zstandard", "lz4"),
     ],
     extras_require={
         "demo": wheels(f"rclpy[fastrtps]>=7.1.6,<10 {MESSAGES}"),
         "test-wheels": wheels("test-msgs"),
+        "cluster": ["distributed"],
         "gymnasium": ["gymnasium"],
         "examples": ["gymnasium", "ir-sim", "onnxruntime"],
-        "test": ["pytest", "hypothesis", "rosbags"],
+        "test": ["pytest", "pytest-xdist", "hypothesis", "rosbags"],
         "dev": ["ruff", "mypy", "types-PyYAML", "import-linter", "build", "colcon-ros"],
         "benchmark": ["river", "vowpalwabbit", "mabwiser", "markovianbandit-pkg", "numba"],
     },

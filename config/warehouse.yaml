@@ -24,3 +24,4 @@
       people: {topic: person_near, effect: bar, experts: [fast]}
 
     adaptive_ucb: {trial_share: 0.05}
+    fleet: {topic: /fleet}

@@ -8,6 +8,7 @@ import jinja2
 
 from mdp_expert_selector.analysis import summary as summaries
 from mdp_expert_selector.analysis.charts import Charts
+from mdp_expert_selector.analysis.pooled import pooled_sentence
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.stored import Json
 
@@ -43,6 +44,7 @@ def render(title: str, timelines: Sequence[Timeline], summary: Json) -> str:
         sections=sections,
         left_out=len(pairs) - len(sections),
         damage=summary["damage"],
+        pooled=pooled_sentence(summary) if summary["pooled"] else "",
         rows=rows,
         words=summaries,
     )

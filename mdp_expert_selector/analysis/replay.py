@@ -164,6 +164,8 @@ class _Replay:
                 self._available = event.experts
             case events.LateReward():
                 selector.amend(event.expert, event.reward)
+            case events.Merge() if selector.can_share:
+                selector.merge(event.peer, event.evidence)
             case events.Interrupt():
                 selector.interrupt()
             case events.Learning():

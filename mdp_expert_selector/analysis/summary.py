@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from mdp_expert_selector.analysis.intervals import compare, judge
+from mdp_expert_selector.analysis.pooled import pooled
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.files import replacing
 from mdp_expert_selector.probability import Array
@@ -23,11 +24,17 @@ CONFIDENT = 0.95
 def summarise(timelines: Sequence[Timeline], damage: Sequence[str]) -> Json:
     """Each selector's summary, under totals for the whole bag."""
     selectors = [summarise_one(timeline) for timeline in timelines]
+    latest = (
+        [_turns(line, own["last_change"]) for line, own in zip(timelines, selectors, strict=True)]
+        if len(timelines) > 1
+        else [{}]
+    )
     bests = {selector["best"] for selector in selectors if selector["steps"]}
     return {
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
         "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
+        "pooled": pooled(timelines, latest, CONFIDENT),
         "damage": list(damage),
         "selectors": selectors,
     }

@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def show(result: dict[str, Any]) -> None:
+    from mdp_expert_selector.analysis.pooled import pooled_sentence
     from mdp_expert_selector.analysis.summary import caveat, conclusion, regret_sentence, table
 
     for note in result["damage"]:
@@ -39,4 +40,6 @@ def show(result: dict[str, Any]) -> None:
             "",
             sep="\n",
         )
+    if result["pooled"]:
+        print(pooled_sentence(result), end="\n\n")
     print(f"Report: {result['page']}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CELL",
         help="switch only in this cell; cells count from 0, row by row from the top left",
     )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, as tcp://HOST:8786")
     parser.add_argument(
         "--out",
         type=Path,
@@ -56,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.experiments import plots, sweep
     from mdp_expert_selector.experiments.comparison import compare
+    from mdp_expert_selector.experiments.parallel import on_cluster
     from mdp_expert_selector.experiments.simulation import Scenario
     from mdp_expert_selector.mdp.world_file import load_world
     from mdp_expert_selector.shipped import find_world
@@ -73,7 +76,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     candidates = sweep.candidates(strategies, world, typed, arguments.recurrent_state)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     arguments.out.mkdir(parents=True, exist_ok=True)
-    with progress_bar("Simulating") as progress:
+    workers = on_cluster(arguments.cluster) if arguments.cluster else nullcontext()
+    with workers, progress_bar("Simulating") as progress:
         results = sweep.ranked(compare([(scenario, each) for each in candidates], seeds, progress))
     plots.plot_regret(results, arguments.out / "regret.png")
     sweep.write_csv(results, arguments.out / "regret.csv")

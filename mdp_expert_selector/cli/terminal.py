@@ -40,7 +40,6 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """On standard error. Yields a function that takes the share done."""
-    # No thread redraws it, because worker processes are forked while it shows.
     with Progress(console=Console(stderr=True), auto_refresh=False) as progress:
         task = progress.add_task(label, total=1)
         yield lambda share: progress.update(task, completed=share, refresh=True)

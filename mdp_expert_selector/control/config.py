@@ -135,6 +135,13 @@ class HandoverConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
+class FleetConfig:
+    topic: str = parameter("", "Where robots exchange evidence, such as /fleet; empty for off.")
+    period: float = parameter(30.0, "Seconds between our bulletins, at the least.", (0.1, 86400))
+    name: str = parameter("", "This robot's; empty for the node's, with the host's if need be.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExpertConfig:
     topic: str = parameter("", "Where its suggestions come from.")
     type: str = parameter("", "Their type; the two twists mix.")
@@ -193,6 +200,7 @@ class SelectorConfig:
     episode: EpisodeConfig
     checkpoint: CheckpointConfig
     handover: HandoverConfig
+    fleet: FleetConfig
     expert: Mapping[str, ExpertConfig]
     situation: Mapping[str, FeatureConfig]
     lock: Mapping[str, LockConfig]
@@ -250,6 +258,7 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
         "checkpoint": declared.read(
             CheckpointConfig, "checkpoint.", path="" if simulated else default_checkpoint
         ),
+        "fleet": declared.read(FleetConfig, "fleet."),
         "handover": declared.read(HandoverConfig, "handover."),
         "expert": {
             name: declared.read(

@@ -14,6 +14,8 @@ from mdp_expert_selector.control.config import (
 )
 from mdp_expert_selector.declarations import SECONDS, TWISTS
 from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.record.bulletin import MAX_NAME_LENGTH
+from mdp_expert_selector.selection import STRATEGIES
 from mdp_expert_selector.selection.situation import MAX_FEATURES
 
 
@@ -28,6 +30,10 @@ def check_config(config: SelectorConfig) -> None:
         raise InputError(
             "checkpoint.initial is never written, so checkpoint.path must be another file"
         )
+    if config.fleet.topic and not STRATEGIES[config.strategy].can_share:
+        raise InputError(f"fleet.topic needs the strategy adaptive_ucb, not {config.strategy}")
+    if len(config.fleet.name) > MAX_NAME_LENGTH:
+        raise InputError(f"fleet.name may have {MAX_NAME_LENGTH} characters")
     if config.episode.action and not config.episodic:
         raise InputError("episode.action needs episodic: true")
     if config.lockstep:

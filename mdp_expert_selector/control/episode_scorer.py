@@ -78,6 +78,10 @@ class EpisodeScorer:
     def due(self) -> float:
         return min(self._steps.ends, self._grace_ends)
 
+    @property
+    def is_learning(self) -> bool:
+        return self.state is not EpisodeState.IDLE
+
     # Inputs
 
     def reward(self, term: str, value: float, is_event: bool) -> bool:
@@ -150,7 +154,9 @@ class EpisodeScorer:
         """It may just have finished the task. It has failed only if another must take over."""
 
     def reconsider(self) -> None:
-        """An episode stays with its expert."""
+        """An episode that has begun stays with its expert."""
+        if self.state is EpisodeState.IDLE:
+            self._learner.interrupt()
 
     def time_jumped(self) -> None:
         self.halt()

@@ -23,6 +23,7 @@ from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import BLIND
+from mdp_expert_selector.stored import Json
 
 TICK_PERIOD = 0.02
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
@@ -141,6 +142,12 @@ class FreeRunning:
             is_over = isinstance(event, Ended) and event.spoiler is not Cause.PREEMPTED
             if is_over and driver and driver == self.mux.driver:
                 self._output.announce(driver)  # another node may have named another since
+
+    def merge(self, peer: str, evidence: Json) -> None:
+        # A block that nothing is learned from may never end by itself.
+        if self.learner.merge(peer, evidence) and not self.scorer.is_learning:
+            self.scorer.reconsider()
+            self._settle()
 
     def connections(
         self,

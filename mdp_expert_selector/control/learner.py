@@ -14,6 +14,7 @@ from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import STRATEGIES, Choice, Reason, Selector
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
+from mdp_expert_selector.stored import Json
 
 RECENT = 5.0  # seconds; long enough for a person, or a diagnostics aggregator, to see a problem
 
@@ -110,6 +111,12 @@ class Learner:
         reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
         self.selector.amend(expert, reward)
         self._record.write(events.LateReward(self._record.now(), expert, reward))
+
+    def merge(self, peer: str, evidence: Json) -> bool:
+        """Says whether it was news. While the operator wants no learning, nothing is."""
+        if is_news := self.is_wanted and self.selector.merge(peer, evidence):
+            self._record.write(events.Merge(self._record.now(), peer, self.selector.evidence(peer)))
+        return is_news
 
     def interrupt(self) -> None:
         if self.selector.choice is not None:

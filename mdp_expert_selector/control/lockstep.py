@@ -19,6 +19,7 @@ from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Choice, Selector
+from mdp_expert_selector.stored import Json
 
 NOTICEABLE_WAIT = 1.0  # seconds
 
@@ -93,6 +94,9 @@ class Lockstep:
             if episode_ends:
                 self._judge.close(self.learner.is_wanted)
         self._settle()
+
+    def merge(self, peer: str, evidence: Json) -> None:
+        self.learner.merge(peer, evidence)
 
     def tick(self, steady: float) -> None:
         self.clock.advance(steady)

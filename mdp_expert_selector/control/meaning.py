@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import socket
 from collections.abc import Callable
 from pathlib import Path
 
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.checkpoint import Meaning
-from mdp_expert_selector.record.checkpoint_file import restore_from
+from mdp_expert_selector.record.checkpoint_file import check_fit, read_file
+from mdp_expert_selector.record.joining import evidence_in
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.stored import Json
 
@@ -40,12 +42,24 @@ def initial_checkpoint(config: SelectorConfig) -> Path | None:
     return Path(initial).expanduser() if initial and not has_own else None
 
 
-def start_from(initial: Path, meaning: Meaning, selector: Selector) -> None:
+def start_from(initial: Path, meaning: Meaning, selector: Selector, robot: str) -> None:
+    """Another robot's experience becomes a peer's, or each of its clones would share it again."""
     try:
-        restore_from(initial, meaning, selector)
+        check_fit(checkpoint := read_file(initial), meaning)
+        if selector.can_share and checkpoint.robot != robot:
+            for peer, evidence in evidence_in({initial.name: checkpoint}).items():
+                selector.merge(peer, evidence)
+        else:
+            selector.restore(checkpoint.state)
+            selector.interrupt()
     except (OSError, ValueError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         raise InputError(f"checkpoint.initial: cannot start from {initial}: {why}") from None
+
+
+def robot_name(config: SelectorConfig, node: str) -> str:
+    """It must outlast a restart. `node` is the selector's full name."""
+    return config.fleet.name or (node if node.count("/") > 1 else socket.gethostname() + node)
 
 
 def own_files(node: str) -> str:

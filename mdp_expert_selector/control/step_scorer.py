@@ -47,6 +47,10 @@ class StepScorer:
     def due(self) -> float:
         return self._steps.ends
 
+    @property
+    def is_learning(self) -> bool:
+        return self._steps.is_running and self._learner.selector.learning
+
     # Inputs
 
     def reward(self, term: str, value: float, is_event: bool) -> bool:

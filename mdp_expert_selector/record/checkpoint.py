@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mdp_expert_selector import __version__
 from mdp_expert_selector.errors import printable
 from mdp_expert_selector.record.migrations import upgrade_checkpoint
-from mdp_expert_selector.stored import OBJECT, Json, Layout
+from mdp_expert_selector.stored import OBJECT, TEXT, Json, Layout
 
 FORMAT = "mdp_expert_selector.checkpoint"
 VERSION = 2
@@ -23,16 +23,18 @@ class Meaning:
     reward: Json
     situation: Json
 
-    def difference_from(self, earlier: Meaning) -> str:
-        """Why what was learned then does not hold now. What was learned blind holds anywhere."""
-        for what, now, then in (
-            ("another reward", self.reward, earlier.reward),
-            ("other situations", self.situation, earlier.situation or self.situation),
+    def difference_from(self, other: Meaning) -> str:
+        """Why what was learned under the other does not hold here, if so."""
+        for what, ours, theirs in (
+            ("another reward", self.reward, other.reward),
+            ("other situations", self.situation, other.situation),
         ):
-            for name in {**then, **now}:
-                if now.get(name) != then.get(name):
-                    was = repr(then[name]) if name in then else "not set"
-                    return f"it is of {what}: {printable(name)} was {was}"
+            for name in {**theirs, **ours}:
+                if ours.get(name) != theirs.get(name):
+                    was, now = (
+                        ascii(each[name]) if name in each else "not set" for each in (theirs, ours)
+                    )
+                    return f"it is of {what}: {printable(name)} was {was}, and here is {now}"
         return ""
 
 
@@ -41,6 +43,9 @@ class Checkpoint:
     meaning: Meaning
     state: Json
     """As `Selector.restore` takes it."""
+    robot: str = ""
+    history: str = ""
+    """An id that stays the same for as long as a selector resumes from its own checkpoint."""
 
 
 MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
@@ -49,6 +54,7 @@ MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
 def write_checkpoint(checkpoint: Checkpoint) -> str:
     data = {"format": FORMAT, "version": VERSION, "release": __version__}
     data.update(MEANING.write(checkpoint.meaning), state=checkpoint.state)
+    data.update(robot=checkpoint.robot, history=checkpoint.history)
     return json.dumps({**data, "sha256": _digest(data)})
 
 
@@ -62,7 +68,8 @@ def read_checkpoint(content: bytes) -> Checkpoint:
             if digest != _digest(data["state"] if version == 1 else data):
                 raise ValueError
             upgrade_checkpoint(data)
-            return Checkpoint(MEANING.read(data), OBJECT.read(data["state"]))
+            whose = TEXT.read(data["robot"]), TEXT.read(data["history"])
+            return Checkpoint(MEANING.read(data), OBJECT.read(data["state"]), *whose)
     except (ValueError, KeyError, RecursionError):
         raise ValueError("it is damaged") from None
     raise ValueError(f"it is {kind} version {version}, which this release cannot read")

@@ -22,22 +22,25 @@ from mdp_expert_selector.record.checkpoint import (
 from mdp_expert_selector.selection import Selector
 
 
-def restore_from(path: Path, meaning: Meaning, selector: Selector) -> None:
-    """Raises OSError, or ValueError if the file is damaged or was learned from something else."""
+def read_file(path: Path) -> Checkpoint:
+    """Raises OSError, or ValueError if it is no checkpoint."""
     with path.open("rb") as file:
-        checkpoint = read_checkpoint(file.read(min(path.stat().st_size, MAX_STATE_BYTES)))
-    if difference := meaning.difference_from(checkpoint.meaning):
+        return read_checkpoint(file.read(min(path.stat().st_size, MAX_STATE_BYTES)))
+
+
+def check_fit(checkpoint: Checkpoint, meaning: Meaning) -> None:
+    """Raises ValueError if it was learned from something else. What was learned blind fits all."""
+    earlier = Meaning(checkpoint.meaning.reward, checkpoint.meaning.situation or meaning.situation)
+    if difference := meaning.difference_from(earlier):
         raise ValueError(difference)
-    selector.restore(checkpoint.state)
-    selector.interrupt()  # the robot has not been driven since
 
 
 class CheckpointFile:
     """Nothing here raises: what is wrong is told by `problems`, until a write succeeds."""
 
-    def __init__(self, path: Path, meaning: Meaning) -> None:
+    def __init__(self, path: Path, meaning: Meaning, robot: str = "") -> None:
         self.path = path
-        self._meaning = meaning
+        self._meaning, self._robot, self._history = meaning, robot, uuid.uuid4().hex[:12]
         self._load_problem = self._save_problem = ""
         self._may_write = False
         self._writing: Background | None = None
@@ -106,7 +109,8 @@ class CheckpointFile:
 
     def _restore_or_set_aside(self, selector: Selector) -> bool:
         try:
-            restore_from(self.path, self._meaning, selector)
+            check_fit(checkpoint := read_file(self.path), self._meaning)
+            selector.restore(checkpoint.state)
         except ValueError as error:
             suffix = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
             try:
@@ -115,13 +119,16 @@ class CheckpointFile:
                 raise OSError(f"{error}, and cannot be set aside ({_why(failure)})") from None
             self._load_problem = f"checkpoint set aside as {aside}: {error}"
             return False
+        self._history = checkpoint.history or self._history
+        selector.interrupt()  # the robot has not been driven since
         return True
 
     def _write(self, selector: Selector) -> bytes:
         """Returns why it failed, if it did."""
+        checkpoint = Checkpoint(self._meaning, selector.state(), self._robot, self._history)
         try:
             with replacing(self.path) as file:
-                file.write(write_checkpoint(Checkpoint(self._meaning, selector.state())))
+                file.write(write_checkpoint(checkpoint))
         except OSError as error:
             return _why(error).encode()
         return b""

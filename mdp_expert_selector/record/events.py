@@ -119,6 +119,13 @@ class LateReward:
 
 
 @dataclass
+class Merge:
+    time: float
+    peer: str
+    evidence: Json
+
+
+@dataclass
 class Interrupt:
     time: float
 
@@ -160,6 +167,7 @@ Event = (
     | Rewards
     | Terms
     | LateReward
+    | Merge
     | Interrupt
     | Reset
     | Learning
@@ -174,6 +182,7 @@ _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "rewards": (Rewards, {"expert": TEXT, "rewards": list_of(REAL)}),
     "terms": (Terms, {"expert": TEXT, "steps": COUNT, "sums": by_name(REAL)}),
     "late reward": (LateReward, {"expert": TEXT, "reward": REAL}),
+    "merge": (Merge, {"peer": TEXT, "evidence": OBJECT}),
     "interrupt": (Interrupt, {}),
     "reset": (Reset, {"expert": optional(TEXT)}),
     "learning": (Learning, {"learning": FLAG}),

@@ -6,10 +6,10 @@ import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.errors import InputError, printable, unknown
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
-from mdp_expert_selector.selection.situation import BLIND, Situation, as_situation
+from mdp_expert_selector.selection.situation import BLIND, MAX_LABEL_LENGTH, Situation, as_situation
 from mdp_expert_selector.selection.state import State, read_state, write_state
 from mdp_expert_selector.selection.strategy import (
     LARGEST_REWARD,
@@ -211,6 +211,40 @@ class Selector:
             self.interrupt()
         strategy.forget(expert)
 
+    def evidence(self, peer: str | None = None) -> dict[str, Any]:
+        """This selector's own experience for others to `merge`, as data that JSON can hold.
+
+        It holds nothing that was merged, and is under 500 kB. Given a peer, it returns what was
+        last merged under that name instead.
+        """
+        if peer is not None and peer not in self.peers:
+            raise unknown("peer", peer, self.peers)
+        return self._strategy.evidence(peer)
+
+    def merge(self, peer: str, evidence: Mapping[str, Any]) -> bool:
+        """Take another's `evidence` as a prior, in place of what was last merged under that name.
+
+        Experts are matched by name. Evidence that is damaged is refused, and changes nothing.
+        Returns whether it differs from the last.
+        """
+        if not isinstance(peer, str) or not 0 < len(peer) <= MAX_LABEL_LENGTH:
+            raise InputError(f"a peer's name is a short text, unlike {describe(peer)}")
+        try:
+            return self._strategy.merge(
+                peer, dict(evidence) if isinstance(evidence, Mapping) else evidence
+            )
+        except ValueError as error:
+            raise InputError(f"cannot merge the evidence of {printable(peer)}: {error}") from error
+
+    @property
+    def peers(self) -> list[str]:
+        """The names under which evidence has been merged."""
+        return self._strategy.peers()
+
+    @property
+    def can_share(self) -> bool:
+        return self._strategy.can_share
+
     def state(self) -> dict[str, Any]:
         """All that was learned, and the block in progress, as data that JSON can hold."""
         return write_state(self._state())
@@ -228,6 +262,7 @@ class Selector:
             for key in ("strategy", "mode", "reward_range"):
                 if getattr(saved, key) != getattr(ours, key):
                     raise ValueError(f"its {key} is {state[key]!r}, not {self.state()[key]!r}")
+            strategy.prepare(saved.progress)
         except ValueError as error:
             raise InputError(f"cannot restore this state: {error}") from None
         untried = strategy.knowledge_type()

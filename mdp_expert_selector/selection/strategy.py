@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.stored import one_of
+from mdp_expert_selector.stored import Json, one_of
 
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
@@ -76,6 +77,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     """Raise it when the same rewards would lead to other choices. Replays go by it."""
     takes_situations: ClassVar[bool] = False
     """If not, the only situation that it is ever given is `BLIND`."""
+    can_share: ClassVar[bool] = False
     knowledge_type: type[Knowledge]
     progress_type: type[Progress]
 
@@ -131,6 +133,24 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def coast(self) -> bool:
         """Take a step of such a block, and say whether it may end."""
         return True
+
+    def evidence(self, peer: str | None) -> Json:
+        """Its own experience, or what it has of a peer's."""
+        raise InputError(self._alone())
+
+    def merge(self, peer: str, evidence: Any) -> bool:
+        """Says whether it was news. Raises ValueError, and changes nothing, if it is of no use."""
+        raise InputError(self._alone())
+
+    def peers(self) -> list[str]:
+        return []
+
+    def prepare(self, progress: Progress) -> None:
+        """Make a stored progress ready for use. Raises ValueError if it is damaged."""
+        return
+
+    def _alone(self) -> str:
+        return f"{self.name} cannot share what it learns. Use the strategy adaptive_ucb"
 
     def count_situations(self) -> int:
         return 1

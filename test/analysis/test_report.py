@@ -185,3 +185,31 @@ def test_memory_grows_by_little_more_than_a_number_for_each_step(read):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert (peaks[1] - peaks[0]) / 40_000 < 32
+
+
+def pooled_report(cli, tmp_path, robots):
+    records = {
+        f"/{name}/selector/record": record_of(*run[:2], **run[2])[0] for name, run in robots.items()
+    }
+    bag = write_bag(tmp_path / "bag", records)
+    return json.loads(cli("report", bag, "--json")[1])["pooled"], cli("report", bag)[1]
+
+
+def noisy(a, b, seed):
+    draw = random.Random(seed)
+    return lambda expert, _: draw.gauss({"a": a, "b": b}[expert], 1.0)
+
+
+def test_several_robots_get_one_verdict_whatever_their_levels(cli, tmp_path):
+    robots = {f"r{n}": (noisy(10 * n, 10 * n + 0.2, n), 1500 * (n + 1), {}) for n in range(4)}
+    verdict, text = pooled_report(cli, tmp_path, robots)
+    assert (verdict["best"], len(verdict["robots"])) == ("b", 4)
+    assert verdict["experts"]["b"] - verdict["experts"]["a"] == pytest.approx(0.2, abs=0.1)
+    assert "Over all 4 robots, b earned most" in text
+    assert "Over all 4 robots" in (tmp_path / "bag-report.html").read_text()
+
+
+def test_robots_with_different_rewards_are_not_pooled(cli, tmp_path):
+    robots = {f"r{n}": (noisy(0, 1, n), 500, {"reward__weight": n}) for n in (1, 2)}
+    verdict, text = pooled_report(cli, tmp_path, robots)
+    assert (verdict["best"], "their rewards differ" in text) == (None, True)

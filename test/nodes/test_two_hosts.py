@@ -1,11 +1,10 @@
 """An expert across a bad network. Both hosts are network namespaces that reach nothing else."""
 
-import os
-import shutil
 import subprocess
 import sys
 
 import pytest
+from network_rig import lose, network
 
 pytest.importorskip("rclpy")
 
@@ -44,39 +43,10 @@ except Exception: pass
 """
 
 
-def succeeds(*command):
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
-
-
 @pytest.fixture
 def hosts():
-    names = [f"selector-test-{os.getpid()}-{side}" for side in (1, 2)]
-    if not (
-        shutil.which("ip") and shutil.which("nft") and succeeds("ip", "netns", "add", names[0])
-    ):
-        pytest.skip("needs iproute2, nftables and the privilege to make network namespaces")
-    try:
-        steps = [f"netns add {names[1]}"]
-        steps += [f"-n {names[0]} link add wire type veth peer name wire netns {names[1]}"]
-        for side, name in enumerate(names, start=1):
-            steps += [f"-n {name} address add 192.0.2.{side}/24 dev wire"]
-            steps += [f"-n {name} link set {link} up" for link in ("lo", "wire")]
-            steps += [f"-n {name} route add 224.0.0.0/4 dev wire"]
-        for step in steps:
-            subprocess.run(["ip", *step.split()], check=True)
-        # Without UDPv4 as the only transport, the two would talk through shared memory.
-        reach = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4"]
-        yield [["ip", "netns", "exec", name, *reach, "ROS_LOCALHOST_ONLY=0"] for name in names]
-    finally:
-        for name in names:
-            succeeds("ip", "netns", "delete", name)
-
-
-def lose(host, percent):
-    rule = f"iifname wire numgen random mod 100 <= {percent - 1} drop" if percent else ""
-    chain = f"chain in {{ type filter hook input priority 0; {rule}\n}}"
-    rules = f"flush ruleset\ntable inet loss {{\n{chain}\n}}\n"
-    subprocess.run([*host, "nft", "-f", "-"], input=rules, text=True, check=True)
+    with network(2) as found:
+        yield found
 
 
 def test_loss_is_ridden_out_and_a_partition_fails_over(hosts, ros):

@@ -1,3 +1,5 @@
+import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -5,8 +7,8 @@ from control_rig import config_of
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.control.meaning import meaning_of
-from mdp_expert_selector.record.checkpoint import Meaning
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile
+from mdp_expert_selector.record.checkpoint import Checkpoint, Meaning
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile, check_fit
 from mdp_expert_selector.selection import STRATEGIES
 
 REWARD = Meaning({"reward.field": "data"}, {})
@@ -143,5 +145,5 @@ def test_a_file_that_cannot_be_claimed_is_read_and_written_once_it_can(tmp_path)
 )
 def test_which_changes_outdate_what_was_learned(then, now, difference):
     before, after = (meaning_of(config_of({"experts": ["a"], **g})[0], str) for g in (then, now))
-    found = after.difference_from(before)
-    assert (difference in found, bool(found)) == (True, bool(difference))
+    with pytest.raises(ValueError, match=re.escape(difference)) if difference else nullcontext():
+        check_fit(Checkpoint(before, {}), after)

@@ -13,7 +13,7 @@ from mdp_expert_selector import Selector
 from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.checkpoint import Meaning
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile, restore_from
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile, read_file
 
 PLACES = 700
 
@@ -79,7 +79,7 @@ def test_a_checkpoint_holds_the_state_as_it_was_when_asked_for(state, tmp_path):
     deadline = time.monotonic() + 60
     while not file.path.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
-    restore_from(file.path, meaning, copy)
+    copy.restore(read_file(file.path).state)
     assert (copy.state(), file.close(selector)) == (state, "")
 
 

@@ -54,7 +54,7 @@ def judge(probe: Probe, findings: Findings) -> None:
     verdict.output()
     try:
         if initial := initial_checkpoint(config):
-            start_from(initial, meaning_of(config, probe.own_topic), config.make_selector())
+            start_from(initial, meaning_of(config, probe.own_topic), config.make_selector(), "")
     except InputError as error:
         findings.errors.append(f"{error}. Correct or remove it")
 

@@ -75,6 +75,8 @@ class BaseNode(Node):
     def __init__(self, name: str, node_name: str = "", **options: Any) -> None:
         super().__init__(node_name or name, **options)
         self.finished = False
+        self.is_ending = False
+        """From `wind_down` on."""
         self.chores: list[Chore] = []
         self.values: dict[str, Any] = {}
         """The node's parameters, by their ROS names."""

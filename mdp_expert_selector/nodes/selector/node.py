@@ -17,10 +17,12 @@ from mdp_expert_selector.control.meaning import (
     initial_checkpoint,
     meaning_of,
     own_files,
+    robot_name,
     start_from,
 )
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.common.health import Health
+from mdp_expert_selector.nodes.selector.fleet_topic import FleetTopic
 from mdp_expert_selector.nodes.selector.free_running_topics import FreeRunningTopics
 from mdp_expert_selector.nodes.selector.lockstep_topics import LockstepTopics
 from mdp_expert_selector.problems import Problem
@@ -51,15 +53,20 @@ class SelectorNode(BaseNode):
             lock_folder = Path(f"{files}.locks").expanduser()
             self._topics = FreeRunningTopics(self, config, selector, record, lock_folder)
         self.control = self._topics.control
+        meaning = meaning_of(config, self.own_topic)
+        robot, self._fleet = robot_name(config, self.get_fully_qualified_name()), None
+        if config.fleet.topic:
+            parts = (selector, self.control.clock, self.control.merge, self._topics.is_good_time)
+            self._fleet = FleetTopic(self, config.fleet, robot, meaning, *parts)
         # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
-        meaning, path = meaning_of(config, self.own_topic), config.checkpoint.path
-        self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning) if path else None
+        path = config.checkpoint.path
+        self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning, robot) if path else None
         if initial := initial_checkpoint(config):
-            start_from(initial, meaning, selector)
+            start_from(initial, meaning, selector, robot)
             self.get_logger().info(f"starting from {initial}")
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
         record.open(resumed)
-        self._health, self._is_ending = Health(self), False
+        self._health = Health(self)
         self._topics.tick()
         self.create_service(Trigger, "~/reset", partial(self._reset, None))
         for name in config.experts:
@@ -78,9 +85,10 @@ class SelectorNode(BaseNode):
 
     def wind_down(self) -> None:
         self.control.shutdown()
-        self._is_ending = True
 
     def close(self) -> None:
+        if self._fleet:
+            self._fleet.close()
         if self._checkpoint and (problem := self._checkpoint.close(self._selector)):
             self.get_logger().error(problem)
 
@@ -95,9 +103,10 @@ class SelectorNode(BaseNode):
         return response
 
     def _report(self) -> None:
-        if self._is_ending:  # the other nodes may be ending too, which is no problem
+        if self.is_ending:  # the other nodes may be ending too, which is no problem
             return
         problems = self._topics.inspect() + self.control.problems()
+        problems += self._fleet.problems() if self._fleet else []
         self._record.flush()
         if self._checkpoint:
             problems += [Problem(text, is_error=True) for text in self._checkpoint.problems()]
@@ -115,6 +124,9 @@ class SelectorNode(BaseNode):
             "clipped rewards": learner.clipped.count,
             "dropped rewards": learner.dropped.count,
         }
+        if self._fleet:
+            figures["peers"] = len(self._selector.peers)
+            figures["dropped fleet messages"] = self._fleet.inbox.dropped.count
         for name, estimate in self._selector.estimates().items():
             unknown = "unscored" if roster.rests[name] else "untried"
             belief = "mean {:.4g}, bound {:.4g}".format(*estimate) if estimate else unknown

@@ -90,6 +90,7 @@ def run(
                 watch(nodes)
         finally:  # after a fault too, so that the robot is stopped
             for node in ours:
+                node.is_ending = True
                 node.wind_down()
             _spin_for(max(node.LINGER for node in ours), executor, chores)
         watch(nodes)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+import statistics
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mdp_expert_selector.selection.adaptive.atlas import Atlas
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.advice import Advice, Own, advise
 from mdp_expert_selector.selection.adaptive.beliefs import Elect, Fit, fit
+from mdp_expert_selector.selection.adaptive.likeness import compare
 from mdp_expert_selector.selection.adaptive.noise import LocalNoise
 from mdp_expert_selector.selection.adaptive.pace import Terms
-from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place
+from mdp_expert_selector.selection.adaptive.place import Advised, Arm, Belief, Place
 from mdp_expert_selector.selection.adaptive.pooling import LEVEL, Forecast, blend, least_miss
+from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.adaptive.views import Group, groups_of
 from mdp_expert_selector.selection.adaptive.worth import Measures
 
@@ -23,6 +29,7 @@ class Assessment(NamedTuple):
     noise: LocalNoise
     groups: list[Group]
     forecasts: dict[str, list[Forecast]]
+    advice: Advice | None
     fit: Fit
 
 
@@ -30,51 +37,109 @@ def is_stale(arm: Arm) -> bool:
     return arm.fresh_steps > STALE * arm.steps
 
 
-def assess(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms) -> Assessment:
+def assess(run: Run, place: Place, experts: Sequence[str], terms: Terms) -> Assessment:
     """This changes nothing."""
+    atlas = run.atlas
     measures = atlas.worth.measure(place, terms.pay_is_rare)
     noise = atlas.noise.local(measures.sums.values(), terms.length)
     groups, mean, spread = groups_of(place.situation), atlas.noise.mean, atlas.noise.spread
-    if not atlas.noise.has_scale:
+    between_all = atlas.noise.between_all
+    if advice := _advice(run, place, experts, terms, measures, noise) if run.fleet.peers else None:
+        found = zip(experts, *(each.tolist() for each in advice.measured), strict=True)
+        measured = {name: (value, error) for name, value, error in found if error < math.inf}
+    else:
+        measured = {
+            name: (sums.mean, noise.variance / sums.steps)
+            for name, sums in measures.sums.items()
+            if name in experts
+        }
+    if atlas.noise.has_scale:
+        spread = max(spread, advice.comparison.scale) if advice else spread
+        between_all = max(between_all, spread)
+        forecasts = atlas.pool.forecasts(groups, place.share.effects, spread, between_all)
+    elif advice and measured:
+        forecasts, spread, between_all = {}, advice.spread, advice.spread
+        mean = statistics.median([each for each, _ in measured.values()])
+    else:
         beliefs = dict.fromkeys(experts, Belief(mean, 0.0, mean))
-        return Assessment(measures, noise, groups, {}, Fit(beliefs, {}))
-    forecasts = atlas.pool.forecasts(groups, place.share.effects, spread, atlas.noise.between_all)
+        return Assessment(measures, noise, groups, {}, None, Fit(beliefs, {}))
     priors = {
         name: blend(forecasts.get(name, ()), place.past.get(name, 0.0), VAGUE * spread)
         for name in experts
     }
-    level = blend(forecasts.get(LEVEL, ()), mean, VAGUE_LEVEL * atlas.noise.between_all)
-    measured = {
-        name: (sums.mean, noise.variance / sums.steps)
-        for name, sums in measures.sums.items()
-        if name in priors
-    }
-    return Assessment(measures, noise, groups, forecasts, fit(measured, priors, level))
+    level = blend(forecasts.get(LEVEL, ()), mean, VAGUE_LEVEL * between_all)
+    return Assessment(measures, noise, groups, forecasts, advice, fit(measured, priors, level))
 
 
-def refresh(atlas: Atlas, place: Place, experts: Sequence[str], terms: Terms, elect: Elect) -> None:
+def _advice(
+    run: Run, place: Place, experts: Sequence[str], terms: Terms, own: Measures, local: LocalNoise
+) -> Advice | None:
+    if (reports := run.fleet.reports(place.situation, len(experts))) is None:
+        return None
+    noise, table = run.atlas.noise, np.zeros((3, len(experts)))
+    means = run.own_means(place, terms.pay_is_rare)
+    for column, name in enumerate(experts):
+        if arm := place.arms.get(name):
+            table[:, column] = arm.steps, means[name], arm.pace
+    ours = Own(
+        table[0],
+        table[1],
+        table[2],
+        own.usual_credit,
+        run.origin,
+        noise.mean,
+        spread=noise.spread if noise.has_scale else 0.0,
+        noise=local.variance if noise.has_scale else 0.0,
+        changes=place.changes,
+        changes_heard=place.advised.changes_heard if place.advised else 0,
+        now=run.now,
+    )
+    return advise(run.fleet, reports, ours)
+
+
+def refresh(run: Run, place: Place, experts: Sequence[str], terms: Terms, elect: Elect) -> None:
     """Bring a place's beliefs up to date, and what the others know of it."""
+    atlas = run.atlas
     atlas.worth.back_up(place, atlas.visits)
-    measures, noise, groups, forecasts, (beliefs, found) = assess(atlas, place, experts, terms)
-    effects = {}
+    measures, noise, groups, forecasts, advice, (beliefs, found) = assess(
+        run, place, experts, terms
+    )
     novelties = {name: arm.fresh_steps / arm.steps for name, arm in place.arms.items()}
+    heard = _take_advice(run, place, advice, experts, novelties) if run.fleet.peers else 0.0
     novelties[LEVEL] = sum(novelties.values()) / max(len(novelties), 1)
-    for name, (value, variance) in found.items():
+    effects = {}
+    for name, (value, variance) in found.items() if atlas.noise.has_scale else ():
         spread = atlas.noise.between_all if name == LEVEL else atlas.noise.spread
         own = forecasts.get(name, ())
-        if novelties[name]:
-            atlas.pool.score(
-                name, own, (value, variance), novelties[name], spread, len(atlas.places)
-            )
+        if novelty := heard if advice else novelties[name]:
+            atlas.pool.score(name, own, (value, variance), novelty, spread, len(atlas.places))
         effects[name] = (spread / (variance + least_miss(own, spread)), value)
     atlas.pool.replace(groups, place.share.effects, effects)
     place.share.effects = effects
     atlas.noise.replace(place, noise.scatter, noise.freedom)
     atlas.worth.replace(place, measures.steering, measures.steering_freedom)
-    atlas.overall.replace(place, beliefs)
-    if atlas.noise.has_scale:
+    is_hearsay = advice is not None and not atlas.noise.has_scale  # Nothing has checked it yet.
+    atlas.overall.replace(place, beliefs, counts=not is_hearsay)
+    if atlas.noise.has_scale or advice:
         place.crown(elect(place, beliefs, experts))
     place.entries_left, place.next_trial = 1 + int(STALE * place.visits.count), 0.0
-    place.is_outdated = False
+    place.is_outdated = is_hearsay
     for arm in place.arms.values():
         arm.fresh_steps = 0.0
+
+
+def _take_advice(
+    run: Run, place: Place, advice: Advice | None, experts: Sequence[str], own: Mapping[str, float]
+) -> float:
+    """Returns the part of the place's evidence that is new, the fleet's included."""
+    _, steps_before, _, changes_heard = place.advised or (0, 0.0, 1.0, 0)
+    steps = 0.0
+    if advice:
+        steps = advice.steps + sum([arm.steps for arm in place.arms.values()])
+        if advice.is_overtaken:
+            run.atlas.forget(place, list(place.arms))
+            place.changes, place.past, changes_heard = place.changes + 1, {}, advice.changes
+        elif any(own.values()):
+            compare(run.fleet.likeness, advice.comparison, [own.get(name, 0.0) for name in experts])
+    place.advised = Advised(run.fleet.news, steps, advice.company if advice else 1.0, changes_heard)
+    return max(0.0, 1 - steps_before / steps) if steps else 0.0

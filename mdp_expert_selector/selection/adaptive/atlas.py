@@ -63,7 +63,7 @@ class Atlas:
             credit = trust * self.worth.credit(place, exit) / steps
             if leader and (usual := self.worth.usual_credit(place, leader)) is not None:
                 from_leader = rate + credit - leader.mean - trust * usual
-        believed = belief.mean if belief else self.noise.mean
+        believed = belief.mean if belief and self.noise.has_scale else self.noise.mean
         self.noise.add(rate + credit, steps, believed, from_leader)
         if (arm := place.arms.get(expert)) is None:
             arm = place.arms[expert] = Arm()

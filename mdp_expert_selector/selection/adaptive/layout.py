@@ -7,15 +7,18 @@ from typing import Any
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
 from mdp_expert_selector.selection.adaptive.changes import Changes, Tick
 from mdp_expert_selector.selection.adaptive.cusum import Batches, Excursion, LongRunVariance
+from mdp_expert_selector.selection.adaptive.evidence import read_evidence, write_evidence
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts, Recovery
+from mdp_expert_selector.selection.adaptive.likeness import Likeness
 from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.noise import Noise
 from mdp_expert_selector.selection.adaptive.outliers import Edge, Held, Outliers
 from mdp_expert_selector.selection.adaptive.overall import Overall, Total
 from mdp_expert_selector.selection.adaptive.pace import Pace
 from mdp_expert_selector.selection.adaptive.payments import Payments
-from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place, Share, Visits
+from mdp_expert_selector.selection.adaptive.peers import Fleet, Peer
+from mdp_expert_selector.selection.adaptive.place import Advised, Arm, Belief, Place, Share, Visits
 from mdp_expert_selector.selection.adaptive.pooling import Miss, Pool
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Turn, Visit
 from mdp_expert_selector.selection.adaptive.shelf import Shelf
@@ -73,7 +76,7 @@ _SUMS = Row(
 _ARM = Row(
     _arm,
     by_exit=by_key(optional(SITUATION), _SUMS),
-    **_reals("steps", "reward", "fresh_steps"),
+    **_reals("steps", "reward", "fresh_steps", "visits", "visit_steps"),
     **_counts("last_driven", "long_trials"),
 )
 _VISITS = Row(Visits, **_reals("count", "steps", "reward"), exits=by_key(SITUATION, REAL))
@@ -94,7 +97,8 @@ _PLACE = Row(
     to_retry=list_of(TEXT),
     is_outdated=FLAG,
     has_fallen=FLAG,
-    **_counts("age", "entries_left"),
+    advised=optional(Row(Advised, news=COUNT, steps=REAL, company=REAL, changes_heard=COUNT)),
+    **_counts("age", "entries_left", "changes"),
     **_reals("next_trial", "long_trial_spending"),
 )
 _PLACES = list_of(_PLACE)
@@ -153,6 +157,10 @@ _CHANGES = Layout(
 )
 _EDGE = Layout(Edge, **_reals("record", "repeated"), occasion=COUNT)
 _HELD = Row(Held, occasion=COUNT, situation=SITUATION, expert=TEXT, **_reals("reward", "counted"))
+_LIKENESS = Row(Likeness, **_reals("weight", "distance", "excess"))
+_PEER = Layout(
+    Peer, evidence=Form(read_evidence, write_evidence), heard_at=COUNT, likeness=_LIKENESS
+)
 _STRETCH = Layout(
     Stretch,
     expert=TEXT,
@@ -191,6 +199,7 @@ RUN = Layout(
         **_reals("like_home"),
     ),
     jolts=Layout(Jolts, **_counts("switches", "steps_left"), **_reals("lost", "expected")),
+    fleet=Layout(Fleet, peers=by_key(TEXT, _PEER), news=COUNT, likeness=_LIKENESS),
     budget=Layout(Budget, debt=REAL),
     hold=Layout(Hold, expert=TEXT, steps_left=COUNT),
     turn=Layout(
@@ -200,6 +209,15 @@ RUN = Layout(
         lead=REAL,
         **_counts("steps", "losing_steps", "long_trial_steps"),
     ),
-    visit=optional(Layout(Visit, situation=SITUATION, is_new=FLAG, steps=COUNT, reward=REAL)),
+    visit=optional(
+        Layout(
+            Visit,
+            situation=SITUATION,
+            is_new=FLAG,
+            steps=COUNT,
+            reward=REAL,
+            drivers=by_key(TEXT, COUNT),
+        )
+    ),
     stretch=optional(_STRETCH),
 )

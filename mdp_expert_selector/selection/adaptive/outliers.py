@@ -85,6 +85,11 @@ class Outliers:
         spoiled = self._disown_glitches(situation, expert)
         return Verdict(self._nearest(reward), spoiled=spoiled)
 
+    def likely(self) -> list[Held]:
+        """Those that are held back, but would be believed if their like came once more."""
+        width = self.top.record + self.bottom.record
+        return [held for held in self.held if abs(held.reward - held.counted) <= REACH * width]
+
     def _nearest(self, reward: float) -> float:
         return min(max(reward, -self.bottom.record), self.top.record)
 

@@ -28,11 +28,11 @@ class Overall:
     totals: dict[str, Total] = field(default_factory=dict)
     """Of each expert's distance from that. So a new one is not judged by where it has been."""
 
-    def replace(self, place: Place, beliefs: dict[str, Belief]) -> None:
+    def replace(self, place: Place, beliefs: dict[str, Belief], counts: bool = True) -> None:
         """Give a place new beliefs."""
         self._add(place, -1)
         place.beliefs = beliefs
-        place.share.steps = sum([arm.steps for arm in place.arms.values()])
+        place.share.steps = sum([arm.steps for arm in place.arms.values()]) * counts
         place.share.highest = max([belief.mean for belief in beliefs.values()], default=0.0)
         self._add(place, 1)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,6 +35,9 @@ class Arm:
     last_driven: int = 0
     """By the place's own age."""
     long_trials: int = 0
+    visits: float = 0.0
+    """Its part of those that were finished, by its steps in each."""
+    visit_steps: float = 0.0
 
     def add(self, reward: float, steps: int, exit: Situation | None) -> None:
         sums = self.by_exit.get(exit)
@@ -47,6 +51,11 @@ class Arm:
     @property
     def mean(self) -> float:
         return self.reward / self.steps
+
+    @property
+    def pace(self) -> float:
+        """Visits per step, or 0 if it has been in none to its end."""
+        return self.visits / self.visit_steps if self.visits else 0.0
 
     def add_late(self, reward: float) -> None:
         max(self.by_exit.values(), key=lambda sums: sums.steps).add_late(reward)
@@ -95,6 +104,16 @@ class Share:
     highest: float = 0.0
 
 
+class Advised(NamedTuple):
+    """What the fleet had to say when a place's beliefs were computed."""
+
+    news: int
+    steps: float
+    company: float
+    changes_heard: int
+    """The peers' changes that we have acted on."""
+
+
 @packable
 @dataclass(slots=True)
 class Place:
@@ -119,6 +138,16 @@ class Place:
     """Experts that a change has made due for a trial."""
     next_trial: float = 0.0
     """No trial is due before this age, while the beliefs stay as they are."""
+    changes: int = 0
+    """How often its evidence was dropped for one."""
+    advised: Advised | None = None
+
+    def share_visit(self, steps_by_expert: Mapping[str, int]) -> None:
+        total = sum(steps_by_expert.values())
+        for expert, steps in steps_by_expert.items():
+            if arm := self.arms.get(expert):
+                arm.visits += steps / total
+                arm.visit_steps += steps
 
     def crown(self, leader: str) -> None:
         """One that is deposed after a change gets another trial: it may have met only the worst."""

@@ -18,6 +18,7 @@ FIRST = 3  # steps; a first look is short, since the expert may be very bad
 SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
 OVERDUE = 2  # times the usual visit or wait; then a stuck robot gets a new choice
 BRIEF = 40  # steps; a budget goes further in many short trials, unless pay is rare
+PATIENCE = 2
 TRIALS = (Reason.TRIAL, Reason.LONG_TRIAL)
 
 
@@ -32,11 +33,12 @@ class Scene(NamedTuple):
     warm_up: float
     """The leader's."""
     limits: Limits
+    seed: int
 
 
 def plan(run: Run, scene: Scene, choice: Choice, inherits: bool) -> Stretch:
     """`inherits` is whether a turn begins in the last one's mess. Episodes and cycles do not."""
-    (expert, reason), (place, terms, available, leader, _, limits) = choice, scene
+    (expert, reason), (place, terms, available, leader, _, limits, _) = choice, scene
     arm, cap = place.arms.get(expert), limits.max_trial_steps
     is_whole = terms.pace is Pace.VISITS and run.visit is not None and run.visit.is_new
     expected = arm.mean if arm else None
@@ -50,6 +52,8 @@ def plan(run: Run, scene: Scene, choice: Choice, inherits: bool) -> Stretch:
     if arm and reason is Reason.LONG_TRIAL:
         turn.long_trial_steps = long_trial_steps(arm.long_trials)
     stretch.limit = _length(terms, reason, arm, stretch.settling)
+    if run.fleet.peers and terms.pace is Pace.VISITS:
+        stretch.limit = int(stretch.limit * PATIENCE)
     if not stretch.is_rival:
         turn.losing_steps = 0
         return stretch

@@ -16,7 +16,7 @@ def best(
     run: Run, experts: Sequence[str], among: Sequence[str], situation: Situation, episodic: bool
 ) -> str:
     if place := _place(run, situation):
-        beliefs = assess(run.atlas, place, experts, run.terms(place, episodic)).fit.beliefs
+        beliefs = assess(run, place, experts, run.terms(place, episodic)).fit.beliefs
         return leader_of(place, beliefs, among)
     beliefs = run.atlas.overall.beliefs()
     known = [name for name in among if name in beliefs]
@@ -30,7 +30,7 @@ def proven_best(
     if place := _place(run, situation):
         if place.leader in among:
             return place.leader
-        beliefs = assess(run.atlas, place, experts, run.terms(place, episodic)).fit.beliefs
+        beliefs = assess(run, place, experts, run.terms(place, episodic)).fit.beliefs
         return election(True, run.pay_is_rare)(place, beliefs, among)
     beliefs, baseline = run.atlas.overall.beliefs(), among[0]
     floors = {name: 2 * mean - bound for name, (mean, _, bound) in beliefs.items() if name in among}
@@ -45,9 +45,11 @@ def estimates(
     """In reward per step. An expert's includes how much better than the others it leads on."""
     if (place := _place(run, situation)) is None:
         return _in_rewards(run.atlas.overall.beliefs(), run.origin)
-    found = assess(run.atlas, place, experts, run.terms(place, episodic))
+    found = assess(run, place, experts, run.terms(place, episodic))
     known = _in_rewards(found.fit.beliefs, run.origin - found.measures.usual_credit)
-    if len(run.atlas.places) == 1:  # There is nothing to shrink toward, so give the plain means.
+    if (
+        len(run.atlas.places) == 1 and not found.advice
+    ):  # There is nothing to shrink toward, so give the plain means.
         for name in known.keys() & place.arms.keys():
             reward, steps = place.arms[name].reward, place.arms[name].steps
             if run.stretch and run.stretch.expert == name:
@@ -62,6 +64,8 @@ def _place(run: Run, situation: Situation) -> Place | None:
     places = run.atlas.places
     if situation != BLIND:
         return places.get(situation) or Place(situation)
+    if run.fleet.peers and not run.atlas.overall.beliefs():
+        return places.get(BLIND) or Place(BLIND)
     return next(iter(places.opened.values())) if len(places) == 1 else None
 
 

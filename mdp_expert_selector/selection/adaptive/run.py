@@ -15,6 +15,7 @@ from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.outliers import Held, Outliers
 from mdp_expert_selector.selection.adaptive.pace import EPISODIC, RARE_WAIT, Terms, terms_for
 from mdp_expert_selector.selection.adaptive.payments import Payments
+from mdp_expert_selector.selection.adaptive.peers import Fleet
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.slump import Slump
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
@@ -64,6 +65,8 @@ class Visit:
     """Whether nobody has driven since it began."""
     steps: int = 0
     reward: float = 0.0
+    drivers: dict[str, int] = field(default_factory=dict)
+    """Their steps, also from before it was overdue."""
 
 
 @dataclass
@@ -83,6 +86,7 @@ class Run:
     slump: Slump = field(default_factory=Slump)
     flicker: Flicker = field(default_factory=Flicker)
     jolts: Jolts = field(default_factory=Jolts)
+    fleet: Fleet = field(default_factory=Fleet)
     budget: Budget = field(default_factory=Budget)
     hold: Hold = field(default_factory=Hold)
     turn: Turn = field(default_factory=Turn)
@@ -117,6 +121,14 @@ class Run:
     def here(self) -> Place:
         assert self.visit is not None
         return self.atlas.places.opened[self.visit.situation]
+
+    def own_means(self, place: Place, pay_is_rare: bool) -> dict[str, float]:
+        """To compare with peers'. A first payment counts, since they will have had its like."""
+        means = self.atlas.worth.apart_from_pace(place, pay_is_rare)
+        for held in self.outliers.likely():
+            if held.situation == place.situation and held.expert in means:
+                means[held.expert] += (held.reward - held.counted) / place.arms[held.expert].steps
+        return means
 
     def is_scoring(self, expert: str) -> bool:
         stretch = self.stretch

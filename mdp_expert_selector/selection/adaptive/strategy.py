@@ -15,6 +15,7 @@ from mdp_expert_selector.selection.adaptive import reading
 from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
 from mdp_expert_selector.selection.adaptive.beliefs import Elect, election
 from mdp_expert_selector.selection.adaptive.choosing import choose
+from mdp_expert_selector.selection.adaptive.evidence import read_evidence, write_evidence
 from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.locating import locate
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
@@ -23,10 +24,12 @@ from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
+from mdp_expert_selector.selection.adaptive.telling import own_evidence
 from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
 from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.stored import Json
 
 REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
 FEW = 4  # a wait that grows this much at once is news, if no more payments than this have come
@@ -35,7 +38,7 @@ FEW = 4  # a wait that grows this much at once is news, if no more payments than
 class AdaptiveUcb(Strategy[Standing, Run]):
     name = "adaptive_ucb"
     revision = 2
-    takes_situations = True
+    takes_situations = can_share = True
     knowledge_type = Standing
     progress_type = Run
 
@@ -82,14 +85,17 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if terms.pace is not Pace.STEPS:
             run.slump.latest.clear()
         is_outdated = place.is_outdated or place.beliefs.keys() != self._names
-        if is_outdated or (not place.entries_left and self._may_refresh()):
-            refresh(run.atlas, place, self.experts, terms, self._elect)
+        has_news = run.fleet.news != (place.advised.news if place.advised else 0)
+        if is_outdated or ((has_news or not place.entries_left) and self._may_refresh()):
+            refresh(run, place, self.experts, terms, self._elect)
         leader = place.leader
         if leader not in available:
             leader = self._elect(place, place.beliefs, available)
         if run.turn.losing_steps >= limits.max_trial_steps and run.turn.expert != leader:
             run.no_rivals_until = run.now + int(REST * math.sqrt(run.now))
-        scene = Scene(place, terms, available, leader, self.knowledge[leader].warm_up, limits)
+        scene = Scene(
+            place, terms, available, leader, self.knowledge[leader].warm_up, limits, self.seed
+        )
         choice = choose(run, scene)
         run.hold.chosen(choice.expert, limits.min_turn_steps)
         run.stretch = plan(run, scene, choice, self.mode is Mode.STEPS)
@@ -130,6 +136,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return run.here
         if visit:
             self._leave(visit, situation)
+            if not self._is_episodic:
+                run.here.share_visit(visit.drivers)
         run.visit, run.turn.trial = Visit(situation), None
         run.slump.latest.clear()
         return run.atlas.enter(situation)
@@ -192,6 +200,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         visit.is_new = False
         visit.steps += stretch.steps
         visit.reward += stretch.reward
+        visit.drivers[expert] = visit.drivers.get(expert, 0) + stretch.steps
         run.turn.add(stretch)
         run.budget.spend(stretch.steps, stretch.is_rival, self._limits.trial_share)
         run.hold.pass_steps(stretch.steps)
@@ -211,7 +220,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         arm = run.atlas.add(place, expert, rate, steps, exit, run.pay_is_rare)
         if is_stale(arm) and self._may_refresh():
             terms = run.terms(place, self._is_episodic)
-            refresh(run.atlas, place, self.experts, terms, self._elect)
+            refresh(run, place, self.experts, terms, self._elect)
         standing.last_scored_in = place.situation
         if standing.owed:
             owed, standing.owed = standing.owed, 0.0
@@ -233,7 +242,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         span = EPISODE_OCCASION if self._is_episodic else STEP_OCCASION
         verdict = run.outliers.screen(reward, run.now, span, situation, expert)
         if verdict.spoiled:
-            run = self.progress = Run(now=old.now, outliers=old.outliers)
+            run = self.progress = Run(now=old.now, outliers=old.outliers, fleet=old.fleet)
             self.knowledge = {name: Standing() for name in self.experts}
             if old.stretch:
                 self.begin([old.stretch.expert], old.here.situation)
@@ -250,6 +259,26 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if run.stretch:
             run.stretch.available = [name for name in run.stretch.available if name != expert]
 
+    # Sharing
+
+    def evidence(self, peer: str | None) -> Json:
+        if peer is not None:
+            return write_evidence(self.progress.fleet.peers[peer].evidence)
+        tried = [name for name in self.experts if self.knowledge[name].last_scored_in is not None]
+        return write_evidence(own_evidence(self.progress, tried, self.mode))
+
+    def merge(self, peer: str, evidence: Any) -> bool:
+        theirs = read_evidence(evidence)
+        if theirs.mode is not self.mode:
+            raise ValueError(f"it is of {theirs.mode.value}, not {self.mode.value}")
+        return self.progress.fleet.merge(peer, theirs, self.experts, self.progress.now)
+
+    def peers(self) -> list[str]:
+        return list(self.progress.fleet.peers)
+
+    def prepare(self, progress: Run) -> None:
+        progress.fleet.unpack_all(self.experts)
+
     # Answering
 
     def best(self, available: Sequence[str], situation: Situation) -> str:
@@ -265,7 +294,9 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         return dict.fromkeys(self.experts) | {n: known.get(n) for n in self._tried(self.experts)}
 
     def count_situations(self) -> int:
-        return max(1, len(self.progress.atlas.places))
+        peers = self.progress.fleet.peers.values()
+        return max(1, len(self.progress.atlas.places)) + sum([len(p.rows or ()) for p in peers])
 
     def _tried(self, experts: Sequence[str]) -> list[str]:
-        return [name for name in experts if self.knowledge[name].last_scored_in is not None]
+        peers = self.progress.fleet.tried
+        return [n for n in experts if self.knowledge[n].last_scored_in is not None or n in peers]

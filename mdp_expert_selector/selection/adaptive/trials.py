@@ -28,7 +28,7 @@ def gap(place: Place, leader: str, rival: str, gain: float) -> float:
 
 
 def due_trial(
-    place: Place, leader: str, rivals: Sequence[str], gain: float, length: float, places: int
+    place: Place, leader: str, rivals: Sequence[str], gain: float, length: float, places: float
 ) -> str | None:
     """Places learn from each other's trials, so each needs fewer where there are many.
 
@@ -54,7 +54,7 @@ def is_promising(lead: float, steps: int, gain: float, length: float) -> bool:
 
 
 def buy_long_trial(
-    place: Place, leader: str, rivals: Sequence[str], gain: float, places: int
+    place: Place, leader: str, rivals: Sequence[str], gain: float, places: float
 ) -> str | None:
     """The rival that has had fewest, if its next one can be paid for. It is paid at once."""
     arms = {rival: place.arms[rival] for rival in rivals if rival in place.arms}

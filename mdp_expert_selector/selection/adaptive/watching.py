@@ -71,6 +71,7 @@ def _forget(run: Run, change: Change, stretch: Stretch, standing: Standing) -> N
     for situation, expert in change.drivers:
         if (place := atlas.places.get(situation)) is None or expert not in place.arms:
             continue
+        place.changes += 1
         if is_slow_start:
             atlas.forget(place, [expert])
         else:

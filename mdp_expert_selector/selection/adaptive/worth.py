@@ -70,6 +70,18 @@ class Worth:
                 steps += sums.steps
         return total / steps if steps else None
 
+    def apart_from_pace(self, place: Place, pay_is_rare: bool) -> dict[str, float]:
+        """Each expert's mean, with the credit for where its visits led but none for how soon."""
+        exits = {exit: n for exit, n in place.visits.exits.items() if exit != place.situation}
+        trust, means = self.trust(pay_is_rare), {n: arm.mean for n, arm in place.arms.items()}
+        if trust and len(exits) > 1:
+            credits = {exit: trust * self.credit(place, exit) for exit in exits}
+            usual = sum([credits[exit] * n for exit, n in exits.items()]) / sum(exits.values())
+            for name, arm in place.arms.items():
+                for exit in filter(arm.by_exit.__contains__, exits):
+                    means[name] += (credits[exit] - usual) * arm.by_exit[exit].count / arm.steps
+        return means
+
     def measure(self, place: Place, pay_is_rare: bool) -> Measures:
         """A stretch that is no whole visit gains what the average step of a whole visit does."""
         credits = {exit: self.credit(place, exit) for exit in place.visits.exits}

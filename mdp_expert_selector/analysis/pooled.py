@@ -1,0 +1,68 @@
+"""One verdict on the experts from all the robots in a bag."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mdp_expert_selector.analysis.intervals import compare
+from mdp_expert_selector.analysis.timeline import Timeline
+from mdp_expert_selector.probability import Array
+from mdp_expert_selector.stored import Json
+
+Turns = Mapping[str, Sequence[Array]]
+OF_THE_REWARD = ("field", "mode", "weight", "absolute", "period", "action", "time_scale")
+
+
+def pooled(timelines: Sequence[Timeline], turns: Sequence[Turns], confident: float) -> Json | None:
+    """None for a single robot. `turns` are each timeline's, since its last change.
+
+    One robot may earn more than another whoever drives, so each one's own level is taken off. That
+    needs robots that have tried the same experts, so only those that all have tried are compared.
+    """
+    driven = [(line, own) for line, own in zip(timelines, turns, strict=True) if any(own.values())]
+    robots = sorted({line.runs[0].selector for line, _ in driven})
+    if len(robots) < 2:
+        return None
+    verdict: Json = {"robots": robots, "experts": {}, "best": None, "confidence": 0.0, "note": ""}
+    if any(_reward_of(line) != _reward_of(driven[0][0]) for line, _ in driven):
+        return {**verdict, "note": "their rewards differ"}
+    compared = [own for _, own in driven if sum(map(bool, own.values())) > 1]
+    shared = [name for name in driven[0][1] if compared and all(own.get(name) for own in compared)]
+    if len(shared) < 2:
+        return {**verdict, "note": "they have not all tried the same two experts"}
+    centred: dict[str, list[Array]] = {name: [] for name in shared}
+    for own in compared:
+        level = np.mean([np.concatenate(own[name]).mean() for name in shared])
+        for name in shared:
+            centred[name] += [turn - level for turn in own[name]]
+    best, confidence = compare(centred)
+    leads = {name: float(np.concatenate(own).mean()) for name, own in centred.items()}
+    best = best if confidence >= confident else None
+    return {**verdict, "experts": leads, "best": best, "confidence": confidence}
+
+
+def pooled_sentence(summary: Json) -> str:
+    verdict = summary["pooled"]
+    opening, best = f"Over all {len(verdict['robots'])} robots", verdict["best"]
+    if best is None:
+        return f"{opening}, no expert is known to be best: {verdict['note'] or 'not enough data'}."
+    sure = "over 99.9%" if verdict["confidence"] > 0.999 else f"{verdict['confidence']:.1%}"
+    odd = {
+        own["selector"]: own["best"]
+        for own in summary["selectors"]
+        if own["best"] not in (None, best)
+    }
+    exceptions = "".join(f" On {robot}, {other} did." for robot, other in odd.items())
+    among = ", ".join(verdict["experts"])
+    return f"{opening}, {best} earned most of {among}, with {sure} confidence.{exceptions}"
+
+
+def _reward_of(timeline: Timeline) -> Json:
+    return {
+        name: value
+        for name, value in {**timeline.parameters, "episodic": timeline.header.episodic}.items()
+        if name == "episodic"
+        or (name.startswith(("reward.", "episode.")) and name.rpartition(".")[2] in OF_THE_REWARD)
+    }

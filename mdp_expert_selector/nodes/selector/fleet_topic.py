@@ -1,0 +1,96 @@
+"""Exchanging evidence with other selectors on one topic, with no server."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from std_msgs.msg import String
+
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import FleetConfig
+from mdp_expert_selector.control.inbox import Inbox
+from mdp_expert_selector.errors import located
+from mdp_expert_selector.nodes.common.base import BaseNode, Moment, qos
+from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.background import Background
+from mdp_expert_selector.record.bulletin import Bulletin, write_bulletin
+from mdp_expert_selector.record.checkpoint import Meaning
+from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.stored import Json
+
+BANDWIDTH = 50_000  # bytes per second; a large fleet speaks less often, so that each receives this
+WORK_PERIOD = 0.02
+CATCHING_UP = 15.0  # seconds in which we also ask for what the others have latched
+QUEUE = 1000
+TEXT = 8  # where a serialized String's starts
+MISSED_BULLETINS = 3  # after these, a peer's mistake is no longer reported
+
+
+class FleetTopic:
+    def __init__(
+        self,
+        node: BaseNode,
+        config: FleetConfig,
+        robot: str,
+        meaning: Meaning,
+        selector: Selector,
+        clock: Clock,
+        merge: Callable[[str, Json], None],
+        is_good_time: Moment,
+    ) -> None:
+        with located("fleet.topic"):
+            node.full_topic(config.topic)
+        self._node, self._selector = node, selector
+        self._own = Bulletin(robot, uuid.uuid4().hex[:12], time.time(), 0, meaning, {})
+        self.inbox = Inbox(self._own, clock, merge)
+        self._least_period = self._period = config.period
+        self._sent_at = -config.period
+        self._writing: Background | None = None
+        self._publisher = node.advertise(String, config.topic, depth=1, latched=True)
+        # A latched subscription hears no volatile publisher. Keeping both would double the load.
+        self._history, _ = (
+            node.listen(String, config.topic, self._hear, qos(QUEUE, True, latched), raw=True)
+            for latched in (True, False)
+        )
+        node.every(WORK_PERIOD, self._work, is_good_time)
+
+    def problems(self) -> list[Problem]:
+        return self.inbox.problems(MISSED_BULLETINS * self._period)
+
+    def close(self) -> None:
+        if self._writing:
+            self._writing.cancel()
+
+    def _hear(self, data: bytes) -> None:
+        self.inbox.receive(data[TEXT:].rstrip(b"\0"))
+
+    def _work(self) -> None:
+        """One piece at a time."""
+        now = self._node.uptime()
+        if self._node.is_ending:
+            return
+        if self._history and now > CATCHING_UP:
+            self._node.destroy_subscription(self._history)
+            self._history = None
+        elif self._writing and self._writing.is_done:
+            self._publish(self._writing.result)
+        elif not self._writing and now >= self._sent_at + self._period:
+            self._sent_at, self._own = now, replace(self._own, number=self._own.number + 1)
+            with suppress(OSError):  # Out of memory or processes; the next may do.
+                self._writing = Background(self._write)
+        else:
+            self.inbox.take_one()
+
+    def _write(self) -> bytes:
+        return write_bulletin(replace(self._own, evidence=self._selector.evidence()))
+
+    def _publish(self, text: bytes | None) -> None:
+        self._writing = None
+        if text:
+            self._publisher.publish(String(data=text.decode()))
+            robots = self._node.count_publishers(self._publisher.topic_name)
+            self._period = max(self._least_period, (robots - 1) * len(text) / BANDWIDTH)

@@ -1,0 +1,163 @@
+"""What the fleet says of one place, and how far to believe it.
+
+The peers' consensus counts as one more measurement of each expert. Its variance includes the
+fleet's *miss*, which is how far this robot has so far been from what its peers said.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.consensus import (
+    Measured,
+    conflict,
+    consensus,
+    fused,
+    median,
+)
+from mdp_expert_selector.selection.adaptive.likeness import Comparison, misses, offsets
+from mdp_expert_selector.selection.adaptive.peers import Fleet, Reports
+
+ABSURD = 30.0  # standard deviations; a peer that far from us is not listened to at all
+LOUDEST, MOST_STEPS = 5.0, 20.0  # times the median peer's noise, and steps
+NOISE_PRIOR = 2.0  # measurements; the noise that peers report counts as much as this many
+NARROWEST = 0.01  # of the robots' spread; the least by which a place's experts are taken to differ
+AGEING = 1e-6  # what each step without news of a peer adds to its miss
+SEVERAL = 2  # peers that must have seen a change
+TRUSTED = 0.4  # a fleet that misses by more says nothing of our changes
+
+
+class Own(NamedTuple):
+    """What this robot has measured in the place. The arrays are by expert."""
+
+    steps: Any
+    means: Any
+    """Without the credit for finishing visits, and above `origin`."""
+    paces: Any
+    usual_credit: float
+    origin: float
+    level: float
+    """Its mean anywhere."""
+    spread: float
+    """This and `noise` are 0 while all its stretches have earned the same."""
+    noise: float
+    changes: int
+    changes_heard: int
+    now: int
+
+
+class Advice(NamedTuple):
+    measured: Measured
+    """Ours and the fleet's together."""
+    spread: float
+    steps: float
+    company: float
+    """How many robots like ours share the work of trying experts there."""
+    changes: int
+    """Those that the peers have seen there, in all."""
+    is_overtaken: bool
+    """Whether our own evidence is from before one of those, and was left out."""
+    comparison: Comparison
+
+
+def advise(fleet: Fleet, reports: Reports, own: Own) -> Advice | None:
+    # A young robot has seen little of how its experts differ, but a lone peer may be broken.
+    spread = min(max(fleet.spread, own.spread), ABSURD * own.spread) or fleet.spread
+    reports = _plausible(reports, own, spread)
+    if not spread or not reports.steps.any():
+        return None
+    miss = fleet.likeness.miss
+    reported, my_means = _with_credit(fleet, reports, own)
+    means = reported - offsets(reports.peers)
+    noise = _noise(means, reports, own) + 1e-12 * spread
+    luck, my_luck = (_over(noise, reports.steps), _over(own.noise and noise, own.steps))
+    mine = Measured(my_means, my_luck if own.noise else np.full(len(my_means), np.inf))
+    scale = _scale(consensus(Measured(means, luck)), spread)
+    silence = own.now - reports.heard_at
+    peers = Measured(means, luck + scale * (misses(reports.peers) + AGEING * silence))
+
+    changes, has_changed = int(reports.changes.sum()), reports.changes > 0
+    are_several, is_overtaken = has_changed.sum() >= SEVERAL, False
+    if are_several or own.changes:
+        since = consensus(peers.only(has_changed))
+        if are_several and changes > own.changes_heard and miss < TRUSTED:
+            is_overtaken = conflict(since, mine, miss * scale) > 0
+        if is_overtaken:
+            mine = Measured(my_means, np.full(len(my_means), np.inf))
+        elif own.changes:
+            since = fused(since, mine)
+        if conflict(since, consensus(peers.only(~has_changed)), miss * scale):
+            peers = peers.only(has_changed)
+
+    theirs = consensus(peers)
+    doubt = miss * scale + conflict(theirs, mine, miss * scale)
+    comparison = Comparison(reports.peers, Measured(reported, luck), theirs, mine, scale)
+    company = 1 + len(reports.peers) * max(0.0, 1 - doubt / scale / TRUSTED)
+    measured = fused(Measured(theirs.means, theirs.variances + doubt), mine)
+    steps = float(reports.steps.sum())
+    return Advice(measured, spread, steps, company, changes, is_overtaken, comparison)
+
+
+def _plausible(reports: Reports, own: Own, spread: float) -> Reports:
+    """No peer may claim far more steps or noise than the others, or means far from our own."""
+    is_tried = reports.steps > 0
+    steps = np.minimum(reports.steps, MOST_STEPS * median(reports.steps[is_tried]))
+    usual_noise = median(reports.noises[is_tried])
+    means = reports.means - own.origin
+    if own.spread:
+        usual_noise = min(usual_noise, ABSURD**2 * own.noise)
+        centre = median(own.means[own.steps > 0]) if own.steps.any() else own.level
+        reach = ABSURD**2 * (spread + _over(usual_noise, steps))
+        steps = np.where((means - centre) ** 2 > reach, 0.0, steps)
+    noises = np.minimum(reports.noises, LOUDEST * usual_noise)
+    return reports._replace(steps=steps, means=np.where(steps > 0, means, 0.0), noises=noises)
+
+
+def _with_credit(fleet: Fleet, reports: Reports, own: Own) -> tuple[Any, Any]:
+    """The peers' means and ours, with what it is worth to get through the place sooner.
+
+    A visit of τ steps with reward R leads on to ρτ - R. The fleet knows that long before we do.
+    """
+    steps, means = np.vstack([reports.steps, own.steps]), np.vstack([reports.means, own.means])
+    paces = np.vstack([reports.paces, own.paces])
+    weights = steps * (paces > 0)
+    if fleet.steering and weights.any():
+        pace, usual = ((weights * each).sum() / weights.sum() for each in (paces, means))
+        rate = fleet.rate - own.origin
+        if own.spread and (rate - own.level) ** 2 > ABSURD**2 * own.spread:
+            rate = own.level
+        worth = fleet.steering * (rate - usual)
+        means = means + worth * np.where(paces > 0, paces / pace - 1, 0.0)
+    means = means + own.usual_credit
+    return means[:-1], means[-1]
+
+
+def _noise(means: Any, reports: Reports, own: Own) -> float:
+    """σ², from how the peers differ in their means of one expert, and from what they report."""
+    steps, is_tried = reports.steps, reports.steps > 0
+    reported = max(float(reports.noises[is_tried].mean()), own.noise * OWN_NOISE)
+    centres = consensus(Measured(means, _over(reported + 1e-300, steps))).means
+    squares = np.minimum(steps * (means - centres) ** 2, LOUDEST**2 * reported)
+    freedom = is_tried.sum() - is_tried.any(axis=0).sum()
+    return float((squares.sum() + NOISE_PRIOR * reported) / (freedom + NOISE_PRIOR))
+
+
+OWN_NOISE = 1.0
+
+
+def _scale(theirs: Measured, spread: float) -> float:
+    """The variance by which the experts differ in this place. Misses are in this unit."""
+    is_known = np.isfinite(theirs.variances)
+    if is_known.sum() < 2:
+        return spread
+    found = float(theirs.means[is_known].var(ddof=1) + theirs.variances[is_known].mean())
+    return min(max(found, NARROWEST * spread), WIDEST * spread)
+
+
+WIDEST = 4.0
+
+
+def _over(noise: float, steps: Any) -> Any:
+    return np.divide(noise, steps, out=np.full(steps.shape, np.inf), where=steps > 0)
