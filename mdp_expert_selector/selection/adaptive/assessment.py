@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from mdp_expert_selector.selection.adaptive.advice import Advice, Own, advise
 from mdp_expert_selector.selection.adaptive.beliefs import Elect, Fit, fit
-from mdp_expert_selector.selection.adaptive.likeness import compare
+from mdp_expert_selector.selection.adaptive.fleet.advice import Advice
+from mdp_expert_selector.selection.adaptive.fleet.consulting import consult, take_advice
 from mdp_expert_selector.selection.adaptive.noise import LocalNoise
 from mdp_expert_selector.selection.adaptive.pace import Terms
-from mdp_expert_selector.selection.adaptive.place import Advised, Arm, Belief, Place
+from mdp_expert_selector.selection.adaptive.place import Arm, Belief, Place
 from mdp_expert_selector.selection.adaptive.pooling import LEVEL, Forecast, blend, least_miss
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.adaptive.views import Group, groups_of
@@ -44,7 +42,7 @@ def assess(run: Run, place: Place, experts: Sequence[str], terms: Terms) -> Asse
     noise = atlas.noise.local(measures.sums.values(), terms.length)
     groups, mean, spread = groups_of(place.situation), atlas.noise.mean, atlas.noise.spread
     between_all = atlas.noise.between_all
-    if advice := _advice(run, place, experts, terms, measures, noise) if run.fleet.peers else None:
+    if advice := consult(run, place, experts, terms, measures.usual_credit, noise.variance):
         found = zip(experts, *(each.tolist() for each in advice.measured), strict=True)
         measured = {name: (value, error) for name, value, error in found if error < math.inf}
     else:
@@ -54,8 +52,9 @@ def assess(run: Run, place: Place, experts: Sequence[str], terms: Terms) -> Asse
             if name in experts
         }
     if atlas.noise.has_scale:
-        spread = max(spread, advice.comparison.scale) if advice else spread
-        between_all = max(between_all, spread)
+        if advice:  # A young robot has yet to see how far its experts differ.
+            spread = max(spread, advice.comparison.scale)
+            between_all = max(between_all, spread)
         forecasts = atlas.pool.forecasts(groups, place.share.effects, spread, between_all)
     elif advice and measured:
         forecasts, spread, between_all = {}, advice.spread, advice.spread
@@ -71,32 +70,6 @@ def assess(run: Run, place: Place, experts: Sequence[str], terms: Terms) -> Asse
     return Assessment(measures, noise, groups, forecasts, advice, fit(measured, priors, level))
 
 
-def _advice(
-    run: Run, place: Place, experts: Sequence[str], terms: Terms, own: Measures, local: LocalNoise
-) -> Advice | None:
-    if (reports := run.fleet.reports(place.situation, len(experts))) is None:
-        return None
-    noise, table = run.atlas.noise, np.zeros((3, len(experts)))
-    means = run.own_means(place, terms.pay_is_rare)
-    for column, name in enumerate(experts):
-        if arm := place.arms.get(name):
-            table[:, column] = arm.steps, means[name], arm.pace
-    ours = Own(
-        table[0],
-        table[1],
-        table[2],
-        own.usual_credit,
-        run.origin,
-        noise.mean,
-        spread=noise.spread if noise.has_scale else 0.0,
-        noise=local.variance if noise.has_scale else 0.0,
-        changes=place.changes,
-        changes_heard=place.advised.changes_heard if place.advised else 0,
-        now=run.now,
-    )
-    return advise(run.fleet, reports, ours)
-
-
 def refresh(run: Run, place: Place, experts: Sequence[str], terms: Terms, elect: Elect) -> None:
     """Bring a place's beliefs up to date, and what the others know of it."""
     atlas = run.atlas
@@ -105,7 +78,7 @@ def refresh(run: Run, place: Place, experts: Sequence[str], terms: Terms, elect:
         run, place, experts, terms
     )
     novelties = {name: arm.fresh_steps / arm.steps for name, arm in place.arms.items()}
-    heard = _take_advice(run, place, advice, experts, novelties) if run.fleet.peers else 0.0
+    heard = take_advice(run, place, advice, experts, novelties) if run.fleet.peers else 0.0
     novelties[LEVEL] = sum(novelties.values()) / max(len(novelties), 1)
     effects = {}
     for name, (value, variance) in found.items() if atlas.noise.has_scale else ():
@@ -126,20 +99,3 @@ def refresh(run: Run, place: Place, experts: Sequence[str], terms: Terms, elect:
     place.is_outdated = is_hearsay
     for arm in place.arms.values():
         arm.fresh_steps = 0.0
-
-
-def _take_advice(
-    run: Run, place: Place, advice: Advice | None, experts: Sequence[str], own: Mapping[str, float]
-) -> float:
-    """Returns the part of the place's evidence that is new, the fleet's included."""
-    _, steps_before, _, changes_heard = place.advised or (0, 0.0, 1.0, 0)
-    steps = 0.0
-    if advice:
-        steps = advice.steps + sum([arm.steps for arm in place.arms.values()])
-        if advice.is_overtaken:
-            run.atlas.forget(place, list(place.arms))
-            place.changes, place.past, changes_heard = place.changes + 1, {}, advice.changes
-        elif any(own.values()):
-            compare(run.fleet.likeness, advice.comparison, [own.get(name, 0.0) for name in experts])
-    place.advised = Advised(run.fleet.news, steps, advice.company if advice else 1.0, changes_heard)
-    return max(0.0, 1 - steps_before / steps) if steps else 0.0

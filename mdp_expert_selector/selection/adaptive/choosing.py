@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.selection.adaptive import trials
+from mdp_expert_selector.selection.adaptive.fleet.leaning import fleet_tilts, leanings
 from mdp_expert_selector.selection.adaptive.pace import Pace
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.planning import Scene
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
-LEANING = 0.2
-SHARING = 2.0
-CALM = 0.5
+COMPANY = 2  # robots; with fewer that are like ours, we cannot leave retries to the others
 
 
 def choose(run: Run, scene: Scene) -> Choice:
@@ -29,11 +27,10 @@ def choose(run: Run, scene: Scene) -> Choice:
 
 def _choose_freely(run: Run, scene: Scene) -> Choice:
     turn, (place, terms, available, leader, *_) = run.turn, scene
-    is_advised = place.advised and place.advised.steps
-    if not is_advised and (len(run.atlas.places) == 1 or not run.atlas.noise.has_scale):
+    if not place.advised.steps and (len(run.atlas.places) == 1 or not run.atlas.noise.has_scale):
         untried = [name for name in available if name not in place.arms]  # Nothing forecasts them.
         if untried and run.fleet.peers and not scene.limits.has_budget:
-            return Choice(max(untried, key=_leanings(run, scene).__getitem__), Reason.UNTRIED)
+            return Choice(max(untried, key=leanings(run, scene).__getitem__), Reason.UNTRIED)
         if untried:
             return Choice(leader if leader in untried else untried[0], Reason.UNTRIED)
     if place.past and leader not in place.arms:  # After a change it must show its worth anew.
@@ -42,18 +39,13 @@ def _choose_freely(run: Run, scene: Scene) -> Choice:
         return Choice(leader, Reason.LEADS)
     if turn.trial and _trial_goes_on(run, scene):
         return Choice(turn.expert, turn.trial)
-    while place.to_retry:
+    while place.to_retry and place.advised.company < COMPANY:
         if (rival := place.to_retry.pop(0)) in available and rival != leader:
             return Choice(rival, Reason.TRIAL)
     is_jolted = terms.pace is Pace.VISITS and not terms.pay_is_rare
     tilts = {turn.expert: run.jolts.per_step(terms.length)} if is_jolted else {}
-    for name, leaning in _leanings(run, scene).items() if run.fleet.peers else ():
-        tilts[name] = (
-            tilts.get(name, 0.0)
-            + LEANING * leaning * place.beliefs[name].error
-            - (place.beliefs[name].bound - place.beliefs[name].mean)
-            * (1 - (place.advised.company if place.advised else 1) ** -CALM)
-        )
+    for name, tilt in fleet_tilts(run, scene).items() if run.fleet.peers else ():
+        tilts[name] = tilts.get(name, 0.0) + tilt
     highest = highest_bound(place, available, leader, tilts)
     if run.slump.latest:
         tilted = highest_bound(place, available, highest, run.slump.tilts(run.now))
@@ -62,13 +54,6 @@ def _choose_freely(run: Run, scene: Scene) -> Choice:
     if highest != leader:
         return Choice(highest, Reason.BOUND)
     return _new_trial(run, scene) or Choice(leader, Reason.LEADS)
-
-
-def _leanings(run: Run, scene: Scene) -> dict[str, float]:
-    """From -1 to 1. Robots that know the same would all try the same, so each leans its own way."""
-    own = (scene.seed, run.fleet.signature, scene.place.situation, scene.place.visits.count)
-    draw = random.Random(repr(own))
-    return {name: draw.uniform(-1, 1) for name in scene.available}
 
 
 def highest_bound(
@@ -99,10 +84,8 @@ def _new_trial(run: Run, scene: Scene) -> Choice | None:
     elif terms.pace is not Pace.EPISODES and run.turn.expert != leader:
         return None  # The leader first clears up after the last rival.
     rivals = [name for name in available if name != leader]
-    gain, places = (
-        run.gain(place, leader),
-        len(run.atlas.places) * (place.advised.company**SHARING if place.advised else 1),
-    )
+    # Peers make trials too, and so count as more places. Trials thin out as the root of those.
+    gain, places = run.gain(place, leader), len(run.atlas.places) * place.advised.company**2
     if rival := trials.due_trial(place, leader, rivals, gain, terms.length + warm_up, places):
         return Choice(rival, Reason.TRIAL)
     if terms.pace is not Pace.STEPS:

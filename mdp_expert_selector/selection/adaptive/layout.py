@@ -7,17 +7,17 @@ from typing import Any
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
 from mdp_expert_selector.selection.adaptive.changes import Changes, Tick
 from mdp_expert_selector.selection.adaptive.cusum import Batches, Excursion, LongRunVariance
-from mdp_expert_selector.selection.adaptive.evidence import read_evidence, write_evidence
+from mdp_expert_selector.selection.adaptive.fleet.evidence import read_evidence, write_evidence
+from mdp_expert_selector.selection.adaptive.fleet.likeness import Likeness
+from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet, Peer
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts, Recovery
-from mdp_expert_selector.selection.adaptive.likeness import Likeness
 from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.noise import Noise
 from mdp_expert_selector.selection.adaptive.outliers import Edge, Held, Outliers
 from mdp_expert_selector.selection.adaptive.overall import Overall, Total
 from mdp_expert_selector.selection.adaptive.pace import Pace
 from mdp_expert_selector.selection.adaptive.payments import Payments
-from mdp_expert_selector.selection.adaptive.peers import Fleet, Peer
 from mdp_expert_selector.selection.adaptive.place import Advised, Arm, Belief, Place, Share, Visits
 from mdp_expert_selector.selection.adaptive.pooling import Miss, Pool
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Turn, Visit
@@ -97,7 +97,9 @@ _PLACE = Row(
     to_retry=list_of(TEXT),
     is_outdated=FLAG,
     has_fallen=FLAG,
-    advised=optional(Row(Advised, news=COUNT, steps=REAL, company=REAL, changes_heard=COUNT)),
+    advised=Row(
+        Advised, news=COUNT, steps=REAL, company=REAL, changes_heard=COUNT, support=list_of(REAL)
+    ),
     **_counts("age", "entries_left", "changes"),
     **_reals("next_trial", "long_trial_spending"),
 )
@@ -157,7 +159,7 @@ _CHANGES = Layout(
 )
 _EDGE = Layout(Edge, **_reals("record", "repeated"), occasion=COUNT)
 _HELD = Row(Held, occasion=COUNT, situation=SITUATION, expert=TEXT, **_reals("reward", "counted"))
-_LIKENESS = Row(Likeness, **_reals("weight", "distance", "excess"))
+_LIKENESS = Row(Likeness, support=list_of(REAL), **_reals("miss", "offset", "offset_weight"))
 _PEER = Layout(
     Peer, evidence=Form(read_evidence, write_evidence), heard_at=COUNT, likeness=_LIKENESS
 )

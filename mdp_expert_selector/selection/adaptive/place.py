@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -107,11 +107,17 @@ class Share:
 class Advised(NamedTuple):
     """What the fleet had to say when a place's beliefs were computed."""
 
-    news: int
-    steps: float
-    company: float
-    changes_heard: int
+    news: int = 0
+    steps: float = 0.0
+    company: float = 1.0
+    """How many robots like ours share the work of trying experts there, ours included."""
+    changes_heard: int = 0
     """The peers' changes that we have acted on."""
+    support: Sequence[float] = ()
+    """What this place has added to the fleet's `Likeness`."""
+
+
+UNADVISED = Advised()
 
 
 @packable
@@ -139,8 +145,8 @@ class Place:
     next_trial: float = 0.0
     """No trial is due before this age, while the beliefs stay as they are."""
     changes: int = 0
-    """How often its evidence was dropped for one."""
-    advised: Advised | None = None
+    """How often its evidence was dropped because the place had changed."""
+    advised: Advised = UNADVISED
 
     def share_visit(self, steps_by_expert: Mapping[str, int]) -> None:
         total = sum(steps_by_expert.values())

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 from mdp_expert_selector.selection.adaptive.atlas import Atlas
 from mdp_expert_selector.selection.adaptive.changes import Changes
+from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.handover import Jolts
 from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
 from mdp_expert_selector.selection.adaptive.outliers import Held, Outliers
 from mdp_expert_selector.selection.adaptive.pace import EPISODIC, RARE_WAIT, Terms, terms_for
 from mdp_expert_selector.selection.adaptive.payments import Payments
-from mdp_expert_selector.selection.adaptive.peers import Fleet
 from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.slump import Slump
 from mdp_expert_selector.selection.adaptive.stretch import Stretch

@@ -15,7 +15,8 @@ from mdp_expert_selector.selection.adaptive import reading
 from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
 from mdp_expert_selector.selection.adaptive.beliefs import Elect, election
 from mdp_expert_selector.selection.adaptive.choosing import choose
-from mdp_expert_selector.selection.adaptive.evidence import read_evidence, write_evidence
+from mdp_expert_selector.selection.adaptive.fleet.evidence import read_evidence, write_evidence
+from mdp_expert_selector.selection.adaptive.fleet.telling import own_evidence
 from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.locating import locate
 from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
@@ -24,7 +25,6 @@ from mdp_expert_selector.selection.adaptive.place import Place
 from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
 from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
-from mdp_expert_selector.selection.adaptive.telling import own_evidence
 from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
@@ -85,7 +85,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if terms.pace is not Pace.STEPS:
             run.slump.latest.clear()
         is_outdated = place.is_outdated or place.beliefs.keys() != self._names
-        has_news = run.fleet.news != (place.advised.news if place.advised else 0)
+        has_news = run.fleet.news != place.advised.news
         if is_outdated or ((has_news or not place.entries_left) and self._may_refresh()):
             refresh(run, place, self.experts, terms, self._elect)
         leader = place.leader

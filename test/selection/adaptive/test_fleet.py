@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from selection_rig import play, share
 
 from mdp_expert_selector import InputError, Selector
-from mdp_expert_selector.selection.adaptive import peers
+from mdp_expert_selector.selection.adaptive.fleet import peers
 
 EXPERTS = [*"abcd"]
 ZONES = {"hall": (0.2, 0.9, 0.4, 0.5), "aisle": (0.7, 0.1, 0.3, 0.4), "ramp": (0.2, 0.3, 0.8, 0.1)}

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from mdp_expert_selector.selection.adaptive.evidence import (
+from mdp_expert_selector.selection.adaptive.fleet.evidence import (
     MAX_EXPERTS,
     MAX_LABEL_BYTES,
     MAX_ROWS,
@@ -30,7 +30,7 @@ def own_evidence(run: Run, tried: Sequence[str], mode: Mode) -> Evidence:
     """Past the limits of the format, the places that were driven least are left out."""
     noise, shelf, names = run.atlas.noise, run.atlas.places, tried[:MAX_EXPERTS]
     unit = math.sqrt(noise.between_all) if noise.has_scale else 1.0
-    # The first payments are held back as glitches. In a fleet, those of several robots are not.
+    # A robot holds its first payment back as a glitch, but a fleet has several.
     held = sum([each.reward - each.counted for each in run.outliers.likely()])
     level = run.payments.mean + (held / run.payments.steps if held else 0.0)
     steering = run.atlas.worth.trust(run.pay_is_rare or held > 0)

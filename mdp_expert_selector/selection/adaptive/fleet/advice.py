@@ -10,23 +10,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdp_expert_selector.selection.adaptive.consensus import (
+from mdp_expert_selector.selection.adaptive.fleet.consensus import (
+    OUTLIER,
     Measured,
     conflict,
     consensus,
     fused,
     median,
 )
-from mdp_expert_selector.selection.adaptive.likeness import Comparison, misses, offsets
-from mdp_expert_selector.selection.adaptive.peers import Fleet, Reports
+from mdp_expert_selector.selection.adaptive.fleet.likeness import Comparison, misses, offsets
+from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet, Reports
 
 ABSURD = 30.0  # standard deviations; a peer that far from us is not listened to at all
-LOUDEST, MOST_STEPS = 5.0, 20.0  # times the median peer's noise, and steps
+LOUDEST, MOST_STEPS = 10.0, 20.0  # times the median peer's noise, which has no bump, and steps
+RARE_STEPS = 10_000
 NOISE_PRIOR = 2.0  # measurements; the noise that peers report counts as much as this many
-NARROWEST = 0.01  # of the robots' spread; the least by which a place's experts are taken to differ
+NARROWEST, WIDEST = 0.01, 4.0  # times the robots' spread: how far one place's experts may differ
 AGEING = 1e-6  # what each step without news of a peer adds to its miss
+COMPANY = 0.12
 SEVERAL = 2  # peers that must have seen a change
-TRUSTED = 0.4  # a fleet that misses by more says nothing of our changes
+TRUSTED = 0.1  # a fleet that misses by more says nothing of our changes
 
 
 class Own(NamedTuple):
@@ -54,7 +57,6 @@ class Advice(NamedTuple):
     spread: float
     steps: float
     company: float
-    """How many robots like ours share the work of trying experts there."""
     changes: int
     """Those that the peers have seen there, in all."""
     is_overtaken: bool
@@ -68,36 +70,44 @@ def advise(fleet: Fleet, reports: Reports, own: Own) -> Advice | None:
     reports = _plausible(reports, own, spread)
     if not spread or not reports.steps.any():
         return None
-    miss = fleet.likeness.miss
+    miss = fleet.likeness.doubt(own.now)
     reported, my_means = _with_credit(fleet, reports, own)
     means = reported - offsets(reports.peers)
     noise = _noise(means, reports, own) + 1e-12 * spread
-    luck, my_luck = (_over(noise, reports.steps), _over(own.noise and noise, own.steps))
-    mine = Measured(my_means, my_luck if own.noise else np.full(len(my_means), np.inf))
+    luck, mine = _over(noise, reports.steps), Measured(my_means, _over(noise, own.steps))
     scale = _scale(consensus(Measured(means, luck)), spread)
     silence = own.now - reports.heard_at
     peers = Measured(means, luck + scale * (misses(reports.peers) + AGEING * silence))
 
-    changes, has_changed = int(reports.changes.sum()), reports.changes > 0
-    are_several, is_overtaken = has_changed.sum() >= SEVERAL, False
-    if are_several or own.changes:
-        since = consensus(peers.only(has_changed))
-        if are_several and changes > own.changes_heard and miss < TRUSTED:
-            is_overtaken = conflict(since, mine, miss * scale) > 0
-        if is_overtaken:
-            mine = Measured(my_means, np.full(len(my_means), np.inf))
-        elif own.changes:
-            since = fused(since, mine)
-        if conflict(since, consensus(peers.only(~has_changed)), miss * scale):
-            peers = peers.only(has_changed)
-
+    peers, is_overtaken = _since_changes(peers, mine, reports, own, scale, fleet.likeness.miss)
+    if is_overtaken:
+        mine = Measured(my_means, np.full(len(my_means), np.inf))
     theirs = consensus(peers)
-    doubt = miss * scale + conflict(theirs, mine, miss * scale)
+    doubt = miss * scale + conflict(theirs, mine, 0.0)
     comparison = Comparison(reports.peers, Measured(reported, luck), theirs, mine, scale)
-    company = 1 + len(reports.peers) * max(0.0, 1 - doubt / scale / TRUSTED)
+    company = 1 + len(reports.peers) * max(0.0, 1 - doubt / scale / COMPANY)
     measured = fused(Measured(theirs.means, theirs.variances + doubt), mine)
-    steps = float(reports.steps.sum())
+    steps, changes = float(reports.steps.sum()), int(reports.changes.sum())
     return Advice(measured, spread, steps, company, changes, is_overtaken, comparison)
+
+
+def _since_changes(
+    peers: Measured, mine: Measured, reports: Reports, own: Own, scale: float, miss: float
+) -> tuple[Measured, bool]:
+    """Leave out the peers that a change has overtaken, and say whether it has overtaken us.
+
+    Alarms may be false. So several must have had one, and then measured something else than those
+    who have not.
+    """
+    has_changed = reports.changes > 0
+    if has_changed.sum() + bool(own.changes) < SEVERAL:
+        return peers, False
+    since = consensus(peers.only(has_changed))
+    is_news = has_changed.sum() >= SEVERAL and reports.changes.sum() > own.changes_heard
+    is_overtaken = is_news and miss < TRUSTED and conflict(since, mine, miss * scale) > 0
+    if conflict(since, consensus(peers.only(~has_changed)), 0.0):
+        peers = peers.only(has_changed)
+    return peers, bool(is_overtaken)
 
 
 def _plausible(reports: Reports, own: Own, spread: float) -> Reports:
@@ -111,6 +121,13 @@ def _plausible(reports: Reports, own: Own, spread: float) -> Reports:
         centre = median(own.means[own.steps > 0]) if own.steps.any() else own.level
         reach = ABSURD**2 * (spread + _over(usual_noise, steps))
         steps = np.where((means - centre) ** 2 > reach, 0.0, steps)
+    if len(means) > 2:  # One may be far from all the others, with experts that they have not tried.
+        totals = steps.sum(axis=1)
+        levels = (steps * means).sum(axis=1) / np.maximum(totals, 1e-9)
+        far = (levels - median(levels)) ** 2 > OUTLIER**2 * (
+            spread + _over(LOUDEST * usual_noise, totals)
+        )
+        steps = np.where(far[:, None], 0.0, steps)
     noises = np.minimum(reports.noises, LOUDEST * usual_noise)
     return reports._replace(steps=steps, means=np.where(steps > 0, means, 0.0), noises=noises)
 
@@ -137,14 +154,12 @@ def _with_credit(fleet: Fleet, reports: Reports, own: Own) -> tuple[Any, Any]:
 def _noise(means: Any, reports: Reports, own: Own) -> float:
     """σ², from how the peers differ in their means of one expert, and from what they report."""
     steps, is_tried = reports.steps, reports.steps > 0
-    reported = max(float(reports.noises[is_tried].mean()), own.noise * OWN_NOISE)
+    reported = max(float(reports.noises[is_tried].mean()), own.noise)
     centres = consensus(Measured(means, _over(reported + 1e-300, steps))).means
     squares = np.minimum(steps * (means - centres) ** 2, LOUDEST**2 * reported)
     freedom = is_tried.sum() - is_tried.any(axis=0).sum()
-    return float((squares.sum() + NOISE_PRIOR * reported) / (freedom + NOISE_PRIOR))
-
-
-OWN_NOISE = 1.0
+    prior = NOISE_PRIOR + RARE_STEPS / steps.sum()
+    return float((squares.sum() + prior * reported) / (freedom + prior))
 
 
 def _scale(theirs: Measured, spread: float) -> float:
@@ -154,9 +169,6 @@ def _scale(theirs: Measured, spread: float) -> float:
         return spread
     found = float(theirs.means[is_known].var(ddof=1) + theirs.variances[is_known].mean())
     return min(max(found, NARROWEST * spread), WIDEST * spread)
-
-
-WIDEST = 4.0
 
 
 def _over(noise: float, steps: Any) -> Any:

@@ -11,8 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.adaptive.evidence import COLUMNS, ROW, Evidence, key_of, unpack
-from mdp_expert_selector.selection.adaptive.likeness import Likeness
+from mdp_expert_selector.selection.adaptive.fleet.evidence import (
+    COLUMNS,
+    ROW,
+    Evidence,
+    key_of,
+    unpack,
+)
+from mdp_expert_selector.selection.adaptive.fleet.likeness import Likeness
 from mdp_expert_selector.selection.situation import Situation
 
 MAX_PEERS = 1000
@@ -55,6 +61,7 @@ class Fleet:
     rate: float = field(default=0.0, init=False, compare=False)
     """Their reward per step."""
     steering: float = field(default=0.0, init=False, compare=False)
+    """Nearly the highest of theirs, since the first to be paid are the first to know."""
     signature: int = field(default=0, init=False, compare=False)
     """Of the peers' names. It differs between the robots of a fleet, since each lacks its own."""
 
