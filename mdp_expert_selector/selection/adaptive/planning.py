@@ -18,8 +18,8 @@ FIRST = 3  # steps; a first look is short, since the expert may be very bad
 SHORTEST, LONGEST = 6, 128  # steps; between them, half as many as the expert has had
 OVERDUE = 2  # times the usual visit or wait; then a stuck robot gets a new choice
 BRIEF = 40  # steps; a budget goes further in many short trials, unless pay is rare
-PATIENCE = 2  # times as long in a fleet, where others try the rest and whole visits say most
-YOUNG = 2
+# In a fleet the first visits wait this much longer: others try the rest, and whole visits say most.
+PATIENCE, FEW_VISITS = 2, 2
 TRIALS = (Reason.TRIAL, Reason.LONG_TRIAL)
 
 
@@ -53,7 +53,7 @@ def plan(run: Run, scene: Scene, choice: Choice, inherits: bool) -> Stretch:
     if arm and reason is Reason.LONG_TRIAL:
         turn.long_trial_steps = long_trial_steps(arm.long_trials)
     stretch.limit = _length(terms, reason, arm, stretch.settling)
-    if run.fleet.peers and terms.pace is Pace.VISITS and place.visits.count < YOUNG:
+    if run.fleet.peers and terms.pace is Pace.VISITS and place.visits.count < FEW_VISITS:
         stretch.limit *= PATIENCE
     if not stretch.is_rival:
         turn.losing_steps = 0

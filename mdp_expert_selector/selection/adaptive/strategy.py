@@ -32,6 +32,7 @@ from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.stored import Json
 
 REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
+MOST_OTHERS, STEPS_PER_OTHER = 3, 25  # places that catch up at a choice, if choices are far apart
 FEW = 4  # a wait that grows this much at once is news, if no more payments than this have come
 
 
@@ -85,7 +86,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if terms.pace is not Pace.STEPS:
             run.slump.latest.clear()
         is_outdated = place.is_outdated or place.beliefs.keys() != self._names
-        has_news = run.fleet.news != place.advised.news
+        if has_news := run.fleet.news != place.advised.news:
+            self._catch_up_elsewhere(place, int(min(MOST_OTHERS, terms.length // STEPS_PER_OTHER)))
         if is_outdated or ((has_news or not place.entries_left) and self._may_refresh()):
             refresh(run, place, self.experts, terms, self._elect)
         leader = place.leader
@@ -113,6 +115,14 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def coast(self) -> bool:
         self.progress.hold.pass_steps(1)
         return True
+
+    def _catch_up_elsewhere(self, here: Place, count: int) -> None:
+        """Places forecast each other, so news of the others should not wait until we are back."""
+        run = self.progress
+        for _ in range(min(count, len(run.atlas.places.opened) - 1)):
+            place = run.atlas.places.next_open()
+            if place is not here and place.advised.news != run.fleet.news and self._may_refresh():
+                refresh(run, place, self.experts, run.terms(place, self._is_episodic), self._elect)
 
     def _follow_payments(self, place: Place) -> None:
         """When pay first turns out to be rare, the short stretches so far were pure luck."""

@@ -23,11 +23,11 @@ from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet, Reports
 
 ABSURD = 30.0  # standard deviations; a peer that far from us is not listened to at all
 LOUDEST, MOST_STEPS = 10.0, 20.0  # times the median peer's noise, which has no bump, and steps
-RARE_STEPS = 10_000
+RARE_STEPS = 10_000  # and far more while the steps are too few to hold a rare bump
 NOISE_PRIOR = 2.0  # measurements; the noise that peers report counts as much as this many
 NARROWEST, WIDEST = 0.01, 4.0  # times the robots' spread: how far one place's experts may differ
 AGEING = 1e-6  # what each step without news of a peer adds to its miss
-COMPANY = 0.12
+COMPANY = 0.25  # peers that we doubt by this much take no trials off us
 SEVERAL = 2  # peers that must have seen a change
 TRUSTED = 0.1  # a fleet that misses by more says nothing of our changes
 

@@ -20,7 +20,7 @@ PRIOR = np.array([0.7, 0.15, 0.05, 0.1])  # robots are presumed alike until they
 TAILS = 6.0  # degrees of freedom of a distance; one bump must not end all trust
 KEPT = 50  # comparisons; a miss rests on the latest, since wheels wear and are replaced
 OFFSET_PRIOR = 4.0  # places in which all experts were compared
-CAUTION = 10_000
+CAUTION = 10_000  # steps; by then a robot is halfway from presuming likeness to wanting proof
 
 
 def _expected_miss(support: Any) -> Any:
@@ -38,7 +38,7 @@ class Likeness:
     offset_weight: float = 0.0
 
     def doubt(self, now: int) -> float:
-        """The miss to act on. The longer a robot runs, the more it would lose by being the odd one."""
+        """The miss to act on. The longer a robot runs, the more it loses if it is the odd one."""
         chances = PRIOR * np.exp(np.array(self.support) - max(self.support))
         caution = now**2 / (now**2 + CAUTION**2)
         return self.miss + caution * (float(chances @ MISSES / chances.sum()) - self.miss)
