@@ -23,11 +23,13 @@ from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet, Reports
 
 ABSURD = 30.0  # standard deviations; a peer that far from us is not listened to at all
 LOUDEST, MOST_STEPS = 10.0, 20.0  # times the median peer's noise, which has no bump, and steps
-RARE_STEPS = 10_000  # and far more while the steps are too few to hold a rare bump
 NOISE_PRIOR = 2.0  # measurements; the noise that peers report counts as much as this many
+RARE_STEPS = 10_000  # and far more while the steps are too few to hold a rare bump
+MEDIAN_TO_MEAN = 2.5  # of a squared Gaussian, and a little more for the fitted centres
+QUIETEST = 0.03  # of the noise; a few peers may agree by luck
 NARROWEST, WIDEST = 0.01, 4.0  # times the robots' spread: how far one place's experts may differ
 AGEING = 1e-6  # what each step without news of a peer adds to its miss
-COMPANY = 0.25  # peers that we doubt by this much take no trials off us
+COMPANY = 0.18  # peers that we doubt by this much take no trials off us
 SEVERAL = 2  # peers that must have seen a change
 TRUSTED = 0.1  # a fleet that misses by more says nothing of our changes
 
@@ -73,7 +75,8 @@ def advise(fleet: Fleet, reports: Reports, own: Own) -> Advice | None:
     miss = fleet.likeness.doubt(own.now)
     reported, my_means = _with_credit(fleet, reports, own)
     means = reported - offsets(reports.peers)
-    noise = _noise(means, reports, own) + 1e-12 * spread
+    noise, usual_part = _noise(means, reports, own)
+    noise += 1e-12 * spread
     luck, mine = _over(noise, reports.steps), Measured(my_means, _over(noise, own.steps))
     scale = _scale(consensus(Measured(means, luck)), spread)
     silence = own.now - reports.heard_at
@@ -84,7 +87,9 @@ def advise(fleet: Fleet, reports: Reports, own: Own) -> Advice | None:
         mine = Measured(my_means, np.full(len(my_means), np.inf))
     theirs = consensus(peers)
     doubt = miss * scale + conflict(theirs, mine, 0.0)
-    comparison = Comparison(reports.peers, Measured(reported, luck), theirs, mine, scale)
+    comparison = Comparison(
+        reports.peers, Measured(reported, luck), theirs, mine, scale, usual_part
+    )
     company = 1 + len(reports.peers) * max(0.0, 1 - doubt / scale / COMPANY)
     measured = fused(Measured(theirs.means, theirs.variances + doubt), mine)
     steps, changes = float(reports.steps.sum()), int(reports.changes.sum())
@@ -151,15 +156,22 @@ def _with_credit(fleet: Fleet, reports: Reports, own: Own) -> tuple[Any, Any]:
     return means[:-1], means[-1]
 
 
-def _noise(means: Any, reports: Reports, own: Own) -> float:
-    """σ², from how the peers differ in their means of one expert, and from what they report."""
+def _noise(means: Any, reports: Reports, own: Own) -> tuple[float, float]:
+    """σ², from how the peers differ in their means of one expert, and from what they report.
+
+    Also the part of it that is left on a usual day, without the rare bumps.
+    """
     steps, is_tried = reports.steps, reports.steps > 0
     reported = max(float(reports.noises[is_tried].mean()), own.noise)
     centres = consensus(Measured(means, _over(reported + 1e-300, steps))).means
     squares = np.minimum(steps * (means - centres) ** 2, LOUDEST**2 * reported)
     freedom = is_tried.sum() - is_tried.any(axis=0).sum()
     prior = NOISE_PRIOR + RARE_STEPS / steps.sum()
-    return float((squares.sum() + prior * reported) / (freedom + prior))
+    noise = float((squares.sum() + prior * reported) / (freedom + prior))
+    if freedom < 2 or not noise:
+        return noise, 1.0
+    usual = MEDIAN_TO_MEAN * median(squares[is_tried & (is_tried.sum(axis=0) > 1)])
+    return noise, min(1.0, max(QUIETEST, usual / noise))
 
 
 def _scale(theirs: Measured, spread: float) -> float:

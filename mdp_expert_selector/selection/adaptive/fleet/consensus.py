@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-CONFLICT = 3.0  # standard errors; beyond this, two measurements are not of the same thing
+CONFLICT = 2.7  # standard errors; beyond this, two measurements are not of the same thing
 OUTLIER = 8.0  # the same for one peer against the others; a rare bump must not look like a fault
 
 

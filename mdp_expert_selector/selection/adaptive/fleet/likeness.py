@@ -16,7 +16,7 @@ import numpy as np
 from mdp_expert_selector.selection.adaptive.fleet.consensus import Measured
 
 MISSES = np.array([0.01, 0.08, 0.5, 3.0])  # never 0, so that our own evidence wins in the end
-PRIOR = np.array([0.7, 0.15, 0.05, 0.1])  # robots are presumed alike until they differ
+PRIOR = np.array([0.65, 0.12, 0.05, 0.18])  # robots are presumed alike until they differ
 TAILS = 6.0  # degrees of freedom of a distance; one bump must not end all trust
 KEPT = 50  # comparisons; a miss rests on the latest, since wheels wear and are replaced
 OFFSET_PRIOR = 4.0  # places in which all experts were compared
@@ -54,6 +54,8 @@ class Comparison(NamedTuple):
     consensus: Measured
     ours: Measured
     scale: float
+    usual_part: float
+    """Of the variances. The rest is rare bumps, for which the tails allow."""
 
 
 def offsets(peers: Sequence[Likeness]) -> Any:
@@ -72,13 +74,13 @@ def compare(
     The fleet's support is a sum over places, so it takes this one's part from `before`, and returns
     the new. That would be too much to keep for each peer, whose support follows what is new.
     """
-    peers, reported, consensus, ours, scale = comparison
+    peers, reported, consensus, ours, scale, usual_part = comparison
     distances = np.vstack([reported.means - offsets(peers), consensus.means]) - ours.means
     luck = np.vstack([reported.variances, consensus.variances]) + ours.variances
     is_compared = np.isfinite(luck)
     weights = is_compared * np.array([*[novelties] * len(peers), np.ones(len(novelties))])
 
-    variances = np.where(is_compared, luck, scale)[..., None] + scale * MISSES
+    variances = np.where(is_compared, usual_part * luck, scale)[..., None] + scale * MISSES
     surprise = np.log(variances) + (TAILS + 1) * np.log1p(
         distances[..., None] ** 2 / variances / TAILS
     )
