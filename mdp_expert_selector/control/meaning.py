@@ -42,16 +42,20 @@ def initial_checkpoint(config: SelectorConfig) -> Path | None:
     return Path(initial).expanduser() if initial and not has_own else None
 
 
-def start_from(initial: Path, meaning: Meaning, selector: Selector, robot: str) -> None:
-    """Another robot's experience becomes a peer's, or each of its clones would share it again."""
+def start_from(initial: Path, meaning: Meaning, selector: Selector, robot: str) -> str:
+    """Returns the history that goes on, if it is this robot's own checkpoint.
+
+    Another robot's experience becomes a peer's, or each of its clones would share it again.
+    """
     try:
         check_fit(checkpoint := read_file(initial), meaning)
         if selector.can_share and checkpoint.robot != robot:
             for peer, evidence in evidence_in({initial.name: checkpoint}).items():
                 selector.merge(peer, evidence)
-        else:
-            selector.restore(checkpoint.state)
-            selector.interrupt()
+            return ""
+        selector.restore(checkpoint.state)
+        selector.interrupt()
+        return checkpoint.history
     except (OSError, ValueError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         raise InputError(f"checkpoint.initial: cannot start from {initial}: {why}") from None

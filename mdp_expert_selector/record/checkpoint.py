@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mdp_expert_selector import __version__
 from mdp_expert_selector.errors import printable
 from mdp_expert_selector.record.migrations import upgrade_checkpoint
-from mdp_expert_selector.stored import OBJECT, TEXT, Json, Layout
+from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout
 
 FORMAT = "mdp_expert_selector.checkpoint"
 VERSION = 2
@@ -46,6 +46,8 @@ class Checkpoint:
     robot: str = ""
     history: str = ""
     """An id that stays the same for as long as a selector resumes from its own checkpoint."""
+    written: float = 0.0
+    """By the wall clock."""
 
 
 MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
@@ -54,7 +56,7 @@ MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
 def write_checkpoint(checkpoint: Checkpoint) -> str:
     data = {"format": FORMAT, "version": VERSION, "release": __version__}
     data.update(MEANING.write(checkpoint.meaning), state=checkpoint.state)
-    data.update(robot=checkpoint.robot, history=checkpoint.history)
+    data.update(robot=checkpoint.robot, history=checkpoint.history, written=checkpoint.written)
     return json.dumps({**data, "sha256": _digest(data)})
 
 
@@ -68,7 +70,7 @@ def read_checkpoint(content: bytes) -> Checkpoint:
             if digest != _digest(data["state"] if version == 1 else data):
                 raise ValueError
             upgrade_checkpoint(data)
-            whose = TEXT.read(data["robot"]), TEXT.read(data["history"])
+            whose = TEXT.read(data["robot"]), TEXT.read(data["history"]), REAL.read(data["written"])
             return Checkpoint(MEANING.read(data), OBJECT.read(data["state"]), *whose)
     except (ValueError, KeyError, RecursionError):
         raise ValueError("it is damaged") from None

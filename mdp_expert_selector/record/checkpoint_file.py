@@ -38,9 +38,9 @@ def check_fit(checkpoint: Checkpoint, meaning: Meaning) -> None:
 class CheckpointFile:
     """Nothing here raises: what is wrong is told by `problems`, until a write succeeds."""
 
-    def __init__(self, path: Path, meaning: Meaning, robot: str = "") -> None:
+    def __init__(self, path: Path, meaning: Meaning, robot: str = "", history: str = "") -> None:
         self.path = path
-        self._meaning, self._robot, self._history = meaning, robot, uuid.uuid4().hex[:12]
+        self._meaning, self._robot, self._history = meaning, robot, history or uuid.uuid4().hex[:12]
         self._load_problem = self._save_problem = ""
         self._may_write = False
         self._writing: Background | None = None
@@ -125,7 +125,9 @@ class CheckpointFile:
 
     def _write(self, selector: Selector) -> bytes:
         """Returns why it failed, if it did."""
-        checkpoint = Checkpoint(self._meaning, selector.state(), self._robot, self._history)
+        checkpoint = Checkpoint(
+            self._meaning, selector.state(), self._robot, self._history, time.time()
+        )
         try:
             with replacing(self.path) as file:
                 file.write(write_checkpoint(checkpoint))

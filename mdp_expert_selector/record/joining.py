@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -27,25 +28,32 @@ def selector_of(checkpoint: Checkpoint) -> Selector:
 
 
 def evidence_in(checkpoints: Mapping[str, Checkpoint]) -> dict[str, Json]:
-    """By robot, the latest of its own experience. A checkpoint's key stands in for a missing name.
+    """By robot, the latest of its own experience. The keys name the checkpoints in errors.
 
-    A robot's own checkpoint beats what others had heard of it. Two of one name that never shared a
-    history hold different experience, as from robots that were set up from one disk image.
+    Two histories of one name hold different experience, as when robots were set up from one disk
+    image, or one began anew from a joined checkpoint. Then each gets a name of its own.
     """
     own: dict[tuple[str, str], Json] = {}
-    heard: dict[str, Json] = {}
-    for key, checkpoint in checkpoints.items():
+    heard: dict[tuple[str, str], Json] = {}
+    for key, checkpoint in sorted(checkpoints.items(), key=lambda item: item[1].written):
         with located(key):
             selector = selector_of(checkpoint)
-        evidence, whose = selector.evidence(), (checkpoint.robot or key, checkpoint.history)
-        if evidence["experts"] and evidence not in own.values():
-            own[whose] = _later(evidence, own.get(whose))
+        if (evidence := selector.evidence())["experts"]:
+            history = (
+                checkpoint.history or hashlib.sha256(evidence["table"].encode()).hexdigest()[:12]
+            )
+            own[checkpoint.robot or "unnamed", history] = {**evidence, "history": history}
         for name in selector.peers:
-            heard[name] = _later(selector.evidence(name), heard.get(name))
+            history = (theirs := selector.evidence(name))["history"]
+            whose = (name.removesuffix(f" {history}"), history)
+            heard[whose] = _later(theirs, heard.get(whose))
+    found = {**heard, **{whose: _later(each, heard.get(whose)) for whose, each in own.items()}}
+    for robot, _ in own:  # What came over the network is of that robot's latest history.
+        found.pop((robot, ""), None)
     named: dict[str, Json] = {}
-    for (robot, history), evidence in own.items():
+    for (robot, history), evidence in reversed(found.items()):
         named[f"{robot} {history}" if robot in named else robot] = evidence
-    return {**{n: each for n, each in heard.items() if each not in named.values()}, **named}
+    return dict(sorted(named.items()))
 
 
 def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector]:

@@ -18,7 +18,7 @@ def upgrade_checkpoint(checkpoint: Json) -> None:
     if checkpoint["version"] == 1:
         reward = {**OBJECT.read(checkpoint["reward"]), "reward.weight": 1, "reward.absolute": False}
         reward.pop("reward.type", None)
-        checkpoint.update(version=2, reward=reward, situation={}, robot="", history="")
+        checkpoint.update(version=2, reward=reward, situation={}, robot="", history="", written=0.0)
 
 
 def _from_version_1(batch: Json) -> None:

@@ -64,11 +64,36 @@ def test_robots_from_one_disk_image_both_count(cli):
     assert sorted(merged(cli, "1.json", "2.json").values()) == [300, 400]
 
 
+def test_rounds_of_merging_lose_nothing_and_repeat_nothing(cli):
+    run("1.json", "x", "hall", 300)
+    run("2.json", "x", "aisle", 400)
+    merged(cli, "1.json", "2.json")
+    Path("all.json").rename("first.json")
+    run("2.json", "x", "aisle", 100)
+    run("3.json", "x", "hall", 50)
+    assert sorted(merged(cli, "first.json", "3.json", "2.json").values()) == [50, 300, 500]
+
+
+def test_what_was_reset_stays_forgotten(cli):
+    run("1.json", "one", "hall", 900)
+    shutil.copy("1.json", "old.json")
+    selector, file = Selector([*"ab"]), CheckpointFile(Path("1.json"), MEANING, "one")
+    file.load(selector)
+    selector.reset()
+    file.close(selector)
+    run("1.json", "one", "hall", 100)
+    assert merged(cli, "1.json", "old.json") == {"one": 100}
+
+
 def test_only_a_robots_own_checkpoint_becomes_its_own_experience(cli):
     own = run("1.json", "one", "hall").evidence()
     assert started_from("1.json", "one").evidence() == own
     clone = started_from("1.json", "clone")
-    assert (clone.evidence()["steps"], clone.evidence("one"), clone.best("hall")) == (0, own, "b")
+    assert (clone.evidence()["steps"], clone.evidence("one")["table"], clone.best("hall")) == (
+        0,
+        own["table"],
+        "b",
+    )
 
 
 def test_a_checkpoint_of_version_1_joins(cli):

@@ -59,11 +59,13 @@ class SelectorNode(BaseNode):
             parts = (selector, self.control.clock, self.control.merge, self._topics.is_good_time)
             self._fleet = FleetTopic(self, config.fleet, robot, meaning, *parts)
         # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
-        path = config.checkpoint.path
-        self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning, robot) if path else None
+        path, history = config.checkpoint.path, ""
         if initial := initial_checkpoint(config):
-            start_from(initial, meaning, selector, robot)
+            history = start_from(initial, meaning, selector, robot)
             self.get_logger().info(f"starting from {initial}")
+        self._checkpoint = None
+        if path:
+            self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning, robot, history)
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
         record.open(resumed)
         self._health = Health(self)

@@ -1,17 +1,20 @@
 """Robots that merge each other's evidence."""
 
 import base64
+import itertools
 import json
 import random
 import zlib
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from selection_rig import play, share
 
 from mdp_expert_selector import InputError, Selector
 from mdp_expert_selector.selection.adaptive.fleet import peers
+from mdp_expert_selector.selection.adaptive.fleet.evidence import ROW, pack, read_evidence, unpack
 
 EXPERTS = [*"abcd"]
 ZONES = {"hall": (0.2, 0.9, 0.4, 0.5), "aisle": (0.7, 0.1, 0.3, 0.4), "ramp": (0.2, 0.3, 0.8, 0.1)}
@@ -155,11 +158,50 @@ def test_a_change_that_several_have_seen_spreads_and_old_evidence_does_not_undo_
     assert drive(parked, 1500, 1, how=how, means=rolled) > 0.75
 
 
+def forged(selector, steering=0.0, **columns):
+    evidence = read_evidence(selector.evidence())
+    tables = {
+        key: np.frombuffer(rows, ROW).copy()
+        for key, rows in unpack(evidence, evidence.experts).items()
+    }
+    for rows, (column, value) in itertools.product(tables.values(), columns.items()):
+        rows[column] = value
+    table = pack({key: rows.tolist() for key, rows in tables.items()})
+    return {**selector.evidence(), "table": table, "steering": steering}
+
+
+@pytest.mark.parametrize("how", PLACES)
+@pytest.mark.parametrize(
+    "lie",
+    [
+        lambda honest, _: forged(honest, steering=1.0, root_steps=6e4, pace=1e-4),
+        lambda _, odd: forged(odd, changes=1),
+        lambda _, odd: forged(odd, root_steps=200, noise=50),
+    ],
+)
+@pytest.mark.parametrize("sound", [0, 6])
+def test_nor_can_its_pace_alarms_or_steps_even_beside_a_false_alarm(how, lie, sound):
+    veteran, honest, *fleet = veterans(2 + sound, how=how)
+    hall, own = PLACES[how](0), tell(veteran, fleet).evidence()
+    veteran.merge("false alarm", forged(honest, changes=1))
+    veteran.merge("broken", lie(honest, *veterans(1, how=how, means=rolled)))
+    assert (veteran.best(hall), veteran.evidence()) == ("b", own)
+    assert veteran.estimates(hall)["b"].mean == pytest.approx(0.9, abs=0.1)
+    assert drive(veteran, 1500, how=how) > 0.85
+
+
+def test_a_second_change_spreads_too():
+    newcomer = Selector(EXPERTS)
+    for number, peer in enumerate([*veterans(6), *veterans(2, means=rolled)]):
+        newcomer.merge(f"peer{number}", forged(peer, changes=1 + (number >= 6)))
+    assert newcomer.best("hall") == "a"
+
+
 def test_episodes_are_shared_too_but_not_with_steps():
     fleet = [Selector(EXPERTS, episodic=True) for _ in range(3)]
     for seed, selector in enumerate(fleet):
         drive(selector, 100, seed, how="blind")
-    assert drive(tell(Selector(EXPERTS, episodic=True), fleet), 20, how="blind") > 0.8
+    assert drive(tell(Selector(EXPERTS, episodic=True), fleet), 40, how="blind") > 0.8
     with pytest.raises(InputError, match="it is of episodes, not steps"):
         tell(Selector(EXPERTS), fleet)
 
@@ -217,8 +259,12 @@ def with_bytes(changes, length):
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=300)
 @given(
     st.dictionaries(st.sampled_from([*SOUND]), ANYTHING, max_size=2)
+    | st.dictionaries(
+        st.sampled_from(["level", "unit", "spread"]), st.integers(-320, 101).map(lambda n: 10.0**n)
+    )
     | st.builds(
         with_bytes,
         st.dictionaries(st.integers(0, 999), st.integers(0, 255), max_size=9),

@@ -16,6 +16,7 @@ from mdp_expert_selector.selection.adaptive.fleet.consensus import (
     conflict,
     consensus,
     fused,
+    in_conflict,
     median,
 )
 from mdp_expert_selector.selection.adaptive.fleet.likeness import Comparison, misses, offsets
@@ -30,6 +31,9 @@ QUIETEST = 0.03  # of the noise; a few peers may agree by luck
 NARROWEST, WIDEST = 0.01, 4.0  # times the robots' spread: how far one place's experts may differ
 AGEING = 1e-6  # what each step without news of a peer adds to its miss
 COMPANY = 0.18  # peers that we doubt by this much take no trials off us
+LEAST_SPREAD = 1e-100  # below this, variances would underflow
+PACE_RANGE = 5.0  # a peer that gets through a place this much quicker or slower is not believed
+SEASONED = 500  # steps in a place, from which our own idea of the noise will do for our own means
 SEVERAL = 2  # peers that must have seen a change
 TRUSTED = 0.1  # a fleet that misses by more says nothing of our changes
 
@@ -70,14 +74,15 @@ def advise(fleet: Fleet, reports: Reports, own: Own) -> Advice | None:
     # A young robot has seen little of how its experts differ, but a lone peer may be broken.
     spread = min(max(fleet.spread, own.spread), ABSURD * own.spread) or fleet.spread
     reports = _plausible(reports, own, spread)
-    if not spread or not reports.steps.any():
+    if spread < LEAST_SPREAD or not reports.steps.any():
         return None
     miss = fleet.likeness.doubt(own.now)
     reported, my_means = _with_credit(fleet, reports, own)
     means = reported - offsets(reports.peers)
     noise, usual_part = _noise(means, reports, own)
     noise += 1e-12 * spread
-    luck, mine = _over(noise, reports.steps), Measured(my_means, _over(noise, own.steps))
+    my_noise = min(noise, own.noise) if own.noise and own.steps.sum() >= SEASONED else noise
+    luck, mine = _over(noise, reports.steps), Measured(my_means, _over(my_noise, own.steps))
     scale = _scale(consensus(Measured(means, luck)), spread)
     silence = own.now - reports.heard_at
     peers = Measured(means, luck + scale * (misses(reports.peers) + AGEING * silence))
@@ -101,24 +106,30 @@ def _since_changes(
 ) -> tuple[Measured, bool]:
     """Leave out the peers that a change has overtaken, and say whether it has overtaken us.
 
-    Alarms may be false. So several must have had one, and then measured something else than those
-    who have not.
+    Alarms may be false. So several must have had one, and each must now measure something else
+    than the rest.
     """
-    has_changed = reports.changes > 0
-    if has_changed.sum() + bool(own.changes) < SEVERAL:
+    least = reports.changes.min()
+    has_alarmed = reports.changes > (least if reports.changes.max() > least else 0)
+    if not has_alarmed.any():
         return peers, False
-    since = consensus(peers.only(has_changed))
-    is_news = has_changed.sum() >= SEVERAL and reports.changes.sum() > own.changes_heard
-    is_overtaken = is_news and miss < TRUSTED and conflict(since, mine, miss * scale) > 0
-    if conflict(since, consensus(peers.only(~has_changed)), 0.0):
-        peers = peers.only(has_changed)
-    return peers, bool(is_overtaken)
+    rest = mine if has_alarmed.all() else consensus(peers.only(~has_alarmed))
+    witnesses = has_alarmed & in_conflict(peers, rest)
+    if witnesses.sum() + bool(own.changes and conflict(mine, rest, 0.0)) < SEVERAL:
+        return peers, False
+    peers = peers.only(witnesses)
+    is_news = witnesses.sum() >= SEVERAL and reports.changes.sum() > own.changes_heard
+    return peers, bool(
+        is_news and miss < TRUSTED and conflict(consensus(peers), mine, miss * scale)
+    )
 
 
 def _plausible(reports: Reports, own: Own, spread: float) -> Reports:
     """No peer may claim far more steps or noise than the others, or means far from our own."""
     is_tried = reports.steps > 0
     steps = np.minimum(reports.steps, MOST_STEPS * median(reports.steps[is_tried]))
+    others = steps.sum(axis=0) - steps
+    steps = np.where(is_tried.sum(axis=0) > 2, np.minimum(steps, others), steps)
     usual_noise = median(reports.noises[is_tried])
     means = reports.means - own.origin
     if own.spread:
@@ -146,7 +157,12 @@ def _with_credit(fleet: Fleet, reports: Reports, own: Own) -> tuple[Any, Any]:
     paces = np.vstack([reports.paces, own.paces])
     weights = steps * (paces > 0)
     if fleet.steering and weights.any():
+        likely = median(own.paces[own.paces > 0] if own.paces.any() else paces[weights > 0])
+        is_likely = (paces > likely / PACE_RANGE) & (paces < likely * PACE_RANGE)
+        is_likely[-1] = own.paces > 0
+        paces, weights = paces * is_likely, weights * is_likely
         pace, usual = ((weights * each).sum() / weights.sum() for each in (paces, means))
+        pace = min(max(pace, likely / 2), likely * 2)
         rate = fleet.rate - own.origin
         if own.spread and (rate - own.level) ** 2 > ABSURD**2 * own.spread:
             rate = own.level

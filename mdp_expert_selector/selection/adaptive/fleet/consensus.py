@@ -44,6 +44,12 @@ def conflict(first: Measured, second: Measured, miss: float) -> float:
     return max(float(((first.means - second.means) ** 2 - explained).max()), 0.0)
 
 
+def in_conflict(peers: Measured, other: Measured) -> Any:
+    """For each peer, whether luck cannot explain its distance in some expert."""
+    explained = CONFLICT**2 * (peers.variances + other.variances)
+    return ((peers.means - other.means) ** 2 > explained).any(axis=1)
+
+
 def median(values: Any) -> float:
     """The lower one, and several times as quick as NumPy's for a few values."""
     return float(np.sort(values)[(len(values) - 1) // 2])

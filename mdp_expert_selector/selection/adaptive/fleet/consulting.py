@@ -51,7 +51,7 @@ def take_advice(
     changes_heard = before.changes_heard
     if advice.is_overtaken:
         run.atlas.forget(place, list(place.arms))
-        place.changes, place.past, changes_heard = place.changes + 1, {}, advice.changes
+        place.past, changes_heard = {}, advice.changes
     novelties = [new.get(name, 0.0) for name in experts]
     support = compare(run.fleet.likeness, advice.comparison, novelties, before.support)
     steps = advice.steps + sum([arm.steps for arm in place.arms.values()])

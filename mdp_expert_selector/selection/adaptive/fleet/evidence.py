@@ -58,6 +58,8 @@ class Evidence:
     steering: float
     """From 0 to 1: how far it counts where a visit leads, and how soon."""
     table: str
+    history: str = ""
+    """That of the checkpoint which it was taken from, if it was."""
 
 
 _LAYOUT = Layout(
@@ -70,6 +72,7 @@ _LAYOUT = Layout(
     spread=REAL,
     steering=REAL,
     table=TEXT,
+    history=TEXT,
 )
 
 
@@ -90,7 +93,10 @@ def read_evidence(data: Any) -> Evidence:
         or largest > 2 * LARGEST_REWARD
     ):
         raise MalformedError("a level, unit and spread that rewards can have", largest)
-    if len(evidence.experts) > MAX_EXPERTS or len(evidence.table) > 2 * _MAX_BYTES:
+    if (
+        len(evidence.experts) > MAX_EXPERTS
+        or len(evidence.table + evidence.history) > 2 * _MAX_BYTES
+    ):
         raise MalformedError("less", evidence.table)
     return evidence
 
