@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 NICENESS = 10
+ORPHAN_CHECK = 0.005  # seconds of its work
 LONGEST = 600  # seconds; a copy that hangs, as on a dead disk, must not stop all later ones
 
 
@@ -24,11 +25,11 @@ class Background:
     def __init__(self, work: Callable[[], bytes]) -> None:
         self.result: bytes | None = None
         """What the work returned, once it is done. It stays None if the copy was killed."""
-        reading, writing = os.pipe()
+        (reading, writing), parent = os.pipe(), os.getpid()
         try:
             self._process = os.fork()
             if not self._process:
-                _work_and_exit(work, writing)
+                _work_and_exit(work, writing, parent)
         except OSError:
             os.close(reading)
             raise
@@ -57,7 +58,7 @@ class Background:
             self.result = output
 
 
-def _work_and_exit(work: Callable[[], bytes], pipe: int) -> NoReturn:
+def _work_and_exit(work: Callable[[], bytes], pipe: int, parent: int) -> NoReturn:
     try:
         gc.disable()  # A destructor might call into DDS.
         # If the selector is killed, its sockets and file locks must not live on in the copy.
@@ -66,6 +67,9 @@ def _work_and_exit(work: Callable[[], bytes], pipe: int) -> NoReturn:
         os.nice(NICENESS)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(LONGEST)
+        # Nor may the copy go on, and overwrite what the next selector has written.
+        signal.signal(signal.SIGVTALRM, lambda *_: os.getppid() == parent or os._exit(1))
+        signal.setitimer(signal.ITIMER_VIRTUAL, ORPHAN_CHECK, ORPHAN_CHECK)
         with os.fdopen(pipe, "wb") as file:
             file.write(work())
         os._exit(0)
