@@ -7,7 +7,7 @@ from tasks import EXPERTS, TASKS
 from mdp_expert_selector import Selector
 from mdp_expert_selector.experiments.parallel import in_parallel
 
-HOUR, STEPS_PER_EPISODE, SEEDS, SHARE = 36_000, 60, 40, 0.05
+HOUR, STEPS_PER_EPISODE, SEEDS, SHARE = 36_000, 60, 20, 0.05
 
 
 def run(name: str, seed: int) -> tuple[float, float, float, float]:

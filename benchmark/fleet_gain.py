@@ -9,7 +9,7 @@ from tasks import EXPERTS, TASKS
 from mdp_expert_selector import Selector
 from mdp_expert_selector.experiments.parallel import in_parallel
 
-NAMES, SEEDS, PERIOD = ["Corridors", "Errands", "Four features"], range(12), 300
+NAMES, SEEDS, PERIOD = ["Corridors", "Errands", "Four features"], range(6), 300
 CASES = {"Alike": (10, 6000, False), "Odd": (5, 36_000, True)}
 ON_ODD_WHEELS = dict(zip(EXPERTS, [*EXPERTS[1:], EXPERTS[0]], strict=True))
 

@@ -23,7 +23,7 @@ from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.fleet_topic import BANDWIDTH
 from mdp_expert_selector.record.bulletin import Bulletin, write_bulletin
 
-EXPERTS, WIDTH, CELLS, SECONDS, ROUNDS = [f"e{n}" for n in range(4)], 40, 1000, 30, 3
+EXPERTS, WIDTH, CELLS, SECONDS, ROUNDS = [f"e{n}" for n in range(4)], 40, 1000, 20, 3
 PARAMETERS = {"experts": EXPERTS, "situations": ["place"], "situation.place.resolution": 1}
 PARAMETERS |= {"fleet.topic": "fleet"}
 CONFIG = read_config(Declarations(PARAMETERS))
@@ -88,7 +88,8 @@ class Robot(Source):
 def measure(robot: Robot, command: list[str]) -> list[float]:
     with started(command) as process:
         robot.warm_up()
-        robot.introduce()
+        if "relay" not in command:
+            robot.introduce()
         robot.play(SECONDS)
         return [np.percentile(robot.delays, 99) * 1000, process.memory_info().rss / 2**20]
 
