@@ -22,6 +22,7 @@ from mdp_expert_selector.selection.adaptive.fleet.likeness import Likeness
 from mdp_expert_selector.selection.situation import Situation
 
 MAX_PEERS = 1000
+MOST_CONSULTED = 100  # in one place, by the latest news; more would delay a command
 GONE = 36_000  # steps without news; only then does a peer make room for another
 
 
@@ -105,6 +106,8 @@ class Fleet:
     def reports(self, situation: Situation, experts: int) -> Reports | None:
         key = key_of(situation)
         peers = [peer for peer in self.peers.values() if peer.rows and key in peer.rows]
+        if len(peers) > MOST_CONSULTED:
+            peers = sorted(peers, key=lambda peer: peer.heard_at)[-MOST_CONSULTED:]
         packed = [peer.rows[key] for peer in peers if peer.rows]
         rows = np.frombuffer(b"".join(packed), ROW)
         whose = np.repeat(np.arange(len(peers)), [len(each) // ROW.itemsize for each in packed])
