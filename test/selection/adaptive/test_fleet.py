@@ -65,7 +65,8 @@ def test_a_new_robot_starts_from_what_the_others_know(how, count):
 
 def test_without_a_situation_it_has_their_overall_best():
     fleet = veterans(3, means=lambda m: (*m[:3], m[3] + 0.4))
-    assert tell(Selector(EXPERTS), fleet).best() == "d"
+    newcomer = tell(Selector(EXPERTS), fleet)
+    assert (newcomer.best(), newcomer.estimates()["d"].mean) == ("d", pytest.approx(0.73, abs=0.1))
 
 
 def test_the_consensus_of_equals_is_the_mean_of_all_their_steps():

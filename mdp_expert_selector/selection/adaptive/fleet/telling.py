@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
@@ -68,13 +69,14 @@ def _rows(
 
 
 def _overall(places: Sequence[Sequence[Row]]) -> list[Row]:
-    """Each expert's distance from the others that drove in the same places."""
+    """Each expert's distance from the others in the same places, above those places' mean."""
     totals: defaultdict[float, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-    for rows in places:
-        means = [row[3] for row in rows]
+    centres = [statistics.fmean([row[3] for row in rows]) for rows in places]
+    level = statistics.fmean(centres)
+    for rows, centre in zip(places, centres, strict=True):
         least = min([row[2] ** 2 for row in rows]) * (1.0 if len(rows) > 1 else 1e-3)
-        for row, mean in zip(rows, means, strict=True):
-            for place, value in enumerate((1.0, mean - sum(means) / len(means), row[4] ** 2)):
+        for row in rows:
+            for place, value in enumerate((1.0, row[3] - centre + level, row[4] ** 2)):
                 totals[row[0]][place] += least * value
     return [
         (number, 0, math.sqrt(OVERALL_WEIGHT * steps), total / steps, math.sqrt(noise / steps), 0)
