@@ -10,8 +10,8 @@ from network_rig import lose, network
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import Twist
-from robot_rig import BASE, experts, last_speed, pay_for_b
-from std_msgs.msg import String
+from robot_rig import BASE, experts, last_speed
+from std_msgs.msg import Float64, String
 
 from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.record.checkpoint_file import read_file
@@ -21,16 +21,20 @@ from mdp_expert_selector.record.joining import selector_of
 def test_a_newcomer_starts_from_a_latched_bulletin_and_mistakes_are_named(ros):
     topic, new = f"{ros.namespace}/fleet", {"action.topic": "new", "checkpoint.path": ""}
     fleet, sent = {**BASE, "fleet.topic": topic, "fleet.period": 0.2}, ros.listen(Twist, "new")
-    experts(ros), pay_for_b(ros), ros.listen(Twist, "action")
+    active, _ = ros.active(), (experts(ros), ros.listen(Twist, "action"))
+    pay = ros.keep_publishing(Float64, "reward", lambda: Float64(data=float(active() == "b")))
     bulletins = ros.listen(String, topic)
     ros.start("selector_node", fleet)
     ros.start("selector_node", {**fleet, **new, "reward.weight": 2, "action.topic": "x"}, "odd")
     ros.diagnosed("/odd is ignored: it is of another reward: reward.weight was 2.0")
     ros.until(lambda: int(ros.health()["steps"]) > 100 and ros.more(bulletins, 4))
 
+    pay.cancel()  # so that the newcomer can have it only from the fleet
     record = ros.listen(String, "new/record", latched=True)
     newcomer = ros.start("selector_node", {**fleet, **new, "adaptive_ucb.trial_share": 0}, "new")
     last_speed(ros, sent, 2)
+    pay.reset()
+    ros.until(lambda: int(ros.health("new")["steps"]))
     ros.keep_publishing(String, topic, lambda: String(data="?"), period=0.2)
     ros.diagnosed("malformed or oversized fleet messages were dropped", "new")
     health = ros.health("new")
