@@ -14,10 +14,9 @@ from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.commands import Translate
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
+from mdp_expert_selector.nodes.selector.source import CHANNELS, Channel
 from mdp_expert_selector.problems import Problem
 
-# No one subscription gets both the history of a latched publisher and every other's words.
-CHANNELS = [(False, False), (True, False), (True, True)]  # reliable, latched
 QUEUE = 10
 BOOL_VALUE = 4  # its place in a serialized Bool
 
@@ -75,7 +74,7 @@ class LockTopics:
                 self.unreadable.add(name)
         return problems
 
-    def _hear(self, name: str, channel: tuple[bool, bool], data: bytes) -> None:
+    def _hear(self, name: str, channel: Channel, data: bytes) -> None:
         if self._locks[name].forwards:
             command = self._translate[f"lock.{name}"](data)
             self._control.operator_command(name, command, self._now())

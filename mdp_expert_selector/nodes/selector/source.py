@@ -22,6 +22,9 @@ class Channel(NamedTuple):
     latched: bool = False
 
 
+# No one subscription gets both the history of a latched publisher and every other's words.
+CHANNELS = [Channel(), Channel(reliable=True), Channel(reliable=True, latched=True)]
+
 Receiver = Callable[[Channel], Callable[[bytes], None]]
 
 
@@ -39,7 +42,7 @@ def one_for_each(publishers: Sequence[Any]) -> set[Channel]:
 
 def every_channel(publishers: Sequence[Any]) -> set[Channel]:
     """The same where bans go by it: history that is fetched late could undo a newer word."""
-    return {Channel(), Channel(reliable=True), Channel(reliable=True, latched=True)}
+    return set(CHANNELS)
 
 
 def one_for_all(publishers: Sequence[Any]) -> set[Channel]:
