@@ -1,7 +1,7 @@
 """Robots that know something of their situation. No constant of a strategy was chosen on these.
 
-A task reports a `situation`, and pays for a `step` of an expert. Its `oracle` knows who is really
-best. Each seed draws another site and other experts.
+A task reports a `situation`, and pays for a `step` of an expert. Its `worths` are what each
+expert is really worth here and now. Each seed draws another site and other experts.
 """
 
 import math
@@ -14,11 +14,15 @@ DT = 0.1  # seconds
 
 class Task:
     episodic = False
+    changes: tuple[int, ...] = ()
 
     def __init__(self, seed: int, steps: int) -> None:
         self.site = random.Random(f"site {seed}")
         self.luck = random.Random(f"luck {seed}")
         self.steps, self.now = steps, 0
+
+    def oracle(self) -> str:
+        return max(EXPERTS, key=self.worths().get)
 
     def table(self, conditions: int, low: float, high: float) -> list[dict[str, float]]:
         return [{e: self.site.uniform(low, high) for e in EXPERTS} for _ in range(conditions)]
@@ -37,19 +41,19 @@ class Corridors(Task):
         speeds = site.sample([0.5, 0.8, 1.1, 1.4], 4)
         self._laws = {e: (v, site.uniform(2, 8)) for e, v in zip(EXPERTS, speeds, strict=True)}
         self._floors = [(site.uniform(8, 20), site.choice([0.3, 1.0, 2.0, 3.5])) for _ in range(5)]
-        self._spill_at = steps // 2 if spill else -1
+        self.changes = (steps // 2,) * spill
         self._corridor, self._driver, self._wrong = 0, "", (0, 0)
         self._along = self._speed = self._aside = self._drift = 0.0
-        self.best = self._best()
+        self._worths = self._try_all()
 
-    def _best(self) -> list[str]:
+    def _try_all(self) -> list[dict[str, float]]:
         """Each expert is tried alone on each floor, at length."""
 
         def earned(roughness: float, expert: str) -> float:
             self._aside = self._drift = 0.0
             return sum(self._move(expert, roughness) for _ in range(3000))
 
-        return [max(EXPERTS, key=partial(earned, roughness)) for _, roughness in self._floors]
+        return [{e: earned(roughness, e) for e in EXPERTS} for _, roughness in self._floors]
 
     def _move(self, expert: str, roughness: float) -> float:
         speed, gain = self._laws[expert]
@@ -71,15 +75,15 @@ class Corridors(Task):
             )
         return f"corridor {corridor if self.now < until else self._corridor}"
 
-    def oracle(self) -> str:
-        return self.best[self._corridor]
+    def worths(self) -> dict[str, float]:
+        return self._worths[self._corridor]
 
     def step(self, expert: str) -> float:
         self.now += 1
-        if self.now == self._spill_at:
+        if self.now in self.changes:
             smoothest = min(range(5), key=lambda number: self._floors[number][1])
             self._floors[smoothest] = (self._floors[smoothest][0], 3.5)
-            self.best = self._best()
+            self._worths = self._try_all()
         if expert != self._driver:
             self._driver, self._drift = expert, self._drift + self.luck.gauss(0, 0.5)
         length, roughness = self._floors[self._corridor]
@@ -101,8 +105,8 @@ class Errands(Task):
     def situation(self) -> object:
         return f"room {self._route[0]}"
 
-    def oracle(self) -> str:
-        return max(EXPERTS, key=self._speeds[self._route[0]].get)
+    def worths(self) -> dict[str, float]:
+        return self._speeds[self._route[0]]
 
     def step(self, expert: str) -> float:
         self._left -= self._speeds[self._route[0]][expert] * DT
@@ -128,14 +132,11 @@ class Features(Task):
         floor, loaded, operator, dock = self._features
         return (("tile", "carpet", "steel")[floor], bool(loaded), f"operator {operator}", dock)
 
-    def _here(self) -> dict[str, float]:
+    def worths(self) -> dict[str, float]:
         return self._means[2 * self._features[0] + self._features[1]]
 
-    def oracle(self) -> str:
-        return max(EXPERTS, key=self._here().get)
-
     def step(self, expert: str) -> float:
-        self._level += (self._here()[expert] - self._level) / 4
+        self._level += (self.worths()[expert] - self._level) / 4
         for feature, (values, stay) in enumerate([(3, 150), (2, 400), (6, 1000), (12, 200)]):
             if self.luck.random() < 1 / stay:
                 self._features[feature] = self.luck.randrange(values)
@@ -156,14 +157,11 @@ class Yard(Task):
     def situation(self) -> object:
         return (int(self._place.real), int(self._place.imag))
 
-    def _here(self) -> dict[str, float]:
+    def worths(self) -> dict[str, float]:
         return self._means[min(range(5), key=lambda n: abs(self._patches[n] - self._place))]
 
-    def oracle(self) -> str:
-        return max(EXPERTS, key=self._here().get)
-
     def step(self, expert: str) -> float:
-        reward = 50 + self.luck.gauss(self._here()[expert], 0.4) / 1000
+        reward = 50 + self.luck.gauss(self.worths()[expert], 0.4) / 1000
         self._heading += self.luck.gauss(0, 0.1)
         ahead = self._place + 0.08 * complex(math.cos(self._heading), math.sin(self._heading))
         if 0 <= ahead.real < 24 and 0 <= ahead.imag < 24:
@@ -185,8 +183,8 @@ class Jobs(Task):
     def situation(self) -> object:
         return f"job {self._kind}"
 
-    def oracle(self) -> str:
-        return max(EXPERTS, key=self._chances[self._kind].get)
+    def worths(self) -> dict[str, float]:
+        return self._chances[self._kind]
 
     def step(self, expert: str) -> float:
         chance, self._kind = self._chances[self._kind][expert], self.luck.randrange(3)

@@ -73,4 +73,5 @@ def slow_start(random: Random, steps: int) -> Scenario:
 
 
 def shipped(name: str, _: Random, steps: int) -> Scenario:
-    return Scenario.of(load_world(find_world(name)), steps)
+    world = load_world(find_world(name))
+    return Scenario.of(world, steps, by_cell=bool(world.regions))

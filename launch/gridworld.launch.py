@@ -13,6 +13,7 @@ from mdp_expert_selector.shipped import config_folder
 
 ARGUMENTS = {
     "config": "Parameter file; empty for the shipped gridworld.yaml",
+    "world": "A world file, or a shipped world such as patchwork; empty for the config's",
     "strategy": "adaptive_ucb, ucb, gittins or thompson; empty for the config's",
     "seed": "Seed of the world and the strategy; empty for the config's",
     "steps": "Steps until the launch ends, or 0 for no limit; empty for the config's",

@@ -1,125 +1,177 @@
-"""The geometry of the report's charts. Each has a bounded number of points, however long the run.
-
-Coordinates run from 0 to 1000 across and 0 to 100 down; the page stretches them to fit.
-"""
+"""A run over time: who drove, what it earned, and what the strategy believed."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import dates
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from mdp_expert_selector.analysis.columns import Moment
-from mdp_expert_selector.analysis.timeline import Mark, Timeline
+from mdp_expert_selector.analysis.drawing import literal, new_figure
+from mdp_expert_selector.analysis.incidents import STOPPED, TAKEN_OVER, explain
+from mdp_expert_selector.analysis.timeline import Timeline
+from mdp_expert_selector.palette import COLOURS, Badge
 from mdp_expert_selector.probability import Array
 from mdp_expert_selector.stored import Json
 
-WIDTH, HEIGHT = 1000, 100
+LANE_HEIGHT, PLOT_HEIGHT = 0.2, 1.5  # inches
+FAINTEST = 0.25  # opacity of a lane, so that a brief trial still shows
+DASHES = ("-", "--", "-.", ":")
+LONGEST_NAME = 14
+OTHERS = "(others)"
+DAY = 86400
 
 
-class Charts:
-    """Across is time on a robot, and steps in lockstep or by episodes, where time means little."""
+class Across:
+    """Time on a robot, by the clock if that is known. In lockstep time means little, so steps."""
 
-    def __init__(self, timeline: Timeline, points: int) -> None:
-        self._timeline = timeline
-        self._points = max(10, min(400, points // len(timeline.experts)))
-        self._by_time = not (timeline.header.lockstep or timeline.header.episodic)
-        self.end = self._along(timeline.end) or 1
-        self.unit = "seconds" if self._by_time else "steps"
-        if timeline.header.episodic:
-            self.unit = "episodes"
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline, self._by_time = timeline, not timeline.header.lockstep
+        self._began = timeline.time_of_day(timeline.moment(0)._replace(seconds=0.0))
+        self.end = (timeline.end.seconds if self._by_time else timeline.end.step) or 1
+        self._length, self._label = 1, "Episodes" if timeline.header.episodic else "Steps"
+        if self._began:
+            self._length, self._label = (
+                DAY,
+                f"Time of day ({self._began:%Z}), from {self._began:%Y-%m-%d}",
+            )
+        elif self._by_time:
+            units = [(3600, "Hours"), (60, "Minutes")]
+            self._length, unit = next((u for u in units if self.end > 3 * u[0]), (1, "Seconds"))
+            self._label = f"{unit} since the start"
 
-    def x(self, at: Moment) -> float:
-        return round(WIDTH * self._along(at) / self.end, 1)
+    def x(self, along: Any) -> Any:
+        return np.divide(along, self._length) + (dates.date2num(self._began) if self._began else 0)
 
-    def lanes(self) -> dict[str, str]:
-        """For each expert, a path whose height is its share of the driving at each moment."""
-        timeline = self._timeline
-        starts, owners = timeline.blocks.turns()
-        bounds = np.append(starts, len(timeline.rewards))
-        columns = max(1, min(self._points, len(timeline.rewards) // (2 if self._by_time else 1)))
-        cuts = self._cuts(columns)
-        lanes = {}
-        for place, name in enumerate(timeline.experts):
-            driven = np.append(0, np.cumsum(np.diff(bounds) * (owners == place)))
-            share = np.diff(np.interp(cuts, bounds, driven)) / np.diff(cuts).clip(1)
-            tops = np.where(share > 0, HEIGHT * (1 - share.clip(0.15)), HEIGHT).round()
-            edges = np.flatnonzero(np.diff(tops, prepend=HEIGHT))
-            steps = "".join(f"H{WIDTH * i / columns:.1f}V{tops[i]:.0f}" for i in edges)
-            lanes[name] = f"M0 {HEIGHT}{steps}H{WIDTH}V{HEIGHT}Z"
-        return lanes
+    def at(self, step: int, seconds: float) -> float:
+        return float(self.x(seconds if self._by_time else step))
 
-    def reward(self) -> Json:
-        rewards = np.asarray(self._timeline.rewards)
-        columns = max(1, min(200, len(rewards)))
-        pieces = np.split(rewards, self._cuts(columns)[1:-1])
-        means = np.array([piece.mean() if len(piece) else np.nan for piece in pieces])
-        low, high = _range(means)
-        xs = WIDTH * (np.arange(columns) + 0.5) / columns
-        return {"low": low, "high": high, "path": _line(xs, means, low, high)}
+    def columns(self, most: int) -> tuple[Array, Array]:
+        """The middles of columns of equal width, and the steps at their edges."""
+        steps = len(self._timeline.rewards)
+        edges = np.linspace(0, self.end, max(1, min(most, steps // (1 + self._by_time))) + 1)
+        cuts = self._timeline.steps_at(edges) if self._by_time else edges
+        return self.x((edges[1:] + edges[:-1]) / 2), np.r_[0, cuts[1:-1].round(), steps].astype(int)
 
-    def estimates(self) -> Json:
-        history = self._timeline.estimates.items()
-        history = history[::-1][:: -(-len(history) // self._points)][::-1]
-        xs, unknown = [self.x(at) for at, _ in history], (np.nan, np.nan)
-        series = {
-            name: np.array([all_.get(name) or unknown for _, all_ in history])
-            for name in self._timeline.experts
-        }
-        low, high = _range(np.concatenate(list(series.values())).ravel())
-        lines = {
-            name: [_line(xs, column, low, high) for column in values.T]
-            for name, values in series.items()
-        }
-        return {"low": low, "high": high, "lines": lines}
-
-    def marks(self) -> list[tuple[float, Mark]]:
-        """At most one mark of a kind at each place."""
-        plain = ("start", "shutdown", "unlock", "learning", "goal")
-        marks = (mark for mark in self._timeline.marks if mark.what not in plain)
-        spaced = {(self.x(mark.at) // 10, mark.what): mark for mark in marks}
-        return [(self.x(mark.at), mark) for mark in spaced.values()]
-
-    def locks(self) -> list[tuple[float, float]]:
-        """The stretches under a lock, as start and width."""
-        locked = np.zeros(WIDTH + 1, dtype=bool)
-        since: dict[str, int] = {}
-        for mark in self._timeline.marks:
-            x = int(self.x(mark.at))
-            if mark.what == "lock":
-                since.setdefault(mark.about, x)
-            elif mark.what == "unlock":
-                locked[since.pop(mark.about, 0) : x + 1] = True
-            elif mark.what == "restart":
-                locked[min(since.values(), default=x) : x] = True
-                since.clear()
-        locked[min(since.values(), default=WIDTH + 1) :] = True
-        edges = np.flatnonzero(np.diff(locked, prepend=False, append=False))
-        return [(start, stop - start) for start, stop in edges.reshape(-1, 2).tolist()]
-
-    def _along(self, at: Moment) -> float:
-        return at.seconds if self._by_time else at.step
-
-    def _cuts(self, columns: int) -> Array:
-        """The steps at the edges of so many columns of equal width."""
-        edges = np.linspace(0, self.end, columns + 1)
-        steps = self._timeline.steps_at(edges) if self._by_time else edges
-        cuts: Array = np.r_[0, steps[1:-1].round(), len(self._timeline.rewards)].astype(int)
-        return cuts
+    def dress(self, axes: Any, ticks: int) -> None:
+        axes.set(xlim=self.x([0, self.end]), xlabel=self._label)
+        if self._began:
+            zone = self._began.tzinfo
+            shape = "%d %b %H:%M" if self.end > DAY else "%H:%M" if self.end > 900 else "%H:%M:%S"
+            most = ticks - 2 if self.end > DAY else ticks
+            axes.xaxis.set_major_locator(dates.AutoDateLocator(zone, minticks=2, maxticks=most))
+            axes.xaxis.set_major_formatter(dates.DateFormatter(shape, zone))
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=not self._by_time))
+            axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
 
-def _range(values: Array) -> tuple[float, float]:
-    known = values[~np.isnan(values)]
-    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-    return (low, high) if high > low else (low - 1 - abs(low), high + 1 + abs(high))
+def draw_history(
+    timeline: Timeline, summary: Json, badges: dict[str, Badge], width: float, points: int
+) -> Any:
+    """The experts without a badge share one lane."""
+    across, lanes = Across(timeline), len(badges) + (len(badges) < len(timeline.experts))
+    heights = [LANE_HEIGHT * (lanes + 1), PLOT_HEIGHT, PLOT_HEIGHT]
+    figure = new_figure(width, sum(heights) + 1.3)
+    drove, earned, believed = figure.subplots(
+        3, sharex=True, gridspec_kw={"height_ratios": heights}
+    )
+    _draw_lanes(drove, timeline, across, badges, 2 * points)
+    _draw_reward(earned, timeline, summary, across, points)
+    _draw_estimates(believed, timeline, across, badges, points)
+    for axes in (earned, believed):
+        axes.grid(alpha=0.25)
+        axes.ticklabel_format(axis="y", useOffset=False)
+    _draw_events(figure.axes, timeline, summary, across, points)
+    across.dress(believed, ticks=round(width) + 1)
+    return figure
 
 
-def _line(xs: Sequence[float] | Any, values: Array, low: float, high: float) -> str:
-    """A path that lifts the pen over NaN."""
-    parts, drawing = [], False
-    for x, y in zip(xs, HEIGHT * (high - values) / (high - low), strict=True):
-        if not np.isnan(y):
-            parts.append(f"L{x:.0f} {y:.1f}" if drawing else f"M{x:.0f} {y:.1f}h0")
-        drawing = not np.isnan(y)
-    return "".join(parts)
+def _draw_lanes(
+    axes: Any, timeline: Timeline, across: Across, badges: dict[str, Badge], columns: int
+) -> None:
+    starts, owners = timeline.blocks.turns()
+    bounds, (_, cuts) = np.append(starts, len(timeline.rewards)), across.columns(columns)
+    drivers = np.array(timeline.experts)[owners]
+    lanes = {name: (drivers == name, badge.colour) for name, badge in badges.items()}
+    if len(badges) < len(timeline.experts):
+        lanes[OTHERS] = (~np.isin(drivers, list(badges)), COLOURS[-1])
+    image = np.zeros((len(lanes), len(cuts) - 1, 4))
+    for row, (drives, colour) in zip(image, lanes.values(), strict=True):
+        driven = np.append(0, np.cumsum(np.diff(bounds) * drives))
+        share = np.diff(np.interp(cuts, bounds, driven)) / np.diff(cuts).clip(1)
+        row[:, :3], row[:, 3] = to_rgb(colour), np.where(share > 0, share.clip(FAINTEST, 1), 0)
+    extent = (*across.x([0, across.end]), len(lanes) - 0.5, -0.5)
+    axes.imshow(image, aspect="auto", interpolation="none", extent=extent)
+    axes.set_yticks(range(len(lanes)), list(map(_short, lanes)))
+    axes.set_title("Who drove (paler: for less of the time)")
+
+
+def _draw_reward(axes: Any, timeline: Timeline, summary: Json, across: Across, points: int) -> None:
+    middles, cuts = across.columns(points)
+    pieces = np.split(np.asarray(timeline.rewards), cuts[1:-1])
+    means = [piece.mean() if len(piece) else np.nan for piece in pieces]
+    axes.plot(middles, means, color="black", linewidth=1, marker="." if len(means) < 60 else "")
+    axes.set_title(f"Reward per {summary['unit']}")
+    if (baseline := summary["baseline"])["interval"]:
+        alone = summary["mean_reward"] - baseline["gain"]
+        label = f"{_short(baseline['name'])} alone, on average"
+        axes.axhline(alone, color="dimgrey", linestyle=":", label=label)
+
+
+def _draw_estimates(
+    axes: Any, timeline: Timeline, across: Across, badges: dict[str, Badge], points: int
+) -> None:
+    history = timeline.estimates.items()
+    history = history[::-1][:: -(-len(history) // points)][::-1]
+    xs, lines = [across.at(*at) for at, _ in history], []
+    for number, (name, badge) in enumerate(badges.items()):
+        means = [each.mean if (each := all_.get(name)) else np.nan for _, all_ in history]
+        style = {"linestyle": DASHES[number % len(DASHES)], "marker": "." if len(xs) < 5 else ""}
+        lines += axes.plot(xs, means, color=badge.colour, linewidth=1.6, **style)
+    axes.set_title("The strategy's estimates" + ", over all situations" * timeline.has_situations)
+    _legend(axes, lines, list(map(_short, badges)))
+
+
+def _draw_events(
+    plots: list[Any], timeline: Timeline, summary: Json, across: Across, points: int
+) -> None:
+    """At most one of a kind in each column, however many there were."""
+    earned, (start, end) = plots[1], across.x([0, across.end])
+    stopped, dropouts, edges = np.zeros(points, bool), set(), np.linspace(start, end, points + 1)
+    for mark in timeline.marks:
+        what, _ = explain(mark, timeline.parameters) or ("", "")
+        first, last = (
+            edges[1:-1].searchsorted(across.at(*m)) for m in (mark.at, mark.until or mark.at)
+        )
+        stopped[first : last + 1] |= what in (STOPPED, TAKEN_OVER)
+        dropouts.update([edges[first : first + 2].mean()] if mark.what == "dropout" else [])
+    upright = {"transform": earned.get_xaxis_transform()}
+    if stopped.any():
+        spans = edges[np.flatnonzero(np.diff(stopped, prepend=False, append=False))].reshape(-1, 2)
+        spans[:, 1] -= spans[:, 0]
+        earned.broken_barh(spans, (0, 1), color="#d0d0d0", label="stopped", **upright)
+    if dropouts:
+        top = [0.95] * len(dropouts)
+        earned.plot(list(dropouts), top, "v", color=COLOURS[5], label="dropout", **upright)
+    if changes := [across.at(*timeline.moment(each["step"])) for each in summary["changes"]]:
+        for axes in plots:
+            style = {"color": "black", "linestyle": "--", "transform": axes.get_xaxis_transform()}
+            limits = axes.get_ylim()
+            axes.vlines(changes, 0, 1, label="change", linewidth=1, **style)
+            axes.set_ylim(limits)
+    _legend(earned, *earned.get_legend_handles_labels())
+
+
+def _legend(axes: Any, handles: list[Any], labels: list[str]) -> None:
+    """Between the title and the plot, where it hides nothing."""
+    if handles:
+        columns = max(2, int(axes.figure.get_figwidth() / (0.55 + 0.07 * max(map(len, labels)))))
+        axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncol=columns)
+        axes.set_title(axes.get_title("left"), pad=8 + 13 * -(-len(labels) // columns))
+
+
+def _short(name: str) -> str:
+    return literal(name if len(name) <= LONGEST_NAME else f"{name[:6]}…{name[-7:]}")

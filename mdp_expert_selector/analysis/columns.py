@@ -10,6 +10,7 @@ import numpy as np
 
 from mdp_expert_selector.probability import Array
 from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.situation import Situation
 
 T = TypeVar("T")
 REASONS: list[Reason | None] = [None, *Reason]
@@ -63,10 +64,35 @@ class Blocks:
         firsts = np.flatnonzero(self._begins_turn)
         return np.asarray(self._starts)[firsts].astype(int), np.asarray(self._owners)[firsts]
 
+    def trial_steps(self) -> int:
+        lengths = np.diff(np.asarray(self._starts), append=len(self._rewards))
+        is_trial = np.array([bool(reason and reason.is_trial) for reason in REASONS])
+        return int(lengths[is_trial[np.asarray(self._reasons)]].sum())
+
     def switches(self) -> Array:
         """The places of the blocks whose expert differs from the one before."""
         places: Array = np.flatnonzero(np.diff(np.asarray(self._owners))) + 1
         return places
+
+
+class Visits:
+    """Where the robot was. A *place* is a situation's number."""
+
+    def __init__(self) -> None:
+        self.places: dict[Situation, int] = {}
+        self._starts, self._places = array("I"), array("I")
+
+    def enter(self, step: int, situation: Situation) -> None:
+        if self._starts and self._starts[-1] == step:  # No step was scored in the last.
+            del self._starts[-1], self._places[-1]
+        place = self.places.setdefault(situation, len(self.places))
+        if not self._places or self._places[-1] != place:
+            self._starts.append(step)
+            self._places.append(place)
+
+    def runs(self) -> tuple[Array, Array]:
+        """The first step and the place of each. Steps before any was recorded go to the first."""
+        return np.r_[0, self._starts[1:]].astype(int), np.array(self._places or [0])
 
 
 class Thinned(Generic[T]):

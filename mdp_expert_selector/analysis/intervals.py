@@ -17,7 +17,7 @@ from mdp_expert_selector.probability import Array
 
 Turns = Sequence[Array]
 LEAST_INDEPENDENT = 20  # rewards' worth of data for an interval
-LEAST_TURN = 100  # steps; with only shorter turns, even a brief warm-up could not be seen
+LONG_TURN = 1000  # steps; in shorter turns, a slow starter looks just like a poor expert
 SETTLING = 2  # correlation times to drop from each turn
 MOST_STEPS = 1_000_000  # of each expert; they bound the memory, and more would add no certainty
 NOT_ENOUGH = "not enough data"
@@ -103,7 +103,7 @@ def _interval(turns: Turns, time: float, span: float, episodic: bool) -> tuple[f
     settled = np.concatenate([[], *rests])
     if len(settled) < LEAST_INDEPENDENT * time:
         return None
-    if not episodic and max(map(len, turns)) < LEAST_TURN:
+    if not episodic and max(map(len, turns)) < LONG_TURN:
         return None
     own_time = correlation_time(settled)
     freedom = max(2.0, len(settled) / own_time / (1 if own_time < 2 else 4) - 1)

@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import jinja2
 
-from mdp_expert_selector.analysis import summary as summaries
-from mdp_expert_selector.analysis.charts import Charts
-from mdp_expert_selector.analysis.pooled import pooled_sentence
+from mdp_expert_selector.analysis import tables, words
+from mdp_expert_selector.analysis.charts import draw_history
+from mdp_expert_selector.analysis.drawing import picture
+from mdp_expert_selector.analysis.figures import count
+from mdp_expert_selector.analysis.map_chart import OTHER, draw_map
 from mdp_expert_selector.analysis.timeline import Timeline
+from mdp_expert_selector.palette import COLOURS, Badge, badges
 from mdp_expert_selector.stored import Json
 
-# These keep the page under 2 MB.
+# These keep the page under 2 MB. The rows are shared out among the sections.
 MOST_SECTIONS = 8
-CHART_POINTS = 16_000
 TABLE_ROWS = 400
+WIDTHS = {"wide": (9.6, 200), "narrow": (3.9, 100)}  # inches, and points of a line
 
 
-def render(title: str, timelines: Sequence[Timeline], summary: Json) -> str:
-    pairs = list(zip(timelines, summary["selectors"], strict=True))
+def render(title: str, timelines: Sequence[Timeline], result: Json) -> str:
+    pairs = list(zip(timelines, result["selectors"], strict=True))
     longest = sorted(range(len(pairs)), key=lambda place: -pairs[place][1]["steps"])[:MOST_SECTIONS]
     rows = TABLE_ROWS // len(longest)
-    sections = [
-        {
-            "timeline": timeline,
-            "summary": own,
-            "charts": Charts(timeline, CHART_POINTS // len(longest)),
-            "switches": [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]],
-        }
-        for timeline, own in (pairs[place] for place in sorted(longest))
-    ]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("mdp_expert_selector.analysis", ""),
         autoescape=True,
@@ -38,13 +33,44 @@ def render(title: str, timelines: Sequence[Timeline], summary: Json) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["count"] = "{:,.0f}".format
     return environment.get_template("page.html.jinja").render(
         title=title,
-        sections=sections,
-        left_out=len(pairs) - len(sections),
-        damage=summary["damage"],
-        pooled=pooled_sentence(summary) if summary["pooled"] else "",
+        result=result,
+        sections=[_section(*pairs[place], rows) for place in sorted(longest)],
         rows=rows,
-        words=summaries,
+        count=count,
+        words=words,
+        tables=tables,
+        other=OTHER,
     )
+
+
+def _section(timeline: Timeline, summary: Json, rows: int) -> Json:
+    worn, chart = _badges(summary), summary["where"] and summary["where"]["map"]
+    history, maps = {}, {}
+    for name, (width, points) in WIDTHS.items():
+        if summary["steps"]:
+            history[name] = picture(draw_history, timeline, summary, worn, width, points)
+        if chart:
+            maps[name] = picture(draw_map, chart, worn, width)
+    switches = [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]]
+    return {
+        "timeline": timeline,
+        "summary": summary,
+        "badges": worn,
+        "history": history,
+        "map": maps,
+        "switches": [[timeline.when(each.at), each.expert, each.reason] for each in switches],
+        "events": [
+            [timeline.when(mark.at), mark.what, ": ".join(filter(None, (mark.about, mark.cause)))]
+            for mark in timeline.marks[-rows:]
+        ],
+    }
+
+
+def _badges(summary: Json) -> dict[str, Badge]:
+    """With more experts than colours, the most driven get all but the last colour."""
+    steps = Counter({name: expert["steps"] for name, expert in summary["experts"].items()})
+    if len(steps) <= len(COLOURS):
+        return badges(list(steps))
+    return badges([name for name, _ in steps.most_common(len(COLOURS) - 1)])

@@ -26,8 +26,10 @@ def pooled(timelines: Sequence[Timeline], turns: Sequence[Turns], confident: flo
     if len(robots) < 2:
         return None
     verdict: Json = {"robots": robots, "experts": {}, "best": None, "confidence": 0.0, "note": ""}
-    if any(_reward_of(line) != _reward_of(driven[0][0]) for line, _ in driven):
+    if any(reward_of(line) != reward_of(driven[0][0]) for line, _ in driven):
         return {**verdict, "note": "their rewards differ"}
+    if any(line.has_situations for line, _ in driven):
+        return {**verdict, "note": "each chooses by situation"}
     compared = [own for _, own in driven if sum(map(bool, own.values())) > 1]
     shared = [name for name in driven[0][1] if compared and all(own.get(name) for own in compared)]
     if len(shared) < 2:
@@ -43,23 +45,7 @@ def pooled(timelines: Sequence[Timeline], turns: Sequence[Turns], confident: flo
     return {**verdict, "experts": leads, "best": best, "confidence": confidence}
 
 
-def pooled_sentence(summary: Json) -> str:
-    verdict = summary["pooled"]
-    opening, best = f"Over all {len(verdict['robots'])} robots", verdict["best"]
-    if best is None:
-        return f"{opening}, no expert is known to be best: {verdict['note'] or 'not enough data'}."
-    sure = "over 99.9%" if verdict["confidence"] > 0.999 else f"{verdict['confidence']:.1%}"
-    odd = {
-        own["selector"]: own["best"]
-        for own in summary["selectors"]
-        if own["best"] not in (None, best)
-    }
-    exceptions = "".join(f" On {robot}, {other} did." for robot, other in odd.items())
-    among = ", ".join(verdict["experts"])
-    return f"{opening}, {best} earned most of {among}, with {sure} confidence.{exceptions}"
-
-
-def _reward_of(timeline: Timeline) -> Json:
+def reward_of(timeline: Timeline) -> Json:
     return {
         name: value
         for name, value in {**timeline.parameters, "episodic": timeline.header.episodic}.items()

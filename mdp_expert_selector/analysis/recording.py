@@ -14,7 +14,6 @@ from mdp_expert_selector.errors import InputError, printable
 from mdp_expert_selector.record.batch import Batch, Header
 from mdp_expert_selector.record.reader import NewerFormatError, read_message
 from mdp_expert_selector.record.truth import Truth
-from mdp_expert_selector.stored import Json
 
 Texts = Callable[[Survey], Iterable[Stored]]
 
@@ -45,8 +44,8 @@ class Run:
 class SimulatorRun:
     topic: str
     last: Truth
-    dynamics: dict[int, Json]
-    """By the step from which they held."""
+    phases: dict[int, Truth]
+    """One for each step from which other dynamics held."""
 
 
 class Recording:
@@ -100,7 +99,7 @@ class Recording:
 
     def _keep(self, topic: str, truth: Truth) -> None:
         run = self.simulator_runs.setdefault((topic, truth.began), SimulatorRun(topic, truth, {}))
-        run.dynamics[truth.since] = truth.dynamics
+        run.phases[truth.since] = truth
         if truth.steps > run.last.steps:
             run.last = truth
 

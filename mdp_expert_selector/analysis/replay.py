@@ -59,6 +59,34 @@ def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
     return outcomes
 
 
+class LastState:
+    """What a selector had learned by the end of its record, replayed from its last snapshot."""
+
+    def __init__(self) -> None:
+        self._whole: list[tuple[Run, Batch]] = []
+        self._begun: list[tuple[Run, Batch]] = []
+        """From a snapshot whose parts are still coming."""
+
+    def add(self, run: Run, batch: Batch) -> None:
+        for kept in (self._whole, self._begun):
+            if kept and kept[-1][0] is run and kept[-1][1].number + 1 == batch.number:
+                kept.append((run, batch))
+        if batch.snapshot:
+            self._begun = [(run, batch)]
+        is_whole = (batch.snapshot and batch.snapshot.state) or (batch.part and batch.part.is_last)
+        if is_whole and self._begun and self._begun[-1][1] is batch:
+            self._whole, self._begun = self._begun, []
+
+    def selector(self) -> Selector | None:
+        """None if the record has no snapshot that can be read."""
+        with suppress(InputError, IndexError):
+            replayed = _Replay(self._whole[0][0], {})
+            for _, batch in self._whole:
+                replayed.add(batch)
+            return replayed.selector
+        return None
+
+
 class _Replay:
     def __init__(self, run: Run, typed: Mapping[str, str]) -> None:
         header = self._header = run.header
@@ -68,17 +96,17 @@ class _Replay:
         self.outcome = Outcome(run.selector, header.run, header.strategy, header.revision, revision)
         self._typed = typed
         self._is_exact = not typed and header.revision == revision
-        self._selector: Selector | None = None
+        self.selector: Selector | None = None
         self._expected_number = 0
         self._waiting: list[Batch] = []
         """From a snapshot on, while the parts of its state are still coming."""
 
     def add(self, batch: Batch) -> None:
         if batch.number != self._expected_number:
-            self._selector, self._waiting = None, []
+            self.selector, self._waiting = None, []
         self._expected_number = batch.number + 1
-        if self._selector:
-            self._check(self._selector, batch)
+        if self.selector:
+            self._check(self.selector, batch)
             return
         self.outcome.unchecked_steps += batch.steps
         if batch.snapshot:
@@ -87,11 +115,11 @@ class _Replay:
             self._waiting.append(batch)
         if snapshot := self._complete_snapshot():
             batches, self._waiting = self._waiting, []
-            self._selector = self._start(snapshot, list(batch.experts))
+            self.selector = self._start(snapshot, list(batch.experts))
             batches[0].snapshot = None
             self.outcome.unchecked_steps -= sum([each.steps for each in batches])
             for each in batches:
-                self._check(self._selector, each)
+                self._check(self.selector, each)
 
     def _complete_snapshot(self) -> Snapshot | None:
         snapshot = self._waiting[0].snapshot if self._waiting else None

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mdp_expert_selector.analysis.page import render
 from mdp_expert_selector.analysis.recording import read_recording
-from mdp_expert_selector.analysis.summary import summarise, write_blocks
+from mdp_expert_selector.analysis.spreadsheet import write_blocks
+from mdp_expert_selector.analysis.summary import summarise
 from mdp_expert_selector.analysis.timeline import timelines
 from mdp_expert_selector.bags.reader import STORAGE_FILE, storage_files
 from mdp_expert_selector.errors import InputError
@@ -14,7 +15,9 @@ from mdp_expert_selector.files import replacing
 from mdp_expert_selector.stored import Json
 
 
-def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None) -> Json:
+def write_report(
+    bag: Path, page: Path | None = None, blocks: Path | None = None, baseline: str = ""
+) -> Json:
     """Write the HTML page, and the CSV of blocks if asked. Returns the summary."""
     bag = bag.parent if bag.name == "metadata.yaml" else bag
     folder = storage_files(bag)[0].resolve().parent
@@ -32,7 +35,7 @@ def write_report(bag: Path, page: Path | None = None, blocks: Path | None = None
             raise InputError(f"there is no folder {path.parent} to write {path.name} in")
     recording = read_recording(bag)
     laid_out = timelines(recording)
-    summary = summarise(laid_out, recording.damage)
+    summary = summarise(laid_out, recording.damage, baseline)
     html = render(f"{folder.parent.name}/{name}" if bag.is_dir() else bag.name, laid_out, summary)
     if blocks:
         write_blocks(laid_out, blocks)

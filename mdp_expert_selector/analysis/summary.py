@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-import csv
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
-from mdp_expert_selector.analysis.intervals import compare, judge
+from mdp_expert_selector.analysis import baseline as baselines
+from mdp_expert_selector.analysis.changes import Change, find_changes, proven
+from mdp_expert_selector.analysis.columns import Moment
+from mdp_expert_selector.analysis.incidents import incidents
+from mdp_expert_selector.analysis.intervals import LONG_TURN, compare, judge
+from mdp_expert_selector.analysis.learned import learned
 from mdp_expert_selector.analysis.pooled import pooled
-from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.files import replacing
+from mdp_expert_selector.analysis.timeline import SIMULATOR_CHANGE, Timeline
 from mdp_expert_selector.probability import Array
+from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.terms import TermSums
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.stored import Json
 
 CONFIDENT = 0.95
 
 
-def summarise(timelines: Sequence[Timeline], damage: Sequence[str]) -> Json:
-    """Each selector's summary, under totals for the whole bag."""
-    selectors = [summarise_one(timeline) for timeline in timelines]
+def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: str = "") -> Json:
+    """Each selector's summary, under totals for the whole bag. The baseline may be left empty."""
+    baselines.check_name(baseline, timelines)
+    selectors = [summarise_one(timeline, baseline) for timeline in timelines]
     latest = (
         [_turns(line, own["last_change"]) for line, own in zip(timelines, selectors, strict=True)]
         if len(timelines) > 1
@@ -31,6 +37,7 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str]) -> Json:
     )
     bests = {selector["best"] for selector in selectors if selector["steps"]}
     return {
+        "baseline": baselines.over_all(timelines, selectors),
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
         "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
@@ -40,116 +47,117 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str]) -> Json:
     }
 
 
-def summarise_one(timeline: Timeline) -> Json:
+def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
     rewards, header = np.asarray(timeline.rewards), timeline.header
-    since = max(timeline.changes(), default=0)
+    suspected = find_changes(timeline.pieces, header.episodic) if len(rewards) else []
+    changes = dict(sorted(_changes(timeline, proven(suspected, header.episodic))))
+    since = max(changes, default=0)
     turns = _turns(timeline, since)
-    verdicts = judge(turns, header.episodic)
-    # An expert that could not be chosen, being dead or disabled, is not in the running.
-    running = {n: own for n, own in turns.items() if own or timeline.offered.get(n, -1) >= since}
-    best, confidence = compare(running) if len(running) > 1 or len(turns) == 1 else (None, 0.0)
-    experts = _totals([timeline])
+    verdicts, experts = judge(turns, header.episodic), _totals([timeline])
     steady = timeline.truth.steady_rewards if timeline.truth else {}
-    switches = (timeline.blocks[place].reason for place in timeline.blocks.switches())
     for name, expert in experts.items():
         expert.update(current=asdict(verdicts[name]), steady_reward=steady.get(name))
+    switches = (timeline.blocks[place].reason for place in timeline.blocks.switches())
+    where, began = _where(timeline), timeline.time_of_day(Moment(0, 0.0))
     return {
         "selector": timeline.runs[0].selector,
         "runs": [run.header.run for run in timeline.runs],
         "strategy": header.strategy,
         "unit": "episode" if header.episodic else "step",
         "steps": len(rewards),
+        "began": began and began.isoformat(" ", "seconds"),
         "seconds": timeline.end.seconds,
         "mean_reward": float(rewards.mean()) if len(rewards) else None,
+        "baseline": baselines.compare_with(baseline, timeline, suspected),
+        "changes": [
+            {"step": step, "when": timeline.when(timeline.moment(step)), "cause": cause}
+            for step, cause in changes.items()
+        ],
         "last_change": since,
-        "best": best if confidence >= CONFIDENT else None,
-        "confidence": confidence,
+        **_best(timeline, turns, since, where),
+        "by_situation": timeline.has_situations,
+        "where": where,
         "experts": experts,
+        "terms": _terms(timeline),
+        "trials": _trials(timeline),
         "switches": dict(Counter(switches).most_common()),
+        "incidents": incidents(timeline),
         "events": dict(Counter(mark.what for mark in timeline.marks)),
-        "regret": _regret(timeline),
+        "regret": _regret(timeline, list(changes)),
         "gaps": timeline.gaps,
     }
 
 
-def conclusion(summary: Json) -> str:
-    """Which expert is best and how sure that is, in a sentence."""
-    change = summary["last_change"]
-    when = f"since the change at {summary['unit']} {change:,}" if change else "in this run"
-    if summary["best"] is None:
-        return f"Not enough data to tell which expert is best {when}."
-    sure = "over 99.9%" if summary["confidence"] > 0.999 else f"{summary['confidence']:.1%}"
-    return f"{summary['best']} earned most {when}, with {sure} confidence."
-
-
-def caveat(summary: Json) -> str:
-    """What no amount of short turns can show."""
-    rivals = {name: e for name, e in summary["experts"].items() if name != summary["best"]}
-    turns = {
-        name: e["current"]["longest_turn"] for name, e in rivals.items() if e["current"]["steps"]
-    }
-    if summary["best"] is None or summary["unit"] == "episode" or not turns:
-        return ""
-    name = min(turns, key=turns.__getitem__)
-    return f"A slow starter could be hidden: {name} had at most {turns[name]:,} steps in a row."
-
-
-def regret_sentence(summary: Json) -> str:
-    regret = summary["regret"]
-    if regret["true"]:
-        luck = (
-            " By luck it earned more than the best expert does on average."
-            if regret["total"] < 0
-            else ""
+def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int, str]]:
+    """The step and the cause of each: by the simulator's word, or else as the rewards prove."""
+    for mark in timeline.marks:
+        if mark.what == SIMULATOR_CHANGE:
+            yield mark.at.step, f"the simulator set {mark.about}"
+    legend, situations = Legend(timeline.parameters), list(timeline.visits.places)
+    for change in () if timeline.truth else found:
+        cause = f"the reward of {timeline.experts[change.expert]}"
+        if change.place is not None and situations and situations[change.place]:
+            cause += f" in {legend.describe(situations[change.place])}"
+        yield (
+            change.by_step,
+            f"{cause} {'rose' if change.rise > 0 else 'fell'} by {abs(change.rise):.2g}",
         )
-        return f"True regret: {regret['total']:,.1f} in {regret['steps']:,} simulated steps.{luck}"
-    return f"Estimated regret: {regret['total']:,.1f}, against the best mean seen between changes."
 
 
-def table(summary: Json) -> list[list[str]]:
-    """The headings and one row per expert, for the terminal and the page."""
-    now = " since the change" if summary["last_change"] else ""
-    columns = {
-        "Expert": list(summary["experts"]),
-        f"{summary['unit'].title()}s": [f"{e['steps']:,}" for e in summary["experts"].values()],
-    }
-    experts = summary["experts"].values()
-    columns["Share"] = [f"{expert['steps'] / max(1, summary['steps']):.1%}" for expert in experts]
-    columns["Mean reward"] = [_figure(expert["mean_reward"]) for expert in experts]
-    if now:
-        columns[f"Mean{now}"] = [_figure(expert["current"]["mean"]) for expert in experts]
-    columns[f"Steady reward{now} (95%)"] = [
-        " to ".join(map(_figure, expert["current"]["interval"] or ())) or expert["current"]["note"]
-        for expert in experts
-    ]
-    if any(expert["steady_reward"] is not None for expert in experts):
-        columns["Exact"] = [_figure(expert["steady_reward"]) for expert in experts]
-    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+def _best(
+    timeline: Timeline, turns: dict[str, list[Array]], since: int, where: Json | None
+) -> Json:
+    """`best_within` is the length of turn up to which that holds, unless all had long ones."""
+    # An expert that could not be chosen, being dead or disabled, is not in the running.
+    running = {n: own for n, own in turns.items() if own or timeline.offered.get(n, -1) >= since}
+    best, confidence = compare(running) if len(running) > 1 or len(turns) == 1 else (None, 0.0)
+    if timeline.has_situations and (where is None or where["everywhere"] != best):
+        confidence = 0.0  # An expert may earn most only because it drives the easy places.
+    if confidence < CONFIDENT:
+        return {"best": None, "confidence": confidence, "best_within": None}
+    within = min([max(map(len, own)) for n, own in running.items() if n != best], default=LONG_TURN)
+    is_short = within < LONG_TURN and not timeline.header.episodic
+    return {"best": best, "confidence": confidence, "best_within": within if is_short else None}
 
 
-def write_blocks(timelines: Sequence[Timeline], path: Path) -> None:
-    with replacing(path) as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            ["selector", "run", "first_step", "seconds", "expert", "reason", "steps", "mean_reward"]
-        )
-        for timeline in timelines:
-            selector, run = map(_as_text, (timeline.runs[0].selector, timeline.header.run))
-            for block in timeline.blocks:
-                when = (block.at.step, round(block.at.seconds, 4))
-                total = sum(timeline.rewards[block.at.step : block.at.step + block.steps])
-                mean = total / block.steps if block.steps else ""
-                words = (_as_text(block.expert), _as_text(block.reason))
-                writer.writerow([selector, run, *when, *words, block.steps, mean])
+def _where(timeline: Timeline) -> Json | None:
+    if not timeline.has_situations or (selector := timeline.last_state.selector()) is None:
+        return None
+    return learned(selector, Legend(timeline.parameters), timeline.allowed)
 
 
-def _as_text(text: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def _period(timeline: Timeline) -> float | None:
+    """The seconds of a step, on a robot."""
+    period = timeline.parameters.get("reward.period")
+    is_known = isinstance(period, (int, float)) and period > 0
+    return period if is_known and not timeline.header.lockstep else None
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4g}"
+def _trials(timeline: Timeline) -> Json | None:
+    """None if the strategy does not tell them from other driving."""
+    header, period = timeline.header, _period(timeline)
+    if header.strategy != AdaptiveUcb.name or header.revision == 1 or not timeline.rewards:
+        return None
+    steps = timeline.blocks.trial_steps()
+    seconds = steps * period if period and not header.episodic else None
+    return {"steps": steps, "share": steps / len(timeline.rewards), "seconds": seconds}
+
+
+def _terms(timeline: Timeline) -> Json:
+    """A level's mean, or another term's amount per hour of driving."""
+    parameters, terms = timeline.parameters, {}
+    period, everyone = _period(timeline), sum(timeline.terms.values(), TermSums())
+    if period is None:
+        return {}
+    for term in everyone.sums:
+        mode = parameters.get(f"reward.{term}.mode", parameters.get("reward.mode"))
+        how = (term, mode == "samples", period)
+        terms[term] = {
+            "unit": "mean" if mode == "samples" else "per hour",
+            "all": everyone.figure(*how),
+            "experts": {name: sums.figure(*how) for name, sums in timeline.terms.items()},
+        }
+    return terms
 
 
 def _totals(timelines: Sequence[Timeline]) -> Json:
@@ -174,12 +182,12 @@ def _turns(timeline: Timeline, since: int) -> dict[str, list[Array]]:
     return turns
 
 
-def _regret(timeline: Timeline) -> Json:
+def _regret(timeline: Timeline, changes: Sequence[int]) -> Json:
     if timeline.truth and timeline.truth.regret is not None:
         return {"true": True, "total": timeline.truth.regret, "steps": timeline.truth.steps}
     rewards, (starts, owners) = np.asarray(timeline.rewards), timeline.blocks.turns()
     total = 0.0
-    for start, stop in pairwise(sorted({0, *timeline.changes(), len(rewards)})):
+    for start, stop in pairwise(sorted({0, *changes, len(rewards)})):
         # The span is cut into pieces wherever a turn begins.
         inside = starts[np.searchsorted(starts, start) : np.searchsorted(starts, stop)]
         cuts = np.union1d(inside, [start])

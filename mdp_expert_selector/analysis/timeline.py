@@ -4,29 +4,43 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned
+from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned, Visits
+from mdp_expert_selector.analysis.pieces import Pieces, cut
 from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
+from mdp_expert_selector.analysis.replay import LastState
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Header
+from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.truth import Truth
-from mdp_expert_selector.selection import Estimate, Reason
+from mdp_expert_selector.selection import STRATEGIES, Estimate, Reason
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.stored import Json
 
 SIMULATOR_CHANGE = "world changed"
+WALL_CLOCK = 1e9  # seconds; an earlier time is a simulator's, or that of a clock that was never set
+CLOCK_SLIP = 60  # seconds; if time has gone back by more, the time of day is not shown
+HALF_A_DAY = 43_200
+STOPS = (events.What.STOP, events.What.ALL_BANNED, events.What.DROPOUT)
 # Several times what a chart can show.
 CLOCK_POINTS, ESTIMATE_POINTS = 20_000, 1000
 
 
-class Mark(NamedTuple):
+@dataclass
+class Mark:
     at: Moment
     what: str
     about: str = ""
     cause: str = ""
+    until: Moment | None = None
+    """When a lock opened, or steps were scored again after a stop."""
 
 
 class Timeline:
@@ -37,7 +51,12 @@ class Timeline:
         self.experts: list[str] = []
         self.rewards = array("d")
         self.blocks = Blocks(self.experts, self.rewards)
+        self.visits = Visits()
+        self.terms: defaultdict[str, TermSums] = defaultdict(TermSums)
+        self.last_state = LastState()
         self.marks: list[Mark] = []
+        self.began: float | None = None
+        """By the wall clock, if the record goes by that."""
         self.end = Moment(0, 0.0)
         self.clock: Thinned[Moment] = Thinned(CLOCK_POINTS)
         self.estimates: Thinned[tuple[Moment, dict[str, Estimate | None]]] = Thinned(
@@ -45,18 +64,43 @@ class Timeline:
         )
         self.offered: dict[str, int] = {}
         """The last step at which each expert could have been chosen."""
+        self.allowed: defaultdict[Situation, frozenset[str]] = defaultdict(frozenset)
+        """Those that could ever be chosen in each situation."""
         self.parameters: Json = {}
         self.gaps: list[str] = []
         self.truth: Truth | None = None
+        self.steady_rewards: dict[int, dict[str, float]] = {}
+        """The simulator's, by the step from which they held."""
 
     @property
     def header(self) -> Header:
         return self.runs[0].header
 
-    def changes(self) -> list[int]:
-        """The steps at which the world changed: the simulator's word, else the strategy's."""
-        cause = SIMULATOR_CHANGE if self.truth else Reason.FELL
-        return [mark.at.step for mark in self.marks if mark.what == cause]
+    @property
+    def has_situations(self) -> bool:
+        return any(self.visits.places)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        """Only once the timeline is complete, and if it has a step."""
+        return cut(np.asarray(self.rewards), self.blocks.turns(), self.visits.runs())
+
+    def moment(self, step: int) -> Moment:
+        return Moment(step, float(self.seconds_at(step)))
+
+    def time_of_day(self, at: Moment) -> datetime | None:
+        """In this machine's time zone. None in a simulation."""
+        if self.began is None or self.header.lockstep:
+            return None
+        return datetime.fromtimestamp(self.began + at.seconds).astimezone()
+
+    def when(self, at: Moment) -> str:
+        if self.header.lockstep:
+            return f"{'episode' if self.header.episodic else 'step'} {at.step:,}"
+        if time := self.time_of_day(at):
+            return f"{time:%d %b %H:%M:%S}" if self.end.seconds > HALF_A_DAY else f"{time:%H:%M:%S}"
+        minutes, seconds = divmod(round(at.seconds), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02} after the start"
 
     def seconds_at(self, steps: Any) -> Any:
         known_steps, known_seconds = zip(*self.clock.items(), strict=True)
@@ -87,7 +131,10 @@ class _Builder:
         self._timeline = Timeline()
         self._missed = 0
         self._time = 0.0
-        self._available: Sequence[str] = ()
+        self._available: frozenset[str] = frozenset()
+        self._locks: dict[str, Mark] = {}
+        self._stops: list[Mark] = []
+        """These two have yet to end."""
         self._last_step_of: dict[str, int] = {}
         self._owed: defaultdict[str, float] = defaultdict(float)
         self._is_running = False
@@ -101,12 +148,13 @@ class _Builder:
 
     def add(self, batch: Batch) -> None:
         timeline = self._timeline
+        timeline.last_state.add(timeline.runs[-1], batch)
         timeline.experts += [name for name in batch.experts if name not in timeline.experts]
         if batch.number != self._expected_number:
             self._gap(batch.steps_before - self._counted, late=self._expected_number == 0)
         if batch.snapshot:
             timeline.parameters = timeline.parameters or batch.snapshot.parameters
-            self._available = batch.snapshot.available
+            self._available = frozenset(batch.snapshot.available)
         for event in batch.events:
             self._event(event, self._moment(event.time))
         estimates = {name: totals.estimate for name, totals in batch.experts.items()}
@@ -118,6 +166,10 @@ class _Builder:
         """Use a simulator's truth if it is in the selector's namespace and took the same steps."""
         self._end_run()
         timeline = self._timeline
+        if timeline.began is not None:
+            ends = timeline.began + timeline.end.seconds
+            if timeline.began < WALL_CLOCK or ends > min(self._time + CLOCK_SLIP, 100 * WALL_CLOCK):
+                timeline.began = None
         namespace = timeline.runs[0].topic.rsplit("/", 2)[0]
         told = [
             run
@@ -127,15 +179,21 @@ class _Builder:
         ]
         if len(timeline.runs) == len(told) == 1:
             timeline.truth = told[0].last
-            for since, dynamics in told[0].dynamics.items():
+            before: Json = {}
+            for since, truth in sorted(told[0].phases.items()):
+                timeline.steady_rewards[max(0, since - self._missed)] = truth.steady_rewards
                 if 0 < (step := since - self._missed) < len(timeline.rewards):
-                    about = ", ".join(f"{name} {value}" for name, value in dynamics.items())
-                    at = Moment(step, float(timeline.seconds_at(step)))
-                    timeline.marks.append(Mark(at, SIMULATOR_CHANGE, about))
+                    news = [f"{n} to {v}" for n, v in truth.dynamics.items() if v != before.get(n)]
+                    about = ", ".join(news)
+                    timeline.marks.append(Mark(timeline.moment(step), SIMULATOR_CHANGE, about))
+                before = truth.dynamics
             timeline.marks.sort(key=lambda mark: mark.at)
         return timeline
 
     def _end_run(self) -> None:
+        for mark in (*self._locks.values(), *self._stops):
+            mark.until = self._timeline.end
+        self._locks, self._stops = {}, []
         if self._is_running:
             steps = len(self._timeline.rewards)
             self._timeline.gaps.append(
@@ -153,7 +211,7 @@ class _Builder:
     def _moment(self, time: float) -> Moment:
         timeline = self._timeline
         elapsed = max(0.0, time - self._time) if self._time else 0.0
-        self._time = time
+        self._time, timeline.began = time, timeline.began or time
         timeline.end = Moment(len(timeline.rewards), timeline.end.seconds + elapsed)
         timeline.clock.append(timeline.end)
         return timeline.end
@@ -167,14 +225,26 @@ class _Builder:
                 timeline.rewards.extend(rewards)
                 timeline.rewards[at.step] += self._owed.pop(expert, 0.0)
                 self._last_step_of[expert] = len(timeline.rewards) - 1
-            case events.Choose(expert=expert, reason=reason):
+                while self._stops:
+                    self._stops.pop().until = at
+            case events.Choose(expert=expert, reason=reason, situation=situation):
                 self._begin_block(at, expert, reason)
+                self._enter(at, situation)
+                if not self._available <= timeline.allowed[situation]:
+                    known = timeline.allowed[situation]
+                    timeline.allowed[situation] = (
+                        known | self._available if known else self._available
+                    )
+            case events.Locate(situation=situation):
+                self._enter(at, situation)
+            case events.Terms(expert=expert, steps=steps, sums=sums):
+                timeline.terms[expert].add(sums, steps)
             case events.LateReward(expert=expert, reward=reward) if expert in self._last_step_of:
                 timeline.rewards[self._last_step_of[expert]] += reward
             case events.LateReward(expert=expert, reward=reward):
                 self._owed[expert] += reward
             case events.Available(experts=experts):
-                self._available = experts
+                self._available = frozenset(experts)
             case events.Parameters(changes=changes):
                 timeline.marks += [
                     Mark(at, "parameter", f"{n} = {v!r}") for n, v in changes.items()
@@ -183,11 +253,27 @@ class _Builder:
                 timeline.marks.append(Mark(at, "reset", expert or "all experts"))
             case events.Learning(learning=learning):
                 timeline.marks.append(Mark(at, "learning", "on" if learning else "off"))
-            case events.Note(what=what, about=about, cause=cause):
-                self._is_running &= what is not events.What.SHUTDOWN
-                restarts = what is events.What.START and len(timeline.runs) > 1
-                label = "restart" if restarts else what.value
-                timeline.marks.append(Mark(at, label, about, cause.value if cause else ""))
+            case events.Note():
+                self._note(event, at)
+
+    def _note(self, note: events.Note, at: Moment) -> None:
+        timeline, what = self._timeline, note.what
+        self._is_running &= what is not events.What.SHUTDOWN
+        label = "restart" if what is events.What.START and len(timeline.runs) > 1 else what.value
+        timeline.marks.append(
+            mark := Mark(at, label, note.about, note.cause.value if note.cause else "")
+        )
+        if what is events.What.LOCK:
+            self._locks[note.about] = mark
+        elif what is events.What.UNLOCK and note.about in self._locks:
+            self._locks.pop(note.about).until = at
+        elif what in STOPS and not timeline.header.episodic:
+            self._stops.append(mark)
+
+    def _enter(self, at: Moment, situation: Situation) -> None:
+        strategy = STRATEGIES.get(self._timeline.header.strategy)
+        if strategy and strategy.takes_situations:
+            self._timeline.visits.enter(at.step, situation)
 
     def _begin_block(self, at: Moment, expert: str, reason: Reason | None) -> None:
         timeline, last = self._timeline, self._block
@@ -196,5 +282,3 @@ class _Builder:
         # While nothing is learned the same choice is made after every step. That is one block.
         if self._block != last or reason is not Reason.BEST_KNOWN:
             timeline.blocks.append(at, expert, reason, begins_turn=expert != last[0])
-        if reason is Reason.FELL:
-            timeline.marks.append(Mark(at, reason.value))

@@ -12,7 +12,18 @@ import sys
 from collections.abc import Sequence
 
 from mdp_expert_selector import __version__
-from mdp_expert_selector.cli import check, demo, gittins, merge, replay, report, reproduce, simulate
+from mdp_expert_selector.cli import (
+    check,
+    demo,
+    gittins,
+    merge,
+    replay,
+    report,
+    reproduce,
+    show,
+    simulate,
+    watch,
+)
 from mdp_expert_selector.cli.terminal import printable_data
 from mdp_expert_selector.errors import InputError, printable
 
@@ -23,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, check, simulate, reproduce, gittins, report, replay, merge):
+    for module in (demo, check, watch, show, report, replay, merge, simulate, reproduce, gittins):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -1,4 +1,4 @@
-"""Say from a bag which expert is best, and when and why the selector switched."""
+"""Say from a bag whether the selector helped, and which expert is best where."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.cli.terminal import print_table
+from mdp_expert_selector.cli.where import print_where
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, help="a rosbag2 folder, or one .mcap or .db3 file")
+    parser.add_argument("--baseline", default="", metavar="NAME", help="default: the first expert")
     parser.add_argument("--out", type=Path, help="the HTML page (default: NAME-report.html)")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the blocks as CSV")
 
@@ -18,28 +20,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.analysis.report import write_report
 
-    return write_report(arguments.bag, arguments.out, arguments.csv)
+    return write_report(arguments.bag, arguments.out, arguments.csv, arguments.baseline)
 
 
 def show(result: dict[str, Any]) -> None:
-    from mdp_expert_selector.analysis.pooled import pooled_sentence
-    from mdp_expert_selector.analysis.summary import caveat, conclusion, regret_sentence, table
+    from mdp_expert_selector.analysis import tables, words
 
-    for note in result["damage"]:
-        print(f"Warning: {note}")
+    if len(result["selectors"]) > 1:
+        print(
+            words.overall_headline(result),
+            *([words.pooled(result)] if result["pooled"] else []),
+            sep="\n",
+            end="\n\n",
+        )
     for summary in result["selectors"]:
-        steps, switches = summary["steps"], sum(summary["switches"].values())
-        print(f"{summary['selector']} with {summary['strategy']}: ", end="")
-        print(f"{steps:,} {summary['unit']}s, {switches:,} switches\n")
-        print_table(table(summary))
-        print()
+        print(words.headline(summary["baseline"], summary["unit"]))
+        print(*words.basis(summary), "", words.scope(summary), sep="\n")
         for note in summary["gaps"]:
             print(f"Warning: {note}")
-        print(
-            *filter(None, [conclusion(summary), caveat(summary), regret_sentence(summary)]),
-            "",
-            sep="\n",
-        )
-    if result["pooled"]:
-        print(pooled_sentence(result), end="\n\n")
+        if not summary["steps"]:
+            continue
+        print(words.best(summary))
+        if summary["where"]:
+            print_where(summary["where"], list(summary["experts"]), summary["unit"])
+        for table in (tables.experts(summary), tables.terms(summary), tables.incidents(summary)):
+            if table:
+                print()
+                print_table(table)
+        print("", *filter(None, [words.trials(summary), words.regret(summary)]), "", sep="\n")
+    for note in result["damage"]:
+        print(f"Warning: {note}")
     print(f"Report: {result['page']}")

@@ -25,16 +25,25 @@ def printable_data(data: Any) -> Any:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """The first row holds the headings. Users' text is never read as markup."""
+    console().print(as_table(rows))
+
+
+def as_table(rows: Sequence[Sequence[object]]) -> Table:
+    """The first row holds the headings."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in rows[0]:
         table.add_column(str(heading), overflow="fold")
     for row in rows[1:]:
         table.add_row(*map(str, row))
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200
-    console.print(table)
+    return table
+
+
+def console() -> Console:
+    """For standard output. It never reads users' text as markup."""
+    made = Console(markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = 200
+    return made
 
 
 @contextmanager

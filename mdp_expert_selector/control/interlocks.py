@@ -9,7 +9,7 @@ from typing import Literal
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.locks import ActivityLock, FlagLock
-from mdp_expert_selector.record.events import What
+from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 
 
@@ -34,6 +34,7 @@ class Interlocks:
         self.in_effect: frozenset[str] = frozenset()
         """The locks that are engaged, or may be."""
         self._engaged: set[str] = set()
+        self._absent: set[Cause] = set()
         self._configs = config.lock
         self._clock, self._record = clock, record
         self._needs_clock = config.action.forwards
@@ -66,7 +67,7 @@ class Interlocks:
 
     def settle(self) -> None:
         blockers, in_effect, self.operator = [], [], ""
-        if self._needs_clock and self._clock.is_stalled:
+        if self._stops(Cause.STALLED_CLOCK, self._needs_clock and self._clock.is_stalled):
             blockers.append("no timeout works without /clock")
         if self.is_closed:
             blockers.append("shutting down")
@@ -78,9 +79,17 @@ class Interlocks:
                 self.operator = name
             if config.takes_the_wheel:
                 blockers.append(why)
-        if self._clock.now >= self._observation_expires:  # An operator has eyes of their own.
+        # This comes last, since an operator has eyes of their own.
+        if self._stops(Cause.STALE_OBSERVATION, self._clock.now >= self._observation_expires):
             blockers.append("the observation is stale")
         self.blockers, self.in_effect = blockers, frozenset(in_effect)
+
+    def _stops(self, cause: Cause, holds: bool) -> bool:
+        """Notes when it comes to hold, unless it has since the start."""
+        if holds and cause in self._absent:
+            self._record.note(What.STOP, cause=cause)
+        (self._absent.discard if holds else self._absent.add)(cause)
+        return holds
 
     def _in_effect_because(self, name: str) -> str:
         lock = self.locks[name]

@@ -11,7 +11,7 @@ from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
-from mdp_expert_selector.selection import STRATEGIES, Choice, Reason, Selector
+from mdp_expert_selector.selection import STRATEGIES, Choice, Estimate, Reason, Selector
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 from mdp_expert_selector.stored import Json
@@ -45,6 +45,7 @@ class Learner:
         """The operator's wish. A scorer turns it into `set_learning` at the right moment."""
         self.situation = BLIND
         """In which the next choice is made. A scorer sets it at the right moment."""
+        self.trial_steps = 0
         self.clipped, self.dropped = Mishaps(clock), Mishaps(clock)
         self._record = record
         self._is_pinned = bool(config.pin)
@@ -53,6 +54,7 @@ class Learner:
         self._reported: Situation | None = BLIND
         """The situation that the selector was last told of, or None if it must be told again."""
         self._trusted: Choice | None = None
+        self._is_trial = False
 
     @property
     def holder(self) -> str:
@@ -78,6 +80,7 @@ class Learner:
             record.write(events.Locate(record.now(), self.situation))
         else:
             self.reason = Reason.PINNED if self._is_pinned else choice.reason
+            self._is_trial = self.reason.is_trial
             record.write(events.Choose(record.now(), choice.expert, self.reason, self.situation))
         return choice
 
@@ -90,6 +93,13 @@ class Learner:
         self._trusted = choice if best == self.holder else None
         return frozenset([best])
 
+    def leader(self) -> str:
+        """The best known here, of those that were available at the latest choice."""
+        return self.selector.best(self._situation_for_strategy(), self._available)
+
+    def estimates_here(self) -> dict[str, Estimate | None]:
+        return self.selector.estimates(self._situation_for_strategy())
+
     def accepts(self, reward: float) -> bool:
         """Whether a reward is a usable number. One that is not is counted as dropped."""
         if abs(reward) <= LARGEST_REWARD:
@@ -101,6 +111,7 @@ class Learner:
         """Give a step's reward, or an episode's return, to the holder."""
         expert, accepted = self.holder, self.selector.clip(reward)
         self.selector.update(accepted)
+        self.trial_steps += self._is_trial
         if accepted != reward:
             self.clipped.add()
         if self.selector.situation != self._situation_for_strategy():

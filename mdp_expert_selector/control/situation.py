@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import FeatureConfig
 from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.legend import is_point
 from mdp_expert_selector.selection.situation import (
     LARGEST_LABEL,
     MAX_LABEL_LENGTH,
@@ -22,7 +23,6 @@ Reading = Label | tuple[float, ...]
 MARGIN = 0.15  # cells; a position must be this far past a border to have crossed it
 LEAP = 0.5  # cells; a move of this size between two readings is no jitter
 ROUNDING = 1e-9  # 0.3 / 0.1 is just under 3 in binary
-POINTS = ("position", "point", "translation", "pose")
 
 
 class Feature:
@@ -30,8 +30,8 @@ class Feature:
 
     def __init__(self, config: FeatureConfig, margin: float) -> None:
         # Until a message shows it, the field's name must tell whether it has one cell or two.
-        is_point = config.frame or config.field.rpartition(".")[2] in POINTS
-        self.labels: Situation = (None,) * (2 if is_point and config.resolution else 1)
+        has_two = config.resolution and is_point(config.field, config.frame)
+        self.labels: Situation = (None,) * (2 if has_two else 1)
         self.expires = math.inf
         self._resolution, self._timeout = config.resolution, config.timeout or math.inf
         self._margin = margin

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ class Tile:
     """The probability that entering the tile pays its reward."""
     trap: bool = False
     start: bool = False
+    restart: bool = False
+    """Whether the next step, whatever its action, returns the robot to a start."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Gridworld:
     dynamics: Dynamics = Dynamics()
     changes: tuple[Change, ...] = ()
     discount: float = 0.9
+    regions: Mapping[int, str] = field(default_factory=dict)
+    """The key maps of the cells that have one of their own. No change affects them."""
 
     @property
     def reward_range(self) -> dict[str, float]:
@@ -100,9 +104,12 @@ class Gridworld:
             (1 - dynamics.slip) * moves + dynamics.slip * others.clip(0),
         )
         starts = np.array([tile.start for tile in cells])
+        transitions[[tile.restart for tile in cells]] = starts / starts.sum()
+        key_maps = [self.regions.get(cell, dynamics.key_map) for cell in range(len(cells))]
+        directions = np.array([list(map(WIRED_RIGHTLY.index, each)) for each in key_maps])
         noise = dynamics.sensor_noise
         return FiniteMdp(
-            transitions[:, [WIRED_RIGHTLY.index(direction) for direction in dynamics.key_map]],
+            np.take_along_axis(transitions, directions[..., None], axis=1),
             [(tile.reward, 0) for tile in cells],
             reward_chances=[(tile.chance, 1 - tile.chance) for tile in cells],
             observations=(1 - noise) * stay[:, 0] + noise * moves.mean(axis=1),
@@ -110,9 +117,9 @@ class Gridworld:
         )
 
     def train(self, key_maps: Mapping[str, str]) -> dict[str, Array]:
-        """For each key map, the policy [cell, action] that would be optimal under it."""
+        """For each key map, the policy [cell, action] that is optimal if it holds everywhere."""
         # Solving once, in directions, lets all experts break ties between routes alike.
-        mdp = self.mdp(replace(self.dynamics, key_map=WIRED_RIGHTLY))
+        mdp = replace(self, regions={}).mdp(replace(self.dynamics, key_map=WIRED_RIGHTLY))
         wanted = [WIRED_RIGHTLY[d] for d in greedy_actions(value_iteration(mdp, self.discount))]
         return {
             name: np.eye(4)[[key_map.index(direction) for direction in wanted]]

@@ -25,6 +25,7 @@ from mdp_expert_selector.user_files import (
 MAX_CELLS = 1024
 MAX_CHANGES = 100
 SEPARATORS = r"[\s,;|]"
+NO_REGION = "."
 PAPER_TILES = {
     "S": Tile(0.1, start=True),
     ".": Tile(0.1),
@@ -37,6 +38,7 @@ TILE = by_name(
         Setting("chance", 1.0, "Probability that it is paid.", (0, 1)),
         Setting("trap", False, "Whether the tile holds the robot."),
         Setting("start", False, "Whether a run may start here."),
+        Setting("restart", False, "Whether the tile returns the robot to a start."),
     ]
 )
 CHANCES = by_name(Setting(name, 0.0, "", (0, 1)) for name in ("slip", "trap", "sensor_noise"))
@@ -45,7 +47,7 @@ DYNAMICS_KEYS = ("key_map", *CHANCES)
 
 
 def load_world(path: Path) -> Gridworld:
-    keys = ("map", "experts", "tiles", "changes", "discount", *DYNAMICS_KEYS)
+    keys = ("map", "experts", "tiles", "regions", "changes", "discount", *DYNAMICS_KEYS)
     with located(path):
         text = read_text(path)
         _refuse_comments(text, _is_tile_key)
@@ -55,11 +57,14 @@ def load_world(path: Path) -> Gridworld:
         if isinstance(file["map"], list):
             _refuse_comments(text, partial(_is_cut_row, tiles))
         with located("map"):
-            grid = _map(file["map"], tiles)
+            grid = _grid(file["map"], "tile", tiles)
+            if not any(tiles[symbol].start for line in grid for symbol in line):
+                raise InputError("has no start tile, such as S")
         world = Gridworld(grid, tiles, _experts(file["experts"]))
         return replace(
             world,
             dynamics=Dynamics(**_dynamics(file, world)),
+            regions=_regions(file["regions"], world) if file.get("regions") else {},
             changes=_changes(file.get("changes") or [], world),
             discount=DISCOUNT.parse(file.get("discount", str(DISCOUNT.default))),
         )
@@ -85,19 +90,26 @@ def _is_cut_row(tiles: Collection[str], before: str, comment: str) -> bool:
     return is_row and bool(start) and start.union(rest).issubset(tiles)
 
 
+def _by_symbol(typed: Any, kind: str) -> dict[str, Any]:
+    symbols = [symbol.upper() for symbol in mapping(typed)]
+    for symbol in symbols:
+        if len(symbol) != 1 or re.match(SEPARATORS, symbol) or symbols.count(symbol) > 1:
+            raise InputError(
+                f"{kind} {symbol!r}: a {kind} is one character, of either case, and no separator"
+            )
+    return dict(zip(symbols, mapping(typed).values(), strict=True))
+
+
 def _tiles(typed: Any) -> dict[str, Tile]:
     tiles = dict(PAPER_TILES)
-    symbols = [symbol.upper() for symbol in mapping(typed)]
-    for symbol, entry in zip(symbols, mapping(typed).values(), strict=True):
+    for symbol, entry in _by_symbol(typed, "tile").items():
         with located(f"tile {symbol!r}"):
-            if len(symbol) != 1 or re.match(SEPARATORS, symbol) or symbols.count(symbol) > 1:
-                raise InputError("a tile is one character, of either case, and no separator")
             values = {key: TILE[key].parse(text) for key, text in section(entry, TILE).items()}
             tiles[symbol] = replace(tiles.get(symbol, Tile()), **values)
     return tiles
 
 
-def _map(typed: Any, tiles: Mapping[str, Tile]) -> tuple[str, ...]:
+def _grid(typed: Any, kind: str, symbols: Collection[str]) -> tuple[str, ...]:
     lines = rows(typed)
     if isinstance(typed, str) and len(lines) < 2:
         raise InputError("write 'map: |' and one row per line below it, or a list of rows")
@@ -112,11 +124,29 @@ def _map(typed: Any, tiles: Mapping[str, Tile]) -> tuple[str, ...]:
         if len(line) != len(grid[0]):
             raise InputError(f"row {row} has {len(line)} tiles, but row 1 has {len(grid[0])}")
         for column, symbol in enumerate(line, start=1):
-            if symbol not in tiles:
-                raise InputError(f"row {row}, column {column}: {unknown('tile', symbol, tiles)}")
-    if not any(tiles[symbol].start for line in grid for symbol in line):
-        raise InputError("has no start tile, such as S")
+            if symbol not in symbols:
+                raise InputError(f"row {row}, column {column}: {unknown(kind, symbol, symbols)}")
     return grid
+
+
+def _regions(typed: Any, world: Gridworld) -> dict[int, str]:
+    with located("regions"):
+        if not isinstance(typed, dict):
+            raise InputError(
+                "give a 'map' with a letter for each cell, and the letters' 'key_maps'"
+            )
+        entry = section(typed, ("map", "key_maps"), required=("map", "key_maps"))
+        key_maps = {}
+        with located("key_maps"):
+            for symbol, name in _by_symbol(entry["key_maps"], "region").items():
+                with located(f"region {symbol!r}"):
+                    key_maps[symbol] = _key_map(name, world)
+        with located("map"):
+            grid = _grid(entry["map"], "region", [*key_maps, NO_REGION])
+            ours, theirs = (f"{len(each)} rows of {len(each[0])}" for each in (grid, world.rows))
+            if ours != theirs:
+                raise InputError(f"has {ours}, but the world's map has {theirs}")
+    return {cell: key_maps[s] for cell, s in enumerate("".join(grid)) if s in key_maps}
 
 
 def _row(line: Any) -> str:
@@ -141,9 +171,12 @@ def _dynamics(entry: Mapping[str, Any], world: Gridworld) -> dict[str, Any]:
     values = {key: setting.parse(entry[key]) for key, setting in CHANCES.items() if key in entry}
     if "key_map" in entry:
         with located("key_map"):
-            typed = entry["key_map"]
-            values["key_map"] = world.key_map(typed if isinstance(typed, str) else _row(typed))
+            values["key_map"] = _key_map(entry["key_map"], world)
     return values
+
+
+def _key_map(typed: Any, world: Gridworld) -> str:
+    return world.key_map(typed if isinstance(typed, str) else _row(typed))
 
 
 def _changes(typed: Any, world: Gridworld) -> tuple[Change, ...]:

@@ -40,10 +40,11 @@ class What(str, Enum):
     UNSCORED_EPISODE = "unscored episode"
     LOST_REWARD = "lost reward"
     ALL_BANNED = "all banned"
+    STOP = "stop"
 
 
 class Cause(str, Enum):
-    """Why an expert dropped out or rests, or why an episode has no score."""
+    """Why an expert dropped out or rests, an episode has no score, or the robot was stopped."""
 
     SILENT = "silent"
     NOT_FINITE = "not finite"
@@ -60,6 +61,8 @@ class Cause(str, Enum):
     PREEMPTED = "preempted"
     OVERRULED = "overruled"
     NO_LEARNING = "no learning"
+    STALE_OBSERVATION = "stale observation"
+    STALLED_CLOCK = "stalled clock"
 
 
 @dataclass

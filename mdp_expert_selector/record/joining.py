@@ -8,21 +8,21 @@ from dataclasses import replace
 
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.record.checkpoint import Checkpoint
-from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection import Selector, strategy_settings
 from mdp_expert_selector.selection.state import read_state
 from mdp_expert_selector.selection.strategy import Mode
 from mdp_expert_selector.stored import Json
 
 
 def selector_of(checkpoint: Checkpoint) -> Selector:
-    """A selector of `adaptive_ucb` with all the checkpoint's experts."""
+    """One with the checkpoint's strategy, all its experts, and what it had learned."""
     try:
         state = read_state(checkpoint.state)
     except ValueError as error:
         raise InputError(f"it is damaged: {error}") from None
-    selector = Selector(state.experts, state.strategy, episodic=state.mode is Mode.EPISODES)
-    if not selector.can_share:
-        raise InputError(f"it is of {state.strategy}, and only adaptive_ucb can share")
+    ends = dict(zip(("reward.min", "reward.max"), state.reward_range, strict=False))
+    own = {n: ends[n] for n in ends.keys() & strategy_settings(state.strategy, []).keys()}
+    selector = Selector(state.experts, state.strategy, 0, state.mode is Mode.EPISODES, **own)
     selector.restore(checkpoint.state)
     return selector
 
@@ -37,7 +37,9 @@ def evidence_in(checkpoints: Mapping[str, Checkpoint]) -> dict[str, Json]:
     heard: dict[tuple[str, str], Json] = {}
     for key, checkpoint in sorted(checkpoints.items(), key=lambda item: item[1].written):
         with located(key):
-            selector = selector_of(checkpoint)
+            if not (selector := selector_of(checkpoint)).can_share:
+                strategy = checkpoint.state["strategy"]
+                raise InputError(f"it is of {strategy}, and only adaptive_ucb can share")
         if (evidence := selector.evidence())["experts"]:
             history = (
                 checkpoint.history or hashlib.sha256(evidence["table"].encode()).hexdigest()[:12]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -30,6 +31,7 @@ from mdp_expert_selector.record.events import (
     What,
 )
 from mdp_expert_selector.record.snapshots import Snapshots
+from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.selection import STRATEGIES, Selector
 
 BATCH_STEPS = 250  # keeps a message to a few kB when a simulator runs at full speed
@@ -53,6 +55,7 @@ class RecordWriter:
         clock: Callable[[], float],
     ) -> None:
         self.totals = {expert: Totals() for expert in selector.experts}
+        self.term_sums: defaultdict[str, TermSums] = defaultdict(TermSums)
         self._selector, self._publish, self._clock = selector, publish, clock
         self._parameters = dict(parameters)
         self._available = sorted(selector.experts)
@@ -111,6 +114,7 @@ class RecordWriter:
         if self._terms is None or self._terms.expert != expert:
             self._terms = Terms(self.now(), expert, 0, {})
             self._events.append(self._terms)
+        self.term_sums[expert].add(values, steps)
         self._terms.steps += steps
         for name, value in values.items():
             self._terms.sums[name] = self._terms.sums.get(name, 0.0) + value

@@ -1,6 +1,6 @@
 """Which expert next. Needs no ROS."""
 
 from mdp_expert_selector.selection.selector import STRATEGIES, Selector, strategy_settings
-from mdp_expert_selector.selection.strategy import Choice, Estimate, Reason
+from mdp_expert_selector.selection.strategy import Choice, Estimate, Reason, Verdict
 
-__all__ = ["STRATEGIES", "Choice", "Estimate", "Reason", "Selector", "strategy_settings"]
+__all__ = ["STRATEGIES", "Choice", "Estimate", "Reason", "Selector", "Verdict", "strategy_settings"]

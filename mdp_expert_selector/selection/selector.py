@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, printable, unknown
@@ -18,6 +18,8 @@ from mdp_expert_selector.selection.strategy import (
     Mode,
     Reason,
     Strategy,
+    TrialBudget,
+    Verdict,
 )
 from mdp_expert_selector.selection.thompson import Thompson
 from mdp_expert_selector.selection.ucb import Ucb
@@ -181,6 +183,19 @@ class Selector:
     def best(self, situation: Any = None, available: Collection[str] | None = None) -> str:
         """The expert that would be chosen if learning stopped now: there, or else overall."""
         return self._strategy.best(self._listed(available), self._checked(situation))
+
+    def verdict(self, situation: Any, available: Collection[str] | None = None) -> Verdict:
+        """The best expert there, and whether that is sure. Unlike `best`, it heeds no budget."""
+        return self._strategy.verdict(self._listed(available), self._checked(situation))
+
+    def situations(self) -> Iterator[Situation]:
+        """Those of which it knows something, first its own and then its peers'."""
+        return self._strategy.situations()
+
+    @property
+    def budget(self) -> TrialBudget | None:
+        """None for strategies that do not tell trials from other driving."""
+        return self._strategy.budget()
 
     def estimates(self, situation: Any = None) -> dict[str, Estimate | None]:
         """Each expert's mean reward and bound, there or else overall. None while it is untried."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -46,6 +46,11 @@ class Reason(str, Enum):
     def code(self) -> str:
         return self.name.lower()
 
+    @property
+    def is_trial(self) -> bool:
+        """Whether `adaptive_ucb` lets an expert drive for this reason to learn about it."""
+        return self not in (Reason.LEADS, Reason.FELL, Reason.BEST_KNOWN, Reason.PINNED)
+
     def __str__(self) -> str:
         return self.value
 
@@ -63,6 +68,22 @@ class Estimate(NamedTuple):
 
     mean: float
     bound: float
+
+
+class Verdict(NamedTuple):
+    """Who is best in a situation."""
+
+    expert: str
+    is_sure: bool
+    """Whether the evidence rules out that another is much better."""
+    steps: int
+    """Those driven there, of which something is still known."""
+
+
+class TrialBudget(NamedTuple):
+    share: float
+    debt: float
+    """Steps of trials that are still to be paid off. No trial begins until they are."""
 
 
 class Strategy(ABC, Generic[Knowledge, Progress]):
@@ -125,6 +146,16 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     @abstractmethod
     def best(self, available: Sequence[str], situation: Situation) -> str:
         """Whom to trust without exploring. This changes nothing."""
+
+    def verdict(self, available: Sequence[str], situation: Situation) -> Verdict:
+        return Verdict(self.best(available, situation), is_sure=False, steps=0)
+
+    def situations(self) -> Iterator[Situation]:
+        """Those of which something is known. Learning may go on between two of them."""
+        return iter(())
+
+    def budget(self) -> TrialBudget | None:
+        return None
 
     def exploit(self, available: Sequence[str], situation: Situation) -> str:
         """Start a block while nothing is learned."""

@@ -21,7 +21,8 @@ class Health:
         self._publisher = node.advertise(DiagnosticArray, "/diagnostics")
         self._lasting: dict[Problem, int] = {}
 
-    def report(self, problems: Sequence[Problem], summary: str, values: Mapping[str, Any]) -> None:
+    def report(self, problems: Sequence[Problem], summary: str, values: Mapping[str, Any]) -> Any:
+        """Returns the status that it has published."""
         self._log(problems)
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         status = DiagnosticStatus(
@@ -33,6 +34,7 @@ class Health:
         report = DiagnosticArray(status=[status])
         report.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(report)
+        return status
 
     def _log(self, problems: Sequence[Problem]) -> None:
         logger = self._node.get_logger()

@@ -20,6 +20,11 @@ def stamp_of(data: bytes) -> tuple[int, ...]:
     return HEADER[data[1] & 1].unpack_from(data, 4)[:2]
 
 
+def frame_of(data: bytes) -> str:
+    size = HEADER[data[1] & 1].unpack_from(data, 4)[2]
+    return data[FRAME_ID : FRAME_ID + size].rstrip(b"\0").decode(errors="replace")
+
+
 def with_stamp_of(source: bytes, data: bytes) -> bytes:
     """A message with the stamp of another. Both start with a header."""
     stamp = source[STAMP]

@@ -11,6 +11,8 @@ from mdp_expert_selector.control.config import TF_MESSAGE, FeatureConfig, Select
 from mdp_expert_selector.control.copies import Echoes
 from mdp_expert_selector.control.situation import Reading
 from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.nodes.common.messages import has_header
+from mdp_expert_selector.nodes.common.serialized import frame_of
 from mdp_expert_selector.nodes.selector.frames import Frames
 from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
 from mdp_expert_selector.nodes.selector.readers import feature_reader
@@ -34,18 +36,28 @@ class FieldFeature:
         on_reading: Callable[[Reading], None],
         decides_bans: bool,
     ) -> None:
+        self._fixed_frame, self._stamped = feature.fixed_frame, b""
+
         def prepare(kind: str) -> Receiver:
             read, echoes = feature_reader(feature, kind), Echoes()
+            is_stamped = has_header(type_of(feature.label, kind))
 
             def receive(channel: Channel, data: bytes) -> None:
                 if echoes.is_new(data, channel, time.monotonic()):
-                    on_reading(read(data))
+                    on_reading(reading := read(data))
+                    if is_stamped and reading is not None:
+                        self._stamped = data
 
             return lambda channel: partial(receive, channel)
 
         where = (feature.label, feature.topic, feature.type)
         channels = every_channel if decides_bans else one_for_each
         self.sources = [Source(inputs, *where, prepare, channels, QUEUE)]
+
+    @property
+    def frame(self) -> str:
+        """That in which its position is measured."""
+        return (frame_of(self._stamped) if self._stamped else "") or self._fixed_frame
 
     def problems(self) -> list[Problem]:
         return []
@@ -63,6 +75,7 @@ class FrameFeature:
             raise InputError(f"{feature.label}.frame needs the ROS package tf2_msgs. Install it")
         type_of(feature.label, feature.type)
         self._feature, self._on_reading, self._now = feature, on_reading, now
+        self.frame = feature.fixed_frame
         self._frames = Frames(feature.frame, feature.fixed_frame, feature.timeout)
         self.sources = [
             Source(

@@ -75,11 +75,14 @@ class FreeRunningTopics:
             for name, term in config.reward.terms.items()
         }
         self._published_terms: set[str] = set()
-        self._features = [
-            feature_topic(self._inputs, config, name, partial(self._on_feature, name), self._now)
+        self._features = {
+            name: feature_topic(
+                self._inputs, config, name, partial(self._on_feature, name), self._now
+            )
             for name in config.situations
-        ]
-        self._sources = [*self._terms.values(), *(s for f in self._features for s in f.sources)]
+        }
+        self._sources = [*self._terms.values()]
+        self._sources += [source for each in self._features.values() for source in each.sources]
         node.every(SEARCH_PERIOD, self._search)
         if (observation := config.observation).type:
             self._inputs.listen(
@@ -100,13 +103,16 @@ class FreeRunningTopics:
         self._locks.drain()
         self.control.tick(self._now(), time.monotonic())
 
+    def frame_of(self, feature: str) -> str:
+        return self._features[feature].frame
+
     def inspect(self) -> list[Problem]:
         """Look at the graph, tell `control` what it must know, and return the mistakes."""
         config, inputs = self._config, self._inputs
         mistyped = inputs.wrong_types()
         problems = [*mistyped.values(), *self._locks.inspect(mistyped), *self._output.inspect()]
         problems += [problem for source in self._sources for problem in source.inspect()]
-        problems += [problem for feature in self._features for problem in feature.problems()]
+        problems += [problem for each in self._features.values() for problem in each.problems()]
         self._published_terms = {name for name, term in self._terms.items() if term.is_published}
         self._tell_connections()
         needed = {}

@@ -51,6 +51,7 @@ class LockstepTopics:
         self._features = {
             n: feature_reader(each, each.type) for n, each in config.situation.items()
         }
+        self._frames = {name: each.fixed_frame for name, each in config.situation.items()}
         self.control = Lockstep(config, selector, record, self._output)
         self._inputs.listen_to_experts(config, self._receiver)
         self._inputs.listen(
@@ -60,6 +61,9 @@ class LockstepTopics:
 
     def tick(self) -> None:
         self.control.tick(time.monotonic())
+
+    def frame_of(self, feature: str) -> str:
+        return self._frames[feature]
 
     def inspect(self) -> list[Problem]:
         problems = list(self._inputs.wrong_types().values())

@@ -25,6 +25,8 @@ from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.selector.fleet_topic import FleetTopic
 from mdp_expert_selector.nodes.selector.free_running_topics import FreeRunningTopics
 from mdp_expert_selector.nodes.selector.lockstep_topics import LockstepTopics
+from mdp_expert_selector.nodes.selector.map_topic import MapTopic
+from mdp_expert_selector.nodes.selector.status_topic import StatusTopic
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.record.writer import RecordWriter
@@ -69,12 +71,16 @@ class SelectorNode(BaseNode):
         resumed = self._checkpoint is not None and self._checkpoint.load(selector)
         record.open(resumed)
         self._health = Health(self)
+        self._status = StatusTopic(self, config, self.control, record)
         self._topics.tick()
         self.create_service(Trigger, "~/reset", partial(self._reset, None))
         for name in config.experts:
             self.create_service(Trigger, f"~/reset/{name}", partial(self._reset, name))
         self.every(TICK_PERIOD, self._topics.tick)
         self.every(REPORT_PERIOD, self._report, self._topics.is_good_time)
+        if not all(feature.is_label for feature in config.situation.values()):
+            drawing = MapTopic(self, config, selector, self.control.roster, self._topics.frame_of)
+            self.every(TICK_PERIOD, drawing.work, self._topics.is_good_time)
         self.every(config.checkpoint.period, self._save, self._topics.is_good_time)
         self.get_logger().info(
             f"choosing among {', '.join(config.experts)} with {config.strategy}"
@@ -113,7 +119,8 @@ class SelectorNode(BaseNode):
         if self._checkpoint:
             problems += [Problem(text, is_error=True) for text in self._checkpoint.problems()]
         driver = self.control.mux.driver
-        self._health.report(problems, f"{driver or 'nobody'} drives", self._figures())
+        health = self._health.report(problems, f"{driver or 'nobody'} drives", self._figures())
+        self._status.publish(health.level, health.message)
 
     def _figures(self) -> dict[str, Any]:
         learner, roster, totals = self.control.learner, self.control.roster, self._record.totals

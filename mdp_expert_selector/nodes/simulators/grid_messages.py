@@ -47,7 +47,10 @@ def markers(world: Gridworld, cell: int) -> Any:
         tiles.points.append(observation(world, place).point)
         tiles.colors.append(ColorRGBA(r=red, g=green, b=blue, a=1.0))
     robot.pose.position = observation(world, cell).point
-    robot.pose.position.z = 0.3
+    for marker, height in ((tiles, -0.03), (robot, 0.3)):
+        # An observation is its cell's lower left corner, as in the selector's map.
+        position = marker.pose.position
+        position.x, position.y, position.z = position.x + 0.5, position.y + 0.5, height
     return MarkerArray(markers=[tiles, robot])
 
 

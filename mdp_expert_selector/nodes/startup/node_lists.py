@@ -17,6 +17,11 @@ from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.shipped import config_folder, find_world
 
 SELECTOR_TOPICS = ["selector/record", "selector/active", "/diagnostics"]
+BY_CELL = {
+    "situations": ["cell"],
+    "situation.cell.field": "point",
+    "situation.cell.resolution": 1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -41,18 +46,23 @@ def recorder(bag: Path, topics: list[str], essential: bool = True) -> NodeSpec:
 def gridworld_nodes(arguments: Mapping[str, str], namespace: str = "") -> list[NodeSpec]:
     """The nodes of a gridworld run.
 
-    The arguments are config, strategy, seed, steps, rate and record, as typed. One that is absent
-    or empty leaves the config's value alone.
+    The arguments are config, world, strategy, seed, steps, rate and record, as typed. One that is
+    absent or empty leaves the config's value alone.
     """
     gridworld = _typed(arguments, read_gridworld, "seed", "steps", "rate")
     selector = _typed(arguments, read_config, "strategy", "seed")
     config = Path(arguments.get("config") or config_folder() / "gridworld.yaml").expanduser()
     for_gridworld, for_selector = given_by(config, namespace, "gridworld", "selector")
-    path = find_world(read_gridworld(Declarations(for_gridworld)).world, beside=config.parent)
+    if arguments.get("world"):
+        path = find_world(arguments["world"])
+    else:
+        path = find_world(read_gridworld(Declarations(for_gridworld)).world, beside=config.parent)
     world = load_world(path)
     experts = list(read_config(Declarations(for_selector)).experts or world.experts)
     selector.update({"experts": experts, "lockstep": True, "observation.type": CELL})
     selector.update({n: end for n, end in world.reward_range.items() if n not in for_selector})
+    if world.regions and "situations" not in for_selector:
+        selector.update(BY_CELL)
     nodes = [NodeSpec("selector_node", "selector", config, selector)]
     # A listed expert that the world does not know is the user's to start.
     for name in filter(experts.__contains__, world.experts):

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 from mdp_expert_selector.selection.adaptive.assessment import assess
 from mdp_expert_selector.selection.adaptive.beliefs import election, leader_of
+from mdp_expert_selector.selection.adaptive.fleet.evidence import situation_of
 from mdp_expert_selector.selection.adaptive.place import Belief, Place
 from mdp_expert_selector.selection.adaptive.run import Run
 from mdp_expert_selector.selection.situation import BLIND, Situation
-from mdp_expert_selector.selection.strategy import Estimate
+from mdp_expert_selector.selection.strategy import Estimate, Verdict
+
+# A verdict is sure if no rival could be better by this part of the span of the experts' means, even
+# if it is underrated by this many standard errors.
+CLOSE, DOUBT = 0.1, 2.0
 
 
 def best(
@@ -57,6 +63,40 @@ def estimates(
             mean = run.origin + reward / steps
             known[name] = Estimate(mean, mean + (known[name].bound - known[name].mean))
     return known
+
+
+def verdict(
+    run: Run,
+    experts: Sequence[str],
+    tried: Sequence[str],
+    among: Sequence[str],
+    situation: Situation,
+    episodic: bool,
+) -> Verdict:
+    place = run.atlas.places.get(situation) or Place(situation)
+    found = assess(run, place, experts, run.terms(place, episodic))
+    beliefs = found.fit.beliefs
+    mean, error, _ = beliefs[best := leader_of(place, beliefs, tried or among)]
+    means = [beliefs[name].mean for name in among]
+    enough = mean + CLOSE * (max(means) - min(means))
+    is_sure = (run.atlas.noise.has_scale or found.advice is not None) and all(
+        beliefs[name].mean + DOUBT * math.hypot(beliefs[name].error, error) < enough
+        for name in among
+        if name != best
+    )
+    return Verdict(best, is_sure, round(sum([arm.steps for arm in place.arms.values()])))
+
+
+def situations(run: Run) -> Iterator[Situation]:
+    own, heard = run.atlas.places.situations(), set[bytes]()
+    tables = [peer.rows or {} for peer in run.fleet.peers.values()]
+    yield from (situation for situation in own if situation != BLIND)
+    known = {BLIND, *own} if tables else set()
+    for rows in tables:
+        for key in sorted(rows.keys() - heard):
+            if (situation := situation_of(key)) not in known:
+                yield situation
+        heard.update(rows)
 
 
 def _place(run: Run, situation: Situation) -> Place | None:

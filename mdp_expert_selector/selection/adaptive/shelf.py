@@ -27,6 +27,9 @@ class Shelf:
     def __len__(self) -> int:
         return len(self.opened) + len(self._packed)
 
+    def situations(self) -> list[Situation]:
+        return [*self.opened, *self._packed]
+
     @property
     def packed(self) -> Iterator[Place]:
         return map(pickle.loads, self._packed.values())

@@ -7,7 +7,7 @@ evidence of its *place*. There the *leader* drives, unless a *rival* has a reaso
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
@@ -27,7 +27,15 @@ from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
 from mdp_expert_selector.selection.adaptive.stretch import Stretch
 from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Reason, Strategy
+from mdp_expert_selector.selection.strategy import (
+    Choice,
+    Estimate,
+    Mode,
+    Reason,
+    Strategy,
+    TrialBudget,
+    Verdict,
+)
 from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.stored import Json
 
@@ -302,6 +310,18 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
         known = reading.estimates(self.progress, self.experts, situation, self._is_episodic)
         return dict.fromkeys(self.experts) | {n: known.get(n) for n in self._tried(self.experts)}
+
+    def verdict(self, available: Sequence[str], situation: Situation) -> Verdict:
+        tried = self._tried(available)
+        return reading.verdict(
+            self.progress, self.experts, tried, available, situation, self._is_episodic
+        )
+
+    def situations(self) -> Iterator[Situation]:
+        return reading.situations(self.progress)
+
+    def budget(self) -> TrialBudget:
+        return TrialBudget(self._limits.trial_share, self.progress.budget.debt)
 
     def count_situations(self) -> int:
         peers = self.progress.fleet.peers.values()

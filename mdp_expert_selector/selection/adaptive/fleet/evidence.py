@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from mdp_expert_selector.selection.situation import Situation
+from mdp_expert_selector.selection.situation import BLIND, SITUATION, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Mode
 from mdp_expert_selector.stored import (
     COUNT,
@@ -103,6 +103,14 @@ def read_evidence(data: Any) -> Evidence:
 
 def key_of(situation: Situation) -> bytes:
     return json.dumps(situation, separators=(",", ":")).encode()
+
+
+def situation_of(key: bytes) -> Situation:
+    """A key that stands for none is never looked up, and counts as blind here."""
+    try:
+        return SITUATION.read(json.loads(key))
+    except (ValueError, RecursionError):
+        return BLIND
 
 
 def pack(rows_by_key: Mapping[bytes, Sequence[tuple[float, ...]]]) -> str:

@@ -1,0 +1,69 @@
+"""What the selector believes and has done, as names and plain numbers."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.control.free_running import FreeRunning
+from mdp_expert_selector.control.lockstep import Lockstep
+from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.terms import TermSums
+from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.stored import REAL, Json
+
+STATUS_NAME = "selection"
+Figures = dict[str, str | float]
+
+
+def status_of(
+    control: FreeRunning | Lockstep, reward: RewardConfig, legend: Legend, record: RecordWriter
+) -> Figures:
+    """A key is QUANTITY/EXPERT, or a quantity alone. What is not known yet is left out."""
+    learner, selector, totals = control.learner, control.learner.selector, record.totals
+    steps, estimates = sum([own.steps for own in totals.values()]), learner.estimates_here()
+    figures: Figures = {
+        "situation": legend.describe(control.situation.now),
+        "leader": learner.leader() if any(estimates.values()) else "",
+        "driver": control.mux.driver,
+        "reason": str(learner.reason or ""),
+        "learning": int(selector.learning),
+        "steps": steps,
+    }
+    if budget := selector.budget:
+        figures["trials/share"] = learner.trial_steps / max(1, steps)
+        figures["trials/budget"], figures["trials/debt"] = budget
+    for name, overall in selector.estimates().items():
+        figures[f"share/{name}"] = totals[name].steps / max(1, steps)
+        if here := estimates[name]:
+            figures[f"estimate/{name}"], figures[f"bound/{name}"] = here
+        if overall:
+            figures[f"overall/{name}"] = overall.mean
+    everyone = sum(record.term_sums.values(), TermSums())
+    for term, config in reward.terms.items():
+        kind = "mean" if config.is_level else "per_hour"
+        for whose, sums in {"": everyone, **record.term_sums}.items():
+            if (figure := sums.figure(term, config.is_level, reward.period)) is not None:
+                figures[f"{kind}/{term}/{whose}".removesuffix("/")] = figure
+    return figures
+
+
+def read_status(texts: Mapping[str, str]) -> Json | None:
+    """The same figures, sorted by expert. None if they are not a selector's."""
+    status: Json = {"trials": {}, "terms": {}, "experts": defaultdict(dict)}
+    try:
+        status.update({key: texts[key] for key in ("situation", "leader", "driver", "reason")})
+        status.update(learning=bool(int(texts["learning"])), steps=int(texts["steps"]))
+        for key, text in texts.items():
+            match key.split("/"):
+                case ["trials", what]:
+                    status["trials"][what] = REAL.read(float(text))
+                case ["mean" | "per_hour" as kind, term, *expert]:
+                    whose = status["experts"][expert[0]] if expert else status["terms"]
+                    whose[f"{term}, {kind.replace('_', ' ')}"] = REAL.read(float(text))
+                case [quantity, name]:
+                    status["experts"][name][quantity] = REAL.read(float(text))
+    except (KeyError, ValueError):
+        return None
+    return status if len(status["trials"]) in (0, 3) else None

@@ -1,0 +1,125 @@
+"""`~/map`: each cell in the colour of its best expert, as markers for RViz.
+
+A map may have thousands of cells, and no command must wait for it. So it is drawn a millisecond at
+a time, and a large one is sent in sheets.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from geometry_msgs.msg import Point
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from mdp_expert_selector.control.bans import Bans
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.roster import Roster
+from mdp_expert_selector.nodes.common.base import BaseNode
+from mdp_expert_selector.palette import COLOURS, badges
+from mdp_expert_selector.record.legend import Cell, Legend
+from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.situation import Situation
+
+SLICE = 0.001  # seconds of work at a time
+PAUSE = 0.5  # seconds between two drawings
+SHEET = 400  # cells in a message
+SURE_SIZE, UNSURE_SIZE, THICKNESS, TEXT_SIZE = 0.95, 0.5, 0.02, 0.4  # of a cell
+LEGEND = "legend"
+
+
+class MapTopic:
+    """`frame_of` gives the frame in which a feature's position is measured."""
+
+    def __init__(
+        self,
+        node: BaseNode,
+        config: SelectorConfig,
+        selector: Selector,
+        roster: Roster,
+        frame_of: Callable[[str], str],
+    ) -> None:
+        self._selector, self._roster, self._frame_of = selector, roster, frame_of
+        self._legend, self._bans = Legend(node.values), Bans(config)
+        self._colours = {n: _colour(badge.colour) for n, badge in badges(config.experts).items()}
+        self._publisher = node.advertise(MarkerArray, "~/map", latched=True)
+        self._drawing: Iterator[bool] = iter(())
+        self._next_drawing = 0.0
+        self._frame, self._size = "", 1.0
+        self._shown: dict[int, set[tuple[str, int]]] = {}
+        """By sheet, the markers that a viewer holds."""
+
+    def work(self) -> None:
+        now = time.monotonic()
+        if now < self._next_drawing or not self._publisher.get_subscription_count():
+            return
+        while time.monotonic() < now + SLICE:
+            if not next(self._drawing, False):
+                self._drawing, self._next_drawing = self._draw(), now + PAUSE
+                return
+
+    def _draw(self) -> Iterator[bool]:
+        """Yields after each small job."""
+        situations: defaultdict[Cell, list[Situation]] = defaultdict(list)
+        for situation in self._selector.situations():
+            if position := self._legend.position(situation):
+                feature, cell = position
+                situations[cell].append(situation)
+                self._frame, self._size = self._frame_of(feature.name), feature.resolution
+            yield True
+        cells = sorted(situations)
+        for sheet in range(max(len(self._shown), -(-len(cells) // SHEET))):
+            markers: dict[tuple[str, bool], Any] = {}
+            for cell in cells[sheet * SHEET : (sheet + 1) * SHEET]:
+                verdicts = []
+                for situation in situations[cell]:
+                    if allowed := self._allowed_in(situation):
+                        verdicts.append(self._selector.verdict(situation, allowed))
+                    yield True
+                if verdicts:
+                    expert, is_sure, _ = max(verdicts, key=lambda verdict: verdict.steps)
+                    if (expert, is_sure) not in markers:
+                        markers[expert, is_sure] = self._squares(expert, is_sure, sheet)
+                    markers[expert, is_sure].points.append(self._centre(*cell))
+            names = self._names(cells[0]) if cells and not sheet else []
+            self._send(sheet, [*markers.values(), *names])
+
+    def _allowed_in(self, situation: Situation) -> frozenset[str]:
+        banned = self._bans.in_force(self._legend.labels(situation), frozenset())
+        return self._roster.enabled.difference(banned)
+
+    def _send(self, sheet: int, markers: list[Any]) -> None:
+        before = self._shown.get(sheet, set())
+        self._shown[sheet] = {(marker.ns, marker.id) for marker in markers}
+        gone = [Marker(ns=ns, id=n, action=Marker.DELETE) for ns, n in before - self._shown[sheet]]
+        for marker in (*markers, *gone):
+            marker.header.frame_id = self._frame
+        if markers or gone:
+            self._publisher.publish(MarkerArray(markers=markers + gone))
+
+    def _squares(self, expert: str, is_sure: bool, sheet: int) -> Any:
+        marker = Marker(ns=expert, id=2 * sheet + is_sure, type=Marker.CUBE_LIST)
+        marker.scale.x = marker.scale.y = self._size * (SURE_SIZE if is_sure else UNSURE_SIZE)
+        marker.scale.z, marker.color = self._size * THICKNESS, self._colours[expert]
+        return marker
+
+    def _names(self, leftmost: Cell) -> list[Any]:
+        """The first few experts in their colours, to the left of the map."""
+        markers, (x, y) = [], leftmost
+        for row, (name, colour) in enumerate(list(self._colours.items())[: len(COLOURS)]):
+            marker = Marker(ns=LEGEND, id=-1 - row, type=Marker.TEXT_VIEW_FACING, text=name)
+            marker.pose.position = self._centre(x - 2, y + row * 1.5 * TEXT_SIZE)
+            marker.scale.z, marker.color = self._size * TEXT_SIZE, colour
+            markers.append(marker)
+        return markers
+
+    def _centre(self, x: float, y: float) -> Any:
+        return Point(x=(x + 0.5) * self._size, y=(y + 0.5) * self._size, z=THICKNESS * self._size)
+
+
+def _colour(code: str) -> Any:
+    red, green, blue = (part / 255 for part in bytes.fromhex(code[1:]))
+    return ColorRGBA(r=red, g=green, b=blue, a=1.0)

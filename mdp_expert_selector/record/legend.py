@@ -1,0 +1,92 @@
+"""What the labels of a situation stand for, by the parameters that a record or checkpoint keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from mdp_expert_selector.selection.situation import Label, Situation
+
+POINTS = ("position", "point", "translation", "pose")
+UNKNOWN = "unknown"
+Cell = tuple[int, int]
+
+
+def is_point(field: str, frame: str) -> bool:
+    """Whether a feature with a resolution is likely to have an x and a y."""
+    return bool(frame) or field.rpartition(".")[2] in POINTS
+
+
+class Feature(NamedTuple):
+    name: str
+    resolution: float
+    """0 for a label."""
+    width: int
+    """How many of a situation's labels are its."""
+
+
+class Legend:
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self._listed = []
+        names = parameters.get("situations")
+        for name in map(str, names if isinstance(names, (list, tuple)) else ()):
+            size, field, frame = (
+                parameters.get(f"situation.{name}.{key}") or ""
+                for key in ("resolution", "field", "frame")
+            )
+            size = float(size) if isinstance(size, (int, float)) else 0.0
+            self._listed.append(Feature(name, size, 1 + bool(size and is_point(str(field), frame))))
+
+    def split(self, situation: Situation) -> dict[Feature, Situation]:
+        """Each feature's own labels."""
+        features, extra = [], len(situation) - sum([each.width for each in self._listed])
+        for feature in self._listed:  # A point may have an unusual name.
+            is_wider = extra > 0 and feature.resolution and feature.width == 1
+            features.append(feature._replace(width=2) if is_wider else feature)
+            extra -= bool(is_wider)
+        if extra:
+            features = [Feature(f"feature {n + 1}", 0.0, 1) for n in range(len(situation))]
+        labels = iter(situation)
+        return {each: tuple([next(labels) for _ in range(each.width)]) for each in features}
+
+    def position(self, situation: Situation) -> tuple[Feature, Cell] | None:
+        """The first feature that is a point, and its cell, if that is known."""
+        parts = self.split(situation)
+        if (point := _first_point(parts)) is None:
+            return None
+        x, y = parts[point]
+        return (point, (x, y)) if isinstance(x, int) and isinstance(y, int) else None
+
+    def anywhere(self, situation: Situation) -> Situation:
+        """The same with its position unknown."""
+        parts = self.split(situation)
+        point = _first_point(parts)
+        return sum([(None, None) if f is point else labels for f, labels in parts.items()], ())
+
+    def labels(self, situation: Situation) -> dict[str, Label]:
+        """The features that are no cells."""
+        return {f.name: own[0] for f, own in self.split(situation).items() if not f.resolution}
+
+    def words(self, situation: Situation, with_position: bool = True) -> dict[str, str]:
+        """Each feature's value as people read it. A point is given by its cell."""
+        parts = self.split(situation)
+        left_out = None if with_position else _first_point(parts)
+        return {f.name: _words(f, labels) for f, labels in parts.items() if f is not left_out}
+
+    def describe(self, situation: Situation) -> str:
+        return ", ".join(self.words(situation).values())
+
+
+def _first_point(features: Iterable[Feature]) -> Feature | None:
+    return next((feature for feature in features if feature.width == 2), None)
+
+
+def _words(feature: Feature, labels: Situation) -> str:
+    label = labels[0]
+    if label is None:
+        return UNKNOWN
+    if feature.width == 2:
+        return str(labels)
+    if feature.resolution and isinstance(label, int):
+        return f"{label * feature.resolution:g} to {(label + 1) * feature.resolution:g}"
+    return str(label).lower() if isinstance(label, bool) else str(label)
