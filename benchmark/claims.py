@@ -17,7 +17,7 @@ from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.mdp.chain import Chain, steady_rewards
 
 HOUR, STEPS_PER_EPISODE, WORLD_STEPS = 36_000, 60, 20_000
-SEEDS = range(1000, 1100)  # The report's constants were set on seeds below 30.
+SEEDS = range(1000, 1050)  # The report's constants were set on seeds below 30.
 NEAR = 1500  # steps; a reported change is real if a true one lies this close to where it was seen
 WORLDS = {
     "Patchwork": partial(worlds.shipped, "patchwork"),
@@ -69,7 +69,7 @@ def on_a_task(name: str, share: float, seed: int) -> Counter:
     )
     tally, selector = (
         judge_gain_and_changes(summary, alone, task.changes),
-        timeline.last_state.selector(),
+        timeline.last_state.selector,
     )
     for situation, seen in worths.items():
         expert, is_sure, _ = selector.verdict(situation)
@@ -158,11 +158,11 @@ if __name__ == "__main__":
                 tally, "steady/experts", "steadily/steady", *best, "also_for_good/within"
             )
             rows.append([f"{name}, {how}", *figures])
-    print()
     print_table(rows)
 
     total = sum([*on_tasks.values(), *on_worlds.values()], Counter())
     print(
-        f"\nIn these {total['runs']:,} runs the world changed {total['changes']:,} times. The reports "
-        f"named {total['reported']:,} changes, of which {shares(total, 'real/reported')[0]} were real."
+        f"In these {total['runs']:,} runs the world changed {total['changes']:,} times.",
+        f"The reports named {total['reported']:,} changes,",
+        f"of which {shares(total, 'real/reported')[0]} were real.",
     )

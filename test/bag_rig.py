@@ -1,9 +1,12 @@
 """Records made without a robot, and bags made of them."""
 
+import base64
+import re
 import struct
 from collections import deque
 from dataclasses import asdict
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 from control_rig import configured
 
@@ -17,12 +20,13 @@ from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.record.events import What
 
 
-def record_of(pay, steps, **given):
+def record_of(pay, steps, where=lambda step: (), **given):
     """The messages of a run in which `pay(expert, step)` is the reward, and its parts."""
     run = configured(**given)
     learner = Learner(run.config, run.selector, run.record, Clock([1]))
     everyone = frozenset(run.config.experts)
     for step in range(steps):
+        learner.situation = where(step)
         learner.credit(pay(learner.choose(everyone).expert, step))
     run.record.note(What.SHUTDOWN)
     run.record.flush()
@@ -33,6 +37,12 @@ def recording_of(published):
     return Recording(
         "test", lambda _: (Stored("/selector/record", text.encode()) for text in published)
     )
+
+
+def texts_in(page):
+    """All the text in a page's pictures."""
+    pictures = map(base64.b64decode, re.findall(r"base64,([^\"]*)", page))
+    return {text for svg in pictures for text in ElementTree.fromstring(svg).itertext()}
 
 
 def serialized(text):

@@ -1,5 +1,7 @@
+import json
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -44,5 +46,23 @@ def cli(capsys, tmp_path, monkeypatch):
     def run(*arguments):
         status = main(list(map(str, arguments)))
         return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def report(cli, capsys, tmp_path):
+    """Reports on a bag of these texts by topic, and returns the JSON and the page."""
+    from bag_rig import write_bag
+
+    from mdp_expert_selector.cli.report import show
+
+    def run(topics, *arguments):
+        bag = write_bag(tmp_path / f"bag{len(list(tmp_path.iterdir()))}", topics)
+        status, out, errors = cli("report", bag, "--json", *arguments)
+        assert status == 0, errors
+        show(result := json.loads(out))
+        assert "Report: " in capsys.readouterr().out
+        return result, Path(result["page"]).read_text()
 
     return run

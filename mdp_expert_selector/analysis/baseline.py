@@ -9,13 +9,14 @@ import numpy as np
 
 from mdp_expert_selector.analysis.changes import Change
 from mdp_expert_selector.analysis.gain import gain_over
+from mdp_expert_selector.analysis.pieces import TINY
 from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.errors import unknown
 from mdp_expert_selector.stored import Json
 
-LEAST_RUN, LEAST_OWN = 100, 10  # steps in all, and of the baseline
-LEAST_EPISODES, LEAST_OWN_EPISODES = 20, 3
+LEAST_STEPS, LEAST_EPISODES = 100, 20
+LEAST_OWN = 3  # steps or episodes of the baseline
 MOST_UNTRIED = 0.5  # of the run
 
 
@@ -40,15 +41,15 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
     result.update(steps=steps, longest_turn=int((own.ages + own.steps).max()))
     if steps == len(rewards):
         return {**result, "gain": 0.0, "missing": f"only {name} drove"}
-    if not np.ptp(rewards):
+    if np.ptp(rewards) < TINY:
         return {**result, "gain": 0.0, "missing": f"the reward was always {rewards[0]:g}"}
     gain = gain_over(number, timeline.pieces, changes, episodic)
     result["gain"] = gain.estimate
-    least, least_own = (LEAST_EPISODES, LEAST_OWN_EPISODES) if episodic else (LEAST_RUN, LEAST_OWN)
+    least = LEAST_EPISODES if episodic else LEAST_STEPS
     if len(rewards) < least:
         return {**result, "missing": f"it takes {least} {units}, and there are {len(rewards)}"}
-    if steps < least_own:
-        return {**result, "missing": f"it takes {least_own} {units} of {name}, which had {steps}"}
+    if steps < LEAST_OWN:
+        return {**result, "missing": f"it takes {LEAST_OWN} {units} of {name}, which had {steps}"}
     if gain.untried > MOST_UNTRIED:
         when = f"the conditions of {gain.untried:.0%} of the run"
         return {**result, "missing": f"{name} was never tried in {when}"}

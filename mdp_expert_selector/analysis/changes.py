@@ -6,6 +6,8 @@ one. A report can afford to wait for proof. This is binary segmentation by a sco
 
 from __future__ import annotations
 
+import math
+from bisect import insort
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +15,18 @@ import numpy as np
 from mdp_expert_selector.analysis.pieces import Pieces, long_run_variance, numbered, running
 from mdp_expert_selector.probability import Array
 
-SUSPECTED, PROVEN = (
-    18.0,
-    28.0,
-)  # squared standard errors; rewards have far heavier tails than normal
-LEAST_STEPS, LEAST_EPISODES = 30, 3  # on each side
-ECHO = 20  # times those; changes that lie closer together are one
+# Squared standard errors. They are high, since rewards have far heavier tails than a normal law.
+SUSPECTED, PROVEN = 18.0, 27.0
+LEAST_STEPS, LEAST_EPISODES = 10, 3  # on each side
+ECHO = 60  # times those; changes that lie closer together are one
+# Of the standard deviation of the reward's level. A smaller change may be the selector's own doing:
+# an expert earns otherwise in long turns than in trials, which begin at another's speed.
+MATERIAL = 0.75
+NOTICEABLE = 0.1  # of that of the whole reward, since the level may never vary
 MOST_CHANGES = 100
 PER_WITNESS = 2.0  # what each further expert's score must exceed to add to the proof
-LONGEST_WARM_UP = 3000  # steps
+PER_SUSPECT = 4.0  # times the logarithm of their number, for a change in one place
+LONGEST_WARM_UP, LONGEST_WAIT = 3000, 300  # steps
 ROUNDING = 1e-9
 
 
@@ -42,23 +47,30 @@ class Change(NamedTuple):
 
 def find_changes(pieces: Pieces, episodic: bool) -> list[Change]:
     """All that are suspected, in order."""
-    found: list[Change] = []
+    least, cuts = LEAST_EPISODES if episodic else LEAST_STEPS, [0, len(pieces)]
     spans = [(0, len(pieces))]
-    while spans and len(found) < MOST_CHANGES:
+    while spans and len(cuts) < MOST_CHANGES:
         start, stop = spans.pop(0)
-        span, least = pieces[start:stop], LEAST_EPISODES if episodic else LEAST_STEPS
-        # Rare jumps are so noisy that they would hide a change in the rest.
-        series = [span.rewards] + [span.levels] * bool(np.any(span.levels != span.rewards))
-        if suspects := [each for amounts in series if (each := _likeliest(span, amounts, least))]:
-            found.append(change := max(suspects, key=lambda each: each.score))
-            row = int(np.searchsorted(pieces.starts, change.by_step))
+        if change := _likeliest(pieces[start:stop], least):
+            insort(cuts, row := int(pieces.starts.searchsorted(change.by_step)))
             spans += [(start, row), (row, stop)]
-    return sorted(found)
+    # A cut that was made with other changes in its span may be off, so each is sought anew.
+    found, start = [], 0
+    for stop in cuts[2:]:
+        if change := _likeliest(pieces[start:stop], least):
+            found.append(change)
+            start = int(pieces.starts.searchsorted(change.by_step))
+    return found
 
 
-def proven(changes: list[Change], episodic: bool) -> list[Change]:
+def proven(changes: list[Change], pieces: Pieces, episodic: bool) -> list[Change]:
     """Those to report. One event often shows in several places, and then the clearest stands."""
     kept: list[Change] = []
+    level, whole = (
+        math.sqrt(np.cov(amounts / pieces.steps, fweights=pieces.steps, ddof=0))
+        for amounts in (pieces.levels, pieces.rewards)
+    )
+    least = max(MATERIAL * level, NOTICEABLE * whole)
     near = ECHO * (LEAST_EPISODES if episodic else LEAST_STEPS)
     for change in sorted(changes, key=lambda each: -each.score):
         is_echo = any(
@@ -66,12 +78,24 @@ def proven(changes: list[Change], episodic: bool) -> list[Change]:
             for other in kept
             if (change.rise > 0) == (other.rise > 0) or change.expert != other.expert
         )
-        if change.score > PROVEN and not change.is_warm_up and not is_echo:
+        if (
+            change.score > PROVEN
+            and abs(change.rise) > least
+            and not (change.is_warm_up or is_echo)
+        ):
             kept.append(change)
     return sorted(kept)
 
 
-def _likeliest(pieces: Pieces, amounts: Array, least: int) -> Change | None:
+def _likeliest(pieces: Pieces, least: int) -> Change | None:
+    """Rare jumps are so noisy that they would hide a change in the rest, so that is tried too."""
+    suspects = [_likeliest_in(pieces, pieces.levels, least, is_level=True)]
+    if np.any(pieces.levels != pieces.rewards):
+        suspects.append(_likeliest_in(pieces, pieces.rewards, least, is_level=False))
+    return max(filter(None, suspects), key=lambda change: change.score, default=None)
+
+
+def _likeliest_in(pieces: Pieces, amounts: Array, least: int, is_level: bool) -> Change | None:
     if len(pieces) < 2:
         return None
     drivers, steps, residuals = pieces.drivers, pieces.steps, pieces.residuals(amounts)
@@ -85,8 +109,12 @@ def _likeliest(pieces: Pieces, amounts: Array, least: int) -> Change | None:
     for groups, is_local in ((numbered(pieces.experts), False), (drivers, True)):
         noisier = np.maximum(1, np.bincount(groups, squares) / np.bincount(groups) / squares.mean())
         weights, excess = running(groups, added), running(groups, residuals)
-        own = excess**2 / (noise * noisier[groups] * weights.clip(1)) * (weights >= least)
-        scores = own if is_local else _together(groups, (own - PER_WITNESS).clip(0)) + PER_WITNESS
+        beyond = (abs(excess) - is_level * _largest_visit(pieces, groups, residuals)).clip(0)
+        own = beyond**2 / (noise * noisier[groups] * weights.clip(1)) * (weights >= least)
+        if is_local:  # Among many, one stands out by luck.
+            scores = own - PER_SUSPECT * math.log(len(noisier))
+        else:
+            scores = _together(groups, (own - PER_WITNESS).clip(0)) + PER_WITNESS
         row = int(scores.argmax())
         if scores[row] > highest:
             highest, witness = float(scores[row]), row
@@ -116,6 +144,16 @@ def _change(
         score=score,
         is_warm_up=bool(is_warm_up and 0 < pieces.ages[first] < LONGEST_WARM_UP),
     )
+
+
+def _largest_visit(pieces: Pieces, groups: Array, residuals: Array) -> Array:
+    """For each row, the most that one visit adds to its group. One long wait is no change."""
+    parts = numbered(pieces.visits * (groups.max() + 1) + groups)
+    is_brief = np.bincount(parts, pieces.steps) < LONGEST_WAIT
+    largest = np.zeros(groups.max() + 1)
+    np.maximum.at(largest, groups, (abs(np.bincount(parts, residuals)) * is_brief)[parts])
+    of_rows: Array = largest[groups] * (pieces.visits[0] != pieces.visits[-1])
+    return of_rows
 
 
 def _together(groups: Array, values: Array) -> Array:

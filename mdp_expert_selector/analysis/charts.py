@@ -73,19 +73,21 @@ def draw_history(
 ) -> Any:
     """The experts without a badge share one lane."""
     across, lanes = Across(timeline), len(badges) + (len(badges) < len(timeline.experts))
-    heights = [LANE_HEIGHT * (lanes + 1), PLOT_HEIGHT, PLOT_HEIGHT]
-    figure = new_figure(width, sum(heights) + 1.3)
-    drove, earned, believed = figure.subplots(
-        3, sharex=True, gridspec_kw={"height_ratios": heights}
+    # With situations, the map and the table say what the strategy believes.
+    heights = [LANE_HEIGHT * (lanes + 1), *[PLOT_HEIGHT] * (1 if timeline.has_situations else 2)]
+    figure = new_figure(width, sum(heights) + 0.45 * len(heights))
+    drove, earned, *believed = figure.subplots(
+        len(heights), sharex=True, gridspec_kw={"height_ratios": heights}
     )
     _draw_lanes(drove, timeline, across, badges, 2 * points)
     _draw_reward(earned, timeline, summary, across, points)
-    _draw_estimates(believed, timeline, across, badges, points)
-    for axes in (earned, believed):
+    for axes in believed:
+        _draw_estimates(axes, timeline, across, badges, points)
+    for axes in (earned, *believed):
         axes.grid(alpha=0.25)
         axes.ticklabel_format(axis="y", useOffset=False)
     _draw_events(figure.axes, timeline, summary, across, points)
-    across.dress(believed, ticks=round(width) + 1)
+    across.dress(figure.axes[-1], ticks=round(width) + 1)
     return figure
 
 
@@ -131,7 +133,7 @@ def _draw_estimates(
         means = [each.mean if (each := all_.get(name)) else np.nan for _, all_ in history]
         style = {"linestyle": DASHES[number % len(DASHES)], "marker": "." if len(xs) < 5 else ""}
         lines += axes.plot(xs, means, color=badge.colour, linewidth=1.6, **style)
-    axes.set_title("The strategy's estimates" + ", over all situations" * timeline.has_situations)
+    axes.set_title("The strategy's estimates")
     _legend(axes, lines, list(map(_short, badges)))
 
 

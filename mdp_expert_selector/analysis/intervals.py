@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from mdp_expert_selector.analysis.pieces import TINY
 from mdp_expert_selector.probability import Array
 
 Turns = Sequence[Array]
@@ -38,7 +39,7 @@ class Verdict:
 def correlation_time(rewards: Array) -> float:
     """How many steps are worth one independent reward, by Geyer's initial monotone sequence."""
     size = len(rewards) // 2 * 2
-    if size < 4 or np.ptp(rewards) == 0:
+    if size < 4 or np.ptp(rewards) < TINY:
         return 1.0
     spectrum = np.fft.rfft(rewards - rewards.mean(), 1 << (2 * size).bit_length())
     covariance = np.fft.irfft(abs(spectrum) ** 2)[:size]
@@ -92,7 +93,7 @@ def compare(turns: Mapping[str, Turns]) -> tuple[str | None, float]:
     freedom, luck = max(1.0, len(joined[top]) / memory - 1), 0.0
     for name in joined.keys() - {top}:
         lead = joined[top].mean() - joined[name].mean()
-        score = lead / math.sqrt(variances[top] + variances[name]) if span else 0.0
+        score = lead / math.sqrt(variances[top] + variances[name]) if span >= TINY else 0.0
         luck += 2 * special.stdtr(freedom, -score)
     return top, max(0.0, 1 - float(luck))
 

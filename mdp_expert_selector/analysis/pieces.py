@@ -17,6 +17,7 @@ LONGEST = 16  # steps; a change is placed no more exactly than this
 EARLY_CUTS = (0, 2, 4, 8)  # steps into a turn, so that its start can be left out
 FLICKER = 5  # steps; a label that is back this soon was misread, unless all visits are as short
 USUAL = (2.5, 50, 97.5)  # percentiles; a jump lies further outside them than they are apart
+TINY = 1e-100  # the square of a smaller difference might be lost
 BATCH_SIZES = (1, 16, 64, 256, 1024)  # steps over which noise is measured
 LEAST_BATCHES = 20
 
@@ -77,7 +78,9 @@ def cut(rewards: Array, turns: Runs, visits: Runs) -> Pieces:
     low, middle, high = np.percentile(rewards, USUAL)
     payments, penalties = (
         np.bincount(np.searchsorted(starts, at, "right") - 1, rewards[at] - middle, len(starts))
-        for at in map(np.flatnonzero, (rewards > 2 * high - low, rewards < 2 * low - high))
+        for at in map(
+            np.flatnonzero, (rewards > 2 * high - low + TINY, rewards < 2 * low - high - TINY)
+        )
     )
     return Pieces(
         starts=starts,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from mdp_expert_selector.analysis.recording import Recording, Run
@@ -77,8 +78,9 @@ class LastState:
         if is_whole and self._begun and self._begun[-1][1] is batch:
             self._whole, self._begun = self._begun, []
 
+    @cached_property
     def selector(self) -> Selector | None:
-        """None if the record has no snapshot that can be read."""
+        """Once all batches are added. None if there is no snapshot that can be read."""
         with suppress(InputError, IndexError):
             replayed = _Replay(self._whole[0][0], {})
             for _, batch in self._whole:

@@ -50,7 +50,8 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: st
 def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
     rewards, header = np.asarray(timeline.rewards), timeline.header
     suspected = find_changes(timeline.pieces, header.episodic) if len(rewards) else []
-    changes = dict(sorted(_changes(timeline, proven(suspected, header.episodic))))
+    real = proven(suspected, timeline.pieces, header.episodic) if suspected else []
+    changes = dict(sorted(_changes(timeline, real)))
     since = max(changes, default=0)
     turns = _turns(timeline, since)
     verdicts, experts = judge(turns, header.episodic), _totals([timeline])
@@ -100,7 +101,7 @@ def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int,
             cause += f" in {legend.describe(situations[change.place])}"
         yield (
             change.by_step,
-            f"{cause} {'rose' if change.rise > 0 else 'fell'} by {abs(change.rise):.2g}",
+            f"{cause} {'rose' if change.rise > 0 else 'fell'} by about {abs(change.rise):.2g}",
         )
 
 
@@ -121,7 +122,7 @@ def _best(
 
 
 def _where(timeline: Timeline) -> Json | None:
-    if not timeline.has_situations or (selector := timeline.last_state.selector()) is None:
+    if not timeline.has_situations or (selector := timeline.last_state.selector) is None:
         return None
     return learned(selector, Legend(timeline.parameters), timeline.allowed)
 

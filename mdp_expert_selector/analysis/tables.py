@@ -59,7 +59,7 @@ def labels(where: Json, names: Sequence[str], unit: str, most: int) -> Table:
     rows = sorted(where["labels"][:most], key=lambda row: list(row["situation"].values()))
     features = list(dict.fromkeys(name for row in rows for name in row["situation"]))
     few = len(names) <= MOST_COLUMNS
-    table = [[*features, "Best", "Sure?", f"{unit.title()}s"]]
+    table = [[*features, "Best", "Clear?", f"{unit.title()}s"]]
     table[0] += names if few else ["Estimate", "Runner-up"]
     for row in rows:
         means, best = row["estimates"], row["best"]

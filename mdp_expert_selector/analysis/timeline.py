@@ -225,7 +225,7 @@ class _Builder:
                 timeline.rewards.extend(rewards)
                 timeline.rewards[at.step] += self._owed.pop(expert, 0.0)
                 self._last_step_of[expert] = len(timeline.rewards) - 1
-                while self._stops:
+                while self._stops and self._stops[-1].at.seconds < at.seconds:
                     self._stops.pop().until = at
             case events.Choose(expert=expert, reason=reason, situation=situation):
                 self._begin_block(at, expert, reason)

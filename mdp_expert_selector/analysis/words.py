@@ -55,7 +55,7 @@ def basis(summary: Json) -> list[str]:
         if unit == "step" and baseline["longest_turn"] < LONG_TURN:
             longest = baseline["longest_turn"]
             sentences.append(
-                f"Its longest turn had {count(longest, unit)}; it is taken to do no better in longer ones."
+                f"It is taken to do no better after {count(longest, unit)}, its longest turn."
             )
     is_open = not interval or interval[0] <= 0 <= interval[1]
     if is_open and baseline["steps"] < MOSTLY * summary["steps"]:

@@ -36,7 +36,7 @@ def key(experts: Sequence[str]) -> Text:
     worn = list(badges(experts).items())
     entries = [_square(badge, True) + f" {name}" for name, badge in worn[:MOST_NAMES]]
     rest = "and so on, in their order; " if len(worn) > MOST_NAMES else ""
-    return Text("  ").join([*entries, Text(f"({rest}? is not sure yet)")])
+    return Text("  ").join([*entries, Text(f"({rest}? is not clear yet)")])
 
 
 def _square(badge: Badge, is_sure: bool) -> Text:

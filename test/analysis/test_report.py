@@ -6,7 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from bag_rig import record_of, recording_of, write_bag
+from bag_rig import record_of, recording_of, texts_in, write_bag
 from control_rig import Bench
 
 from mdp_expert_selector.analysis.replay import replay
@@ -16,19 +16,6 @@ from mdp_expert_selector.analysis.timeline import timelines
 def coin(means, seed=0):
     draw = random.Random(seed).random
     return lambda expert, _: float(draw() < means[expert])
-
-
-@pytest.fixture
-def report(cli, tmp_path):
-    def run(topics, *arguments):
-        bag = write_bag(tmp_path / f"bag{len(list(tmp_path.iterdir()))}", topics)
-        status, out, errors = cli("report", bag, "--json", *arguments)
-        assert status == 0, errors
-        assert cli("report", bag)[0] == 0
-        result = json.loads(out)
-        return result, Path(result["page"]).read_text()
-
-    return run
 
 
 def test_totals_equal_the_nodes_own(report):
@@ -42,8 +29,8 @@ def test_totals_equal_the_nodes_own(report):
         assert expert["steps"] == totals.steps
         assert expert["mean_reward"] == pytest.approx(totals.earned / totals.steps)
         assert sum(int(row["steps"]) for row in blocks if row["expert"] == name) == expert["steps"]
-    assert "Estimated regret" in page
-    assert "True regret" not in page
+    assert result["selectors"][0]["regret"]["true"] is False
+    assert "regret" not in page
     assert "http" not in page
 
 
@@ -51,7 +38,8 @@ def test_totals_equal_the_nodes_own(report):
 def test_not_enough_data_is_an_answer(report, steps, b):
     result, page = report({"/selector/record": record_of(coin({"a": 0.5, "b": b}), steps)[0]})
     assert result["best"] is None
-    assert "Not enough data" in page
+    assert ("Not enough data" if steps else "no steps were scored") in page
+    assert "It helped" not in page
 
 
 def test_the_best_is_the_best_since_the_change(report):
@@ -87,9 +75,18 @@ def test_locks_dropouts_and_parameters_are_shown(report):
         bench.play(10, experts, pay)
     bench.configure(pin="a")
     bench.control.shutdown()
-    _, page = report({"/selector/record": bench.published})
-    for text in ('class="lock" x="66', "<title>dropout b", "pin = &#39;a&#39;"):
-        assert text in page
+    result, page = report({"/selector/record": bench.published})
+    stop, dropout, rest = result["selectors"][0]["incidents"]
+    assert rest["what"] == "b was rested"
+    assert (stop["what"], stop["cause"]) == ("Stopped", "the lock stop was engaged")
+    assert stop["seconds"] == pytest.approx(10, abs=0.1)
+    assert (dropout["what"], dropout["cause"], dropout["count"]) == (
+        "b dropped out",
+        "it fell silent",
+        1,
+    )
+    assert {"stopped", "dropout"} <= texts_in(page)
+    assert "pin = &#39;a&#39;" in page
 
 
 def test_names_stay_text(report, cli, tmp_path):

@@ -114,3 +114,46 @@ def test_other_ways_of_typing_give_the_same_world(load, text):
 def test_mistakes_are_named_with_their_place(load, text, message):
     with pytest.raises(InputError, match="world.yaml: .*" + re.escape(message)):
         load(text)
+
+
+REGIONS = "regions:\n  map: |\n    . x x\n    . . y\n  key_maps: {X: b, y: 'r, u, l, d'}\n"
+
+
+def test_a_region_has_its_own_key_map_which_experts_do_not_know(load):
+    plain, world = load(CLEAN), load(CLEAN + REGIONS + "slip: 0\n")
+    assert world.regions == {1: "DLRU", 2: "DLRU", 5: "RULD"}
+    moves = world.mdp(replace(world.dynamics, key_map="DRLU")).transitions
+    assert (moves[0, 0, 3], moves[1, 0, 4], moves[1, 1, 0], moves[5, 1, 2]) == (1, 1, 1, 1)
+    trained = replace(world, dynamics=plain.dynamics).train(world.experts)
+    assert np.array_equal(trained["a"], plain.train(plain.experts)["a"])
+
+
+def test_a_goal_may_return_the_robot_to_the_start(load):
+    world = load("map: [S.G]\nexperts: {a: URLD}\nslip: 0\ntiles: {G: {restart: yes}}")
+    run = GridRun(world, 0, seed=0)
+    assert [run.step(1) for _ in range(6)] == [0.1, 1, 0.1] * 2
+    assert run.steady_rewards["a"] == pytest.approx(0.4)
+
+
+def test_no_expert_gets_far_alone_on_the_patchwork():
+    assert max(GridRun(load_world(find_world("patchwork")), 0, 0).steady_rewards.values()) < 0.012
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "    . . y\n",
+            "    . . y\n    . . y\n",
+            "has 3 rows of 3, but the world's map has 2 rows of 3",
+        ),
+        (". . y", ". z y", "row 2, column 2: unknown region 'Z'"),
+        ("X: b", "X: c", "region 'X': 'c' is not a key map"),
+        ("X: b", "XX: b", "a region is one character"),
+        ("key_maps", "keys", "unknown key 'keys'"),
+        (REGIONS, "regions: |\n  x x\n  y y\n", "give a 'map'"),
+    ],
+)
+def test_bad_regions_are_named(load, old, new, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        load(CLEAN + REGIONS.replace(old, new))

@@ -17,14 +17,19 @@ DATA = Path(__file__).parents[1] / "data" / "version_1"
 BAGS = ["bag", "changing_grid", "robot"]
 
 
-def assert_same(ours, theirs):
+# That release took each of the strategy's alarms for a change, and counted from the alarm.
+BY_ALARMS = {"changing_grid": {"the leader fell"}}
+BY_ALARMS["robot"] = {"the leader fell", "last_change", "current", "regret"}
+
+
+def assert_same(ours, theirs, but):
     """Ours may have more keys."""
     if isinstance(theirs, dict):
-        for key, value in theirs.items():
-            assert_same(ours[key], value)
+        for key in theirs.keys() - but:
+            assert_same(ours[key], theirs[key], but)
     elif isinstance(theirs, list):
         for pair in zip(ours, theirs, strict=True):
-            assert_same(*pair)
+            assert_same(*pair, but)
     else:
         assert ours == pytest.approx(theirs)
 
@@ -33,7 +38,9 @@ def assert_same(ours, theirs):
 def test_a_bag_reports_the_same_figures(cli, bag):
     status, out, _ = cli("report", DATA / bag, "--json")
     assert status == 0
-    assert_same(json.loads(out), json.loads((DATA / f"{bag}.report.json").read_text()))
+    stored = json.loads((DATA / f"{bag}.report.json").read_text())
+    assert_same(json.loads(out), stored, BY_ALARMS.get(bag, set()))
+    assert json.loads(out)["selectors"][0]["switches"] == stored["selectors"][0]["switches"]
 
 
 @pytest.mark.parametrize("bag", BAGS)
