@@ -1,10 +1,10 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>mdp_expert_selector</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>
     A multiplexer that learns. It forwards the commands of whichever controller earns the most
-    reward, and picks again when the world changes.
+    reward where the robot is, within limits that an operator sets, and reports whether that helped.
   </description>
   <maintainer email="maintainers@example.org">The mdp_expert_selector maintainers</maintainer>
   <license>Apache-2.0</license>

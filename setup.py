@@ -19,8 +19,8 @@ def wheels(names: str) -> list[str]:
 
 setup(
     name=NAME,
-    version="0.1.0",
-    description="A ROS 2 multiplexer that learns which controller to listen to",
+    version="0.2.0",
+    description="A ROS 2 multiplexer that learns which controller should drive, and where",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),

@@ -3,5 +3,5 @@
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection import Selector
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Selector"]

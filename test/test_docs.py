@@ -67,7 +67,9 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-            assert anchor in [heading.replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[.?]", "", heading).replace(" ", "-") for heading in headings
+            ]
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=first_line)

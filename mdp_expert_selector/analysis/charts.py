@@ -9,6 +9,7 @@ from matplotlib import dates
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from mdp_expert_selector.analysis.columns import Moment
 from mdp_expert_selector.analysis.drawing import literal, new_figure
 from mdp_expert_selector.analysis.incidents import STOPPED, TAKEN_OVER, explain
 from mdp_expert_selector.analysis.timeline import Timeline
@@ -16,7 +17,7 @@ from mdp_expert_selector.palette import COLOURS, Badge
 from mdp_expert_selector.probability import Array
 from mdp_expert_selector.stored import Json
 
-LANE_HEIGHT, PLOT_HEIGHT = 0.2, 1.5  # inches
+LANE_HEIGHT, PLOT_HEIGHT, MARGIN = 0.2, 1.7, 1.2  # inches
 FAINTEST = 0.25  # opacity of a lane, so that a brief trial still shows
 DASHES = ("-", "--", "-.", ":")
 LONGEST_NAME = 14
@@ -28,8 +29,11 @@ class Across:
     """Time on a robot, by the clock if that is known. In lockstep time means little, so steps."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self._timeline, self._by_time = timeline, not timeline.header.lockstep
-        self._began = timeline.time_of_day(timeline.moment(0)._replace(seconds=0.0))
+        self._timeline, self._by_time = (
+            timeline,
+            not timeline.header.lockstep and timeline.end.seconds > 0,
+        )
+        self._began = timeline.time_of_day(Moment(0, 0.0)) if self._by_time else None
         self.end = (timeline.end.seconds if self._by_time else timeline.end.step) or 1
         self._length, self._label = 1, "Episodes" if timeline.header.episodic else "Steps"
         if self._began:
@@ -108,7 +112,7 @@ def _draw_lanes(
     extent = (*across.x([0, across.end]), len(lanes) - 0.5, -0.5)
     axes.imshow(image, aspect="auto", interpolation="none", extent=extent)
     axes.set_yticks(range(len(lanes)), list(map(_short, lanes)))
-    axes.set_title("Who drove (paler: for less of the time)")
+    axes.set_title("Who drove")
 
 
 def _draw_reward(axes: Any, timeline: Timeline, summary: Json, across: Across, points: int) -> None:
@@ -119,7 +123,7 @@ def _draw_reward(axes: Any, timeline: Timeline, summary: Json, across: Across, p
     axes.set_title(f"Reward per {summary['unit']}")
     if (baseline := summary["baseline"])["interval"]:
         alone = summary["mean_reward"] - baseline["gain"]
-        label = f"{_short(baseline['name'])} alone, on average"
+        label = f"{_short(baseline['name'])} alone"
         axes.axhline(alone, color="dimgrey", linestyle=":", label=label)
 
 
@@ -170,7 +174,9 @@ def _draw_events(
 def _legend(axes: Any, handles: list[Any], labels: list[str]) -> None:
     """Between the title and the plot, where it hides nothing."""
     if handles:
-        columns = max(2, int(axes.figure.get_figwidth() / (0.55 + 0.07 * max(map(len, labels)))))
+        columns = max(
+            1, int((axes.figure.get_figwidth() - MARGIN) / (0.5 + 0.08 * max(map(len, labels))))
+        )
         axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncol=columns)
         axes.set_title(axes.get_title("left"), pad=8 + 13 * -(-len(labels) // columns))
 

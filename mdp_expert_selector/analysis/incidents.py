@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mdp_expert_selector.analysis.timeline import Mark, Timeline
+from mdp_expert_selector.analysis.timeline import UNHEARD, Mark, Timeline
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.stored import Json
 
@@ -25,7 +25,6 @@ CAUSES = {
     Cause.STALE_OBSERVATION: "the observation was stale",
     Cause.STALLED_CLOCK: "/clock had stalled",
 }
-START_UP = 10  # seconds, in which locks are engaged only because they have yet to be heard
 STOPPED, TAKEN_OVER = "Stopped", "Taken over"
 LOCK_EFFECTS = {
     "forward": TAKEN_OVER,
@@ -51,7 +50,7 @@ KINDS = {
 def explain(mark: Mark, parameters: Json) -> tuple[str, str] | None:
     """What happened and why, or None for what is routine."""
     if mark.what == What.LOCK.value:
-        if mark.until and not mark.until.step and mark.until.seconds < START_UP:
+        if mark.cause == UNHEARD:
             return None
         effect = str(parameters.get(f"lock.{mark.about}.effect"))
         return LOCK_EFFECTS.get(effect, STOPPED), f"the lock {mark.about} was engaged"

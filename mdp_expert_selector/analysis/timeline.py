@@ -28,6 +28,7 @@ SIMULATOR_CHANGE = "world changed"
 WALL_CLOCK = 1e9  # seconds; an earlier time is a simulator's, or that of a clock that was never set
 CLOCK_SLIP = 60  # seconds; if time has gone back by more, the time of day is not shown
 HALF_A_DAY = 43_200
+START_UP, UNHEARD = 10, "not heard yet"  # seconds; a lock is engaged until it has been heard
 STOPS = (events.What.STOP, events.What.ALL_BANNED, events.What.DROPOUT)
 # Several times what a chart can show.
 CLOCK_POINTS, ESTIMATE_POINTS = 20_000, 1000
@@ -130,7 +131,7 @@ class _Builder:
     def __init__(self) -> None:
         self._timeline = Timeline()
         self._missed = 0
-        self._time = 0.0
+        self._time, self._began = 0.0, Moment(0, 0.0)
         self._available: frozenset[str] = frozenset()
         self._locks: dict[str, Mark] = {}
         self._stops: list[Mark] = []
@@ -263,10 +264,14 @@ class _Builder:
         timeline.marks.append(
             mark := Mark(at, label, note.about, note.cause.value if note.cause else "")
         )
-        if what is events.What.LOCK:
+        if what is events.What.START:
+            self._began = at
+        elif what is events.What.LOCK:
             self._locks[note.about] = mark
         elif what is events.What.UNLOCK and note.about in self._locks:
-            self._locks.pop(note.about).until = at
+            (lock := self._locks.pop(note.about)).until = at
+            if at.step == self._began.step and at.seconds < self._began.seconds + START_UP:
+                lock.cause = UNHEARD
         elif what in STOPS and not timeline.header.episodic:
             self._stops.append(mark)
 

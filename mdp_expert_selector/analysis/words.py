@@ -72,10 +72,8 @@ def best(summary: Json) -> str:
     if summary["best"]:
         sentence = f"{summary['best']} earned most {when}, with {_sure(summary)} confidence."
         if within := summary["best_within"]:
-            sentence += (
-                f" That holds for turns of up to {count(within, 'step')}: "
-                "a rival had no longer one, and may be a slow starter."
-            )
+            sentence += f" That holds only for turns of up to {count(within, 'step')}, the longest "
+            sentence += "that one of the others had. It may be a slow starter."
         return sentence
     if not summary["by_situation"]:
         return f"Not enough data to tell which expert is best {when}."

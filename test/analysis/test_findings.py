@@ -68,7 +68,7 @@ def test_claims_go_no_further_than_the_turns(summary):
     longest = own["experts"]["b"]["current"]["longest_turn"]
     assert (own["best"], own["best_within"]) == ("a", longest)
     assert own["experts"]["b"]["current"]["interval"] is None
-    assert f"That holds for turns of up to {longest} steps" in page
+    assert f"That holds only for turns of up to {longest} steps" in page
 
 
 def test_a_slow_starter_that_gets_going_is_no_change(summary):

@@ -58,7 +58,7 @@ def require_ros() -> None:
             f"this needs ROS 2, and there are no ROS wheels for {platform.system()} on "
             f"{platform.machine()} with Python {platform.python_version()}. Source a ROS 2 "
             "installation and try again. Without one, the "
-            "library and the commands simulate, reproduce, gittins, report and replay all work"
+            "library and all commands but demo, check and watch still work"
         )
     require("rclpy", "demo")
 
