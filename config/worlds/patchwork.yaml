@@ -12,6 +12,7 @@ tiles:
 
 experts: {amber: URLD, blue: LDUR, green: DLRU, pink: RUDL}
 slip: 0.15
+steps: 10000
 
 regions:
   map: |

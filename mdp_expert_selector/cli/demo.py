@@ -16,7 +16,7 @@ from mdp_expert_selector.cli import report, where
 from mdp_expert_selector.selection import STRATEGIES, Selector
 
 # Steps per second. A robot can be followed at the first. A map needs thousands of steps to fill.
-WATCHABLE_RATE, MAP_RATE = 30.0, 1000.0
+WATCHABLE_RATE, MAP_RATE = 30.0, 600.0
 COLOURING_PAUSE = 20  # times as long as it took, so that a large map does not slow the run
 TILE_STYLES = {"#": "white on dark_blue", "G": "black on green"}
 
@@ -25,7 +25,7 @@ show = report.show
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--world", help="a world file, or a shipped one such as patchwork")
-    parser.add_argument("--steps", metavar="N", help="default: the config's 20000; 0 for no limit")
+    parser.add_argument("--steps", metavar="N", help="default: the world's, or 20000; 0: no limit")
     parser.add_argument("--strategy", choices=STRATEGIES, help="default: adaptive_ucb")
     parser.add_argument("--seed", metavar="N", help="default: 0")
     parser.add_argument(

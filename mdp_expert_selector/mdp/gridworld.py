@@ -59,6 +59,8 @@ class Gridworld:
     dynamics: Dynamics = Dynamics()
     changes: tuple[Change, ...] = ()
     discount: float = 0.9
+    steps: int = 0
+    """How long a demo of it lasts, or 0 for the usual."""
     regions: Mapping[int, str] = field(default_factory=dict)
     """The key maps of the cells that have one of their own. No change affects them."""
 

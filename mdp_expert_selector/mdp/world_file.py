@@ -43,11 +43,12 @@ TILE = by_name(
 )
 CHANCES = by_name(Setting(name, 0.0, "", (0, 1)) for name in ("slip", "trap", "sensor_noise"))
 DISCOUNT = Setting("discount", 0.9, "Used to train the experts.", (0.01, 0.999))
+STEPS = Setting("steps", 0, "How long a demo lasts.", (0, 1e15))
 DYNAMICS_KEYS = ("key_map", *CHANCES)
 
 
 def load_world(path: Path) -> Gridworld:
-    keys = ("map", "experts", "tiles", "regions", "changes", "discount", *DYNAMICS_KEYS)
+    keys = ("map", "experts", "tiles", "regions", "changes", "discount", "steps", *DYNAMICS_KEYS)
     with located(path):
         text = read_text(path)
         _refuse_comments(text, _is_tile_key)
@@ -65,6 +66,7 @@ def load_world(path: Path) -> Gridworld:
             world,
             dynamics=Dynamics(**_dynamics(file, world)),
             regions=_regions(file["regions"], world) if file.get("regions") else {},
+            steps=STEPS.parse(file.get("steps", "0")),
             changes=_changes(file.get("changes") or [], world),
             discount=DISCOUNT.parse(file.get("discount", str(DISCOUNT.default))),
         )

@@ -63,3 +63,17 @@ def test_reading_a_config_meets_no_other_node(ros, tmp_path, monkeypatch):
     monkeypatch.setattr(parameter_files, "parameters_given", look_around)
     assert parameter_files.given_by(config, "", "selector")[0]["seed"] == 3
     assert (seen, dict(os.environ)) == ({"selector"}, environment)
+
+
+def test_a_world_with_regions_tells_the_cell_and_may_set_the_length(tmp_path):
+    def parameters(**typed):
+        nodes = {
+            node.name: node.parameters for node in gridworld_nodes({"world": "patchwork", **typed})
+        }
+        return nodes["selector"].get("situations"), nodes["gridworld"].get("steps")
+
+    (config := tmp_path / "own.yaml").write_text("/**/gridworld:\n  ros__parameters: {steps: 7}\n")
+    assert parameters() == (["cell"], 10_000)
+    assert parameters(steps="0") == (["cell"], 0)
+    assert parameters(config=str(config)) == (["cell"], None)
+    assert parameters(world="paper_grid") == (None, None)

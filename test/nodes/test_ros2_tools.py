@@ -33,6 +33,13 @@ def test_the_launch_ends_with_the_run(ros, tmp_path):
     assert (len(timeline.rewards), timeline.header["strategy"], timeline.gaps) == (300, "ucb", [])
 
 
+def test_the_launch_takes_a_world(ros, tmp_path):
+    arguments = ["world:=patchwork", "steps:=300", f"record:={tmp_path / 'bag'}"]
+    assert ros.ended(launch(ros, "gridworld.launch.py", *arguments)) == 0
+    (timeline,) = timelines(read_recording(tmp_path / "bag"))
+    assert (timeline.truth["map"][0], timeline.blocks[0].expert) == ("S.....G", "amber")
+
+
 @pytest.mark.parametrize("ending", ["interrupt", "terminate", "selector dies"])
 def test_no_node_is_left_behind(ros, tmp_path, ending):
     process = launch(ros, "gridworld.launch.py", "steps:=0", "rate:=50", f"record:={tmp_path}/bag")
@@ -59,7 +66,13 @@ def test_run_param_set_and_topic_echo(ros):
     ros.until(lambda: ros.health().get("active") == "fast")
     assert "data: fast" in tool(ros, "topic", "echo", "--once", f"{node}/active")
     assert "successful" in tool(ros, "param", "set", node, "ucb.horizon_growth", "1")
+    assert "successful" in tool(ros, "param", "set", node, "pin", "''")
     assert "Choose from" in tool(ros, "param", "set", node, "pin", "slow")
     assert "max_trial_steps: 1500" in tool(ros, "param", "dump", node)
+    watch = ros.run(["ros2", "run", PACKAGE, "mdp-selector", "watch", node])
+    ros.until(lambda: f"{node}: fast drives" in watch.output)
+    (command,) = psutil.Process(watch.pid).children()
+    command.send_signal(signal.SIGINT)
+    assert ros.ended(watch) == 0
     alone = ros.run(["ros2", "run", PACKAGE, "selector_node"])
     assert (ros.ended(alone), "no experts" in alone.output) == (2, True)

@@ -68,6 +68,8 @@ def gridworld_nodes(arguments: Mapping[str, str], namespace: str = "") -> list[N
     for name in filter(experts.__contains__, world.experts):
         nodes.append(NodeSpec("expert_node", name, config, {"world": str(path)}, essential=False))
     gridworld["world"] = str(path)
+    if world.steps and not (arguments.get("config") and "steps" in for_gridworld):
+        gridworld.setdefault("steps", world.steps)
     nodes.append(NodeSpec("gridworld_node", "gridworld", config, gridworld))
     if arguments.get("record"):
         gridworld["wait_for"] = ["selector/record", "gridworld/truth"]
