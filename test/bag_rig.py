@@ -8,6 +8,7 @@ from dataclasses import asdict
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import pytest
 from control_rig import configured
 
 from mdp_expert_selector.analysis import timeline
@@ -75,3 +76,15 @@ def timelines(recording):
         )
         for own in timeline.timelines(recording)
     ]
+
+
+def assert_same(ours, theirs, but=frozenset()):
+    """Ours may have more keys."""
+    if isinstance(theirs, dict):
+        for key in theirs.keys() - but:
+            assert_same(ours[key], theirs[key], but)
+    elif isinstance(theirs, list):
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair, but)
+    else:
+        assert ours == pytest.approx(theirs)

@@ -16,6 +16,7 @@ import yaml
 from mdp_expert_selector import __version__
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.replay import replay
+from mdp_expert_selector.cli import main
 from mdp_expert_selector.control import episode_scorer, mux
 from mdp_expert_selector.control.config import read_config
 from mdp_expert_selector.control.config_checks import check_config
@@ -97,15 +98,55 @@ def test_yaml_examples_load(text, tmp_path):
 
 
 COMMANDS = re.findall(
-    r"^\./run ((?:simulate|gittins|report|replay) [^#\n]*)", "".join(blocks("bash")), re.M
+    r"^\./run ((?:simulate|gittins|report|replay|show) [^#\n]*)", "".join(blocks("bash")), re.M
 )
+# By a part of each command: what it must print, in this order.
+PRINTED = {
+    "report test": [
+        r"\AIt helped: \+0\.1",
+        "hall +fast +yes",
+        "e_stop was engaged",
+        "Report: report.html",
+    ],
+    "replay test": [r"[\d,]+ decisions over 5,\d+ steps are the same\.\n\Z"],
+    "max_trial_steps=8": ["First difference at step", "recorded: ", "replayed: "],
+    "show test": ["The best single expert is careful", " F  F  F ", "packing +social"],
+    "config/chain.yaml": [r"a +21\.25", r"b +20\.37", "c +30", r"d +13\.23"],
+    "--bernoulli": [r"0\.7029"],
+    "simulate changing_grid": ["adaptive_ucb", "Plot and CSV: runs/simulation"],
+    "--write-best": [r"ucb initial_horizon=\d+ horizon_growth=", "95% intervals"],
+    "--recurrent-state": [r"gittins +-?\d"],
+    "--situation cell": [r"adaptive_ucb +-?\d"],
+}
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_commands_run(cli, command):
+def test_commands_print_what_the_docs_say(cli, command):
     words = [ROOT / w if w.startswith(("test/", "config/")) else w for w in shlex.split(command)]
     smaller = ["--steps", 300, "--seeds", 2] if words[0] == "simulate" else []
-    assert cli(*words, *smaller)[0] == 0
+    status, out, _ = cli(*words, *smaller)
+    *_, patterns = (patterns for part, patterns in PRINTED.items() if part in command)
+    assert status == 0
+    assert re.search(".*".join(patterns), out, re.DOTALL), out
+    written = {word for word in map(str, words) if re.fullmatch(r"\w+\.(html|csv|yaml)", word)}
+    assert all(Path(name).stat().st_size for name in written)
+
+
+def test_documented_arguments_exist(capsys):
+    text = "".join(blocks("bash"))
+    for command, rest in re.findall(
+        r"^(?:mdp-selector|\./run) (?!test|python)(\w+)([^#\n]*)", text, re.M
+    ):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+        assert set(re.findall(r"--[\w-]+", rest)) <= set(
+            re.findall(r"--[\w-]+", capsys.readouterr().out)
+        )
+    launches = re.findall(r"ros2 launch \w+ (\S+)([^`\n]*)", "".join(p.read_text() for p in PAGES))
+    for file, rest in launches:
+        source = (ROOT / "launch" / file).read_text()
+        assert all(f'"{name}"' in source for name in re.findall(r"(\w+):=", rest))
+    assert launches
 
 
 def test_the_queues_example(capsys):
@@ -125,7 +166,9 @@ def test_the_examples_run_over_ros(ros, tmp_path, example, needs, arguments):
     if not find_spec(needs):
         pytest.skip(f"needs {needs}")
     script = ROOT / "examples" / example / "run.py"
-    assert ros.ended(ros.run([sys.executable, script, *arguments, "--out", tmp_path])) == 0
+    process = ros.run([sys.executable, script, *arguments, "--out", tmp_path])
+    assert ros.ended(process) == 0
+    assert re.search(r"whether it helped: |reward per \w+ over \w+ alone", process.output)
     (outcome,) = replay(read_recording(tmp_path / "bag"), {})
     assert (outcome.difference, outcome.steps >= 5) == (None, True)
     assert (tmp_path / "report.html").exists()

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from bag_rig import assert_same
 from control_rig import config_of
 
 from mdp_expert_selector import Selector
@@ -20,18 +21,6 @@ BAGS = ["bag", "changing_grid", "robot"]
 # That release took each of the strategy's alarms for a change, and counted from the alarm.
 BY_ALARMS = {"changing_grid": {"the leader fell"}}
 BY_ALARMS["robot"] = {"the leader fell", "last_change", "current", "regret"}
-
-
-def assert_same(ours, theirs, but):
-    """Ours may have more keys."""
-    if isinstance(theirs, dict):
-        for key in theirs.keys() - but:
-            assert_same(ours[key], theirs[key], but)
-    elif isinstance(theirs, list):
-        for pair in zip(ours, theirs, strict=True):
-            assert_same(*pair, but)
-    else:
-        assert ours == pytest.approx(theirs)
 
 
 @pytest.mark.parametrize("bag", BAGS)
