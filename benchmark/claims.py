@@ -9,9 +9,10 @@ from common import print_table
 from records import TOPIC, World, record
 from tasks import TASKS, Task
 
+from mdp_expert_selector.analysis.laying_out import timelines
 from mdp_expert_selector.analysis.recording import Recording
 from mdp_expert_selector.analysis.summary import summarise_one
-from mdp_expert_selector.analysis.timeline import Timeline, timelines
+from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.bags.storage import Stored
 from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.mdp.chain import Chain, steady_rewards
@@ -25,6 +26,7 @@ WORLDS = {
     "Changing grid": partial(worlds.shipped, "changing_grid"),
     "Random MDP": worlds.random_mdp,
     "Changing MDP": worlds.changing_mdp,
+    "Low noise": worlds.low_noise,
     "Rare rewards": worlds.rare_rewards,
     "Slow start": worlds.slow_start,
 }

@@ -50,6 +50,14 @@ def plain_bandit(random: Random, steps: int) -> Scenario:
     return memoryless([random.uniform(0, 1, random.integers(2, 11))], random, steps)
 
 
+def low_noise(random: Random, steps: int) -> Scenario:
+    """Each expert earns its own level, give or take a fiftieth. So a poor one is hardly tried."""
+    levels = random.uniform(0, 1, random.integers(2, 6))
+    rewards = levels[:, None, None] + np.linspace(-0.02, 0.02, 5)
+    mdp = FiniteMdp(np.ones((1, len(levels), 1)), rewards, reward_chances=np.full(5, 0.2))
+    return one_action_each([mdp], random, steps)
+
+
 def rare_rewards(random: Random, steps: int) -> Scenario:
     return memoryless([random.uniform(0, 0.02, random.integers(2, 11))], random, steps)
 

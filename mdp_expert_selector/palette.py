@@ -1,4 +1,4 @@
-"""A colour and a short sign for each expert, alike in the report, the terminal and RViz."""
+"""A colour and a short sign for each expert, in the report, the terminal and RViz."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with a dark grey for black.
 COLOURS = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#404040")
+SURE_SIZE, UNSURE_SIZE = 0.96, 0.56  # of a cell, for the square that shows its best expert
 DARK = ("#0072b2", "#404040")
 
 

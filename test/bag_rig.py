@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from control_rig import configured
 
-from mdp_expert_selector.analysis import timeline
+from mdp_expert_selector.analysis import laying_out
 from mdp_expert_selector.analysis.recording import Recording
 from mdp_expert_selector.bags.reader import read_texts
 from mdp_expert_selector.bags.storage import STRING, Stored, Survey, Topic
@@ -74,7 +74,7 @@ def timelines(recording):
             header=asdict(own.header),
             truth=own.truth and asdict(own.truth),
         )
-        for own in timeline.timelines(recording)
+        for own in laying_out.timelines(recording)
     ]
 
 

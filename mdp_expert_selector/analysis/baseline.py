@@ -7,15 +7,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from mdp_expert_selector.analysis.arrays import TINY
 from mdp_expert_selector.analysis.changes import Change
 from mdp_expert_selector.analysis.gain import gain_over
-from mdp_expert_selector.analysis.pieces import TINY
 from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.errors import unknown
 from mdp_expert_selector.stored import Json
 
-LEAST_STEPS, LEAST_EPISODES = 100, 20
+LEAST_STEPS, LEAST_EPISODES = 100, 20  # in all; fewer cannot show how noisy the reward is
 LEAST_OWN = 3  # steps or episodes of the baseline
 MOST_UNTRIED = 0.5  # of the run
 
@@ -30,7 +30,7 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
     name, episodic = baseline or next(iter(timeline.experts), ""), timeline.header.episodic
     rewards, units = np.asarray(timeline.rewards), "episodes" if episodic else "steps"
     result: Json = {"name": name, "gain": None, "interval": None, "missing": ""}
-    result.update(steps=0, longest_turn=0, exact=_exact(name, timeline))
+    result.update(steps=0, longest_turn=0, exact=_exact(name, timeline), outlier=None)
     if not len(rewards):
         return {**result, "missing": f"no {units} were scored"}
     number = timeline.experts.index(name) if name in timeline.experts else -1
@@ -44,7 +44,7 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
     if np.ptp(rewards) < TINY:
         return {**result, "gain": 0.0, "missing": f"the reward was always {rewards[0]:g}"}
     gain = gain_over(number, timeline.pieces, changes, episodic)
-    result["gain"] = gain.estimate
+    result.update(gain=gain.estimate, outlier=_outlier(timeline))
     least = LEAST_EPISODES if episodic else LEAST_STEPS
     if len(rewards) < least:
         return {**result, "missing": f"it takes {least} {units}, and there are {len(rewards)}"}
@@ -58,31 +58,40 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
 
 def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
     """The mean of the runs that have an interval, by their steps. So are the ends of theirs."""
-    told = [
+    measured = [
         pair for pair in zip(timelines, summaries, strict=True) if pair[1]["baseline"]["interval"]
     ]
-    if len(told) < 2:
-        longest = max([summary for _, summary in told] or summaries, key=lambda s: s["steps"])
-        return {**longest["baseline"], "runs": len(told)}
-    each, weights = [s["baseline"] for _, s in told], [s["steps"] for _, s in told]
+    if len(measured) < 2:
+        longest = max([summary for _, summary in measured] or summaries, key=lambda s: s["steps"])
+        return {**longest["baseline"], "runs": len(measured)}
+    each, weights = [s["baseline"] for _, s in measured], [s["steps"] for _, s in measured]
     result = {
         "name": each[0]["name"],
         "gain": None,
         "interval": None,
         "missing": "",
-        "runs": len(told),
+        "runs": len(measured),
     }
     result.update(
         steps=sum([own["steps"] for own in each]),
         longest_turn=max([own["longest_turn"] for own in each]),
         exact=None,
+        outlier=None,
     )
     if len({own["name"] for own in each}) > 1:
         return {**result, "missing": "the runs have different baselines; name one with --baseline"}
-    if any(reward_of(timeline) != reward_of(told[0][0]) for timeline, _ in told):
+    if any(reward_of(timeline) != reward_of(measured[0][0]) for timeline, _ in measured):
         return {**result, "missing": "the runs have different rewards"}
     gain, *ends = np.average([[own["gain"], *own["interval"]] for own in each], 0, weights).tolist()
     return {**result, "gain": gain, "interval": ends}
+
+
+def _outlier(timeline: Timeline) -> Json | None:
+    """One reward that outweighs all others. Only its owner knows a glitch from a crash."""
+    distances = abs(np.subtract(timeline.rewards, np.median(timeline.rewards)))
+    if 2 * distances[step := int(distances.argmax())] <= distances.sum():
+        return None
+    return {"reward": timeline.rewards[step], "when": timeline.when(timeline.moment(step))}
 
 
 def _exact(name: str, timeline: Timeline) -> float | None:

@@ -12,22 +12,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdp_expert_selector.analysis.pieces import Pieces, long_run_variance, numbered, running
+from mdp_expert_selector.analysis.arrays import long_run_variance, numbered, running
+from mdp_expert_selector.analysis.pieces import Pieces
 from mdp_expert_selector.probability import Array
 
 # Squared standard errors. They are high, since rewards have far heavier tails than a normal law.
 SUSPECTED, PROVEN = 18.0, 27.0
-LEAST_STEPS, LEAST_EPISODES = 10, 3  # on each side
-ECHO = 60  # times those; changes that lie closer together are one
-# Of the standard deviation of the reward's level. A smaller change may be the selector's own doing:
+SIDE_STEPS, SIDE_EPISODES = 10, 3  # the least on each side of a change
+SAME_EVENT = 60  # times those; changes that lie closer together are one
+# Of the standard deviation of the smooth reward. A smaller change may be the selector's own doing:
 # an expert earns otherwise in long turns than in trials, which begin at another's speed.
 MATERIAL = 0.75
-NOTICEABLE = 0.1  # of that of the whole reward, since the level may never vary
-MOST_CHANGES = 100
+NOTICEABLE = 0.1  # of that of the whole reward, since the smooth part may never vary
+MOST_CHANGES = 100  # this bounds the time, since each costs a pass over its span
 PER_WITNESS = 2.0  # what each further expert's score must exceed to add to the proof
 PER_SUSPECT = 4.0  # times the logarithm of their number, for a change in one place
-LONGEST_WARM_UP, LONGEST_WAIT = 3000, 300  # steps
-ROUNDING = 1e-9
+LONGEST_WARM_UP = 3000  # steps into a turn; a later rise is a change
+LONGEST_HALT = 300  # steps; a longer visit is no mere wait at a door
+ROUNDING = 1e-9  # of the largest reward; noise below this is that of floating point
 
 
 class Change(NamedTuple):
@@ -47,7 +49,7 @@ class Change(NamedTuple):
 
 def find_changes(pieces: Pieces, episodic: bool) -> list[Change]:
     """All that are suspected, in order."""
-    least, cuts = LEAST_EPISODES if episodic else LEAST_STEPS, [0, len(pieces)]
+    least, cuts = SIDE_EPISODES if episodic else SIDE_STEPS, [0, len(pieces)]
     spans = [(0, len(pieces))]
     while spans and len(cuts) < MOST_CHANGES:
         start, stop = spans.pop(0)
@@ -66,14 +68,14 @@ def find_changes(pieces: Pieces, episodic: bool) -> list[Change]:
 def proven(changes: list[Change], pieces: Pieces, episodic: bool) -> list[Change]:
     """Those to report. One event often shows in several places, and then the clearest stands."""
     kept: list[Change] = []
-    level, whole = (
+    smooth, whole = (
         math.sqrt(np.cov(amounts / pieces.steps, fweights=pieces.steps, ddof=0))
-        for amounts in (pieces.levels, pieces.rewards)
+        for amounts in (pieces.smooth, pieces.rewards)
     )
-    least = max(MATERIAL * level, NOTICEABLE * whole)
-    near = ECHO * (LEAST_EPISODES if episodic else LEAST_STEPS)
+    least = max(MATERIAL * smooth, NOTICEABLE * whole)
+    near = SAME_EVENT * (SIDE_EPISODES if episodic else SIDE_STEPS)
     for change in sorted(changes, key=lambda each: -each.score):
-        is_echo = any(
+        is_repeat = any(
             change.after_step - near < other.by_step and other.after_step < change.by_step + near
             for other in kept
             if (change.rise > 0) == (other.rise > 0) or change.expert != other.expert
@@ -81,7 +83,7 @@ def proven(changes: list[Change], pieces: Pieces, episodic: bool) -> list[Change
         if (
             change.score > PROVEN
             and abs(change.rise) > least
-            and not (change.is_warm_up or is_echo)
+            and not (change.is_warm_up or is_repeat)
         ):
             kept.append(change)
     return sorted(kept)
@@ -89,13 +91,13 @@ def proven(changes: list[Change], pieces: Pieces, episodic: bool) -> list[Change
 
 def _likeliest(pieces: Pieces, least: int) -> Change | None:
     """Rare jumps are so noisy that they would hide a change in the rest, so that is tried too."""
-    suspects = [_likeliest_in(pieces, pieces.levels, least, is_level=True)]
-    if np.any(pieces.levels != pieces.rewards):
-        suspects.append(_likeliest_in(pieces, pieces.rewards, least, is_level=False))
+    suspects = [_likeliest_in(pieces, pieces.smooth, least, is_smooth=True)]
+    if np.any(pieces.smooth != pieces.rewards):
+        suspects.append(_likeliest_in(pieces, pieces.rewards, least, is_smooth=False))
     return max(filter(None, suspects), key=lambda change: change.score, default=None)
 
 
-def _likeliest_in(pieces: Pieces, amounts: Array, least: int, is_level: bool) -> Change | None:
+def _likeliest_in(pieces: Pieces, amounts: Array, least: int, is_smooth: bool) -> Change | None:
     if len(pieces) < 2:
         return None
     drivers, steps, residuals = pieces.drivers, pieces.steps, pieces.residuals(amounts)
@@ -109,7 +111,7 @@ def _likeliest_in(pieces: Pieces, amounts: Array, least: int, is_level: bool) ->
     for groups, is_local in ((numbered(pieces.experts), False), (drivers, True)):
         noisier = np.maximum(1, np.bincount(groups, squares) / np.bincount(groups) / squares.mean())
         weights, excess = running(groups, added), running(groups, residuals)
-        beyond = (abs(excess) - is_level * _largest_visit(pieces, groups, residuals)).clip(0)
+        beyond = (abs(excess) - is_smooth * _largest_visit(pieces, groups, residuals)).clip(0)
         own = beyond**2 / (noise * noisier[groups] * weights.clip(1)) * (weights >= least)
         if is_local:  # Among many, one stands out by luck.
             scores = own - PER_SUSPECT * math.log(len(noisier))
@@ -149,7 +151,7 @@ def _change(
 def _largest_visit(pieces: Pieces, groups: Array, residuals: Array) -> Array:
     """For each row, the most that one visit adds to its group. One long wait is no change."""
     parts = numbered(pieces.visits * (groups.max() + 1) + groups)
-    is_brief = np.bincount(parts, pieces.steps) < LONGEST_WAIT
+    is_brief = np.bincount(parts, pieces.steps) < LONGEST_HALT
     largest = np.zeros(groups.max() + 1)
     np.maximum.at(largest, groups, (abs(np.bincount(parts, residuals)) * is_brief)[parts])
     of_rows: Array = largest[groups] * (pieces.visits[0] != pieces.visits[-1])

@@ -25,7 +25,7 @@ OTHERS = "(others)"
 DAY = 86400
 
 
-class Across:
+class TimeAxis:
     """Time on a robot, by the clock if that is known. In lockstep time means little, so steps."""
 
     def __init__(self, timeline: Timeline) -> None:
@@ -76,30 +76,30 @@ def draw_history(
     timeline: Timeline, summary: Json, badges: dict[str, Badge], width: float, points: int
 ) -> Any:
     """The experts without a badge share one lane."""
-    across, lanes = Across(timeline), len(badges) + (len(badges) < len(timeline.experts))
+    time_axis, lanes = TimeAxis(timeline), len(badges) + (len(badges) < len(timeline.experts))
     # With situations, the map and the table say what the strategy believes.
     heights = [LANE_HEIGHT * (lanes + 1), *[PLOT_HEIGHT] * (1 if timeline.has_situations else 2)]
     figure = new_figure(width, sum(heights) + 0.45 * len(heights))
     drove, earned, *believed = figure.subplots(
         len(heights), sharex=True, gridspec_kw={"height_ratios": heights}
     )
-    _draw_lanes(drove, timeline, across, badges, 2 * points)
-    _draw_reward(earned, timeline, summary, across, points)
+    _draw_lanes(drove, timeline, time_axis, badges, 2 * points)
+    _draw_reward(earned, timeline, summary, time_axis, points)
     for axes in believed:
-        _draw_estimates(axes, timeline, across, badges, points)
+        _draw_estimates(axes, timeline, time_axis, badges, points)
     for axes in (earned, *believed):
         axes.grid(alpha=0.25)
         axes.ticklabel_format(axis="y", useOffset=False)
-    _draw_events(figure.axes, timeline, summary, across, points)
-    across.dress(figure.axes[-1], ticks=round(width) + 1)
+    _draw_events(figure.axes, timeline, summary, time_axis, points)
+    time_axis.dress(figure.axes[-1], ticks=round(width) + 1)
     return figure
 
 
 def _draw_lanes(
-    axes: Any, timeline: Timeline, across: Across, badges: dict[str, Badge], columns: int
+    axes: Any, timeline: Timeline, time_axis: TimeAxis, badges: dict[str, Badge], columns: int
 ) -> None:
     starts, owners = timeline.blocks.turns()
-    bounds, (_, cuts) = np.append(starts, len(timeline.rewards)), across.columns(columns)
+    bounds, (_, cuts) = np.append(starts, len(timeline.rewards)), time_axis.columns(columns)
     drivers = np.array(timeline.experts)[owners]
     lanes = {name: (drivers == name, badge.colour) for name, badge in badges.items()}
     if len(badges) < len(timeline.experts):
@@ -109,18 +109,20 @@ def _draw_lanes(
         driven = np.append(0, np.cumsum(np.diff(bounds) * drives))
         share = np.diff(np.interp(cuts, bounds, driven)) / np.diff(cuts).clip(1)
         row[:, :3], row[:, 3] = to_rgb(colour), np.where(share > 0, share.clip(FAINTEST, 1), 0)
-    extent = (*across.x([0, across.end]), len(lanes) - 0.5, -0.5)
+    extent = (*time_axis.x([0, time_axis.end]), len(lanes) - 0.5, -0.5)
     axes.imshow(image, aspect="auto", interpolation="none", extent=extent)
     axes.set_yticks(range(len(lanes)), list(map(_short, lanes)))
     axes.set_title("Who drove")
 
 
-def _draw_reward(axes: Any, timeline: Timeline, summary: Json, across: Across, points: int) -> None:
-    middles, cuts = across.columns(points)
+def _draw_reward(
+    axes: Any, timeline: Timeline, summary: Json, time_axis: TimeAxis, points: int
+) -> None:
+    middles, cuts = time_axis.columns(points)
     pieces = np.split(np.asarray(timeline.rewards), cuts[1:-1])
     means = [piece.mean() if len(piece) else np.nan for piece in pieces]
     axes.plot(middles, means, color="black", linewidth=1, marker="." if len(means) < 60 else "")
-    axes.set_title(f"Reward per {summary['unit']}")
+    axes.set_title(f"Reward per {summary['per']}")
     if (baseline := summary["baseline"])["interval"]:
         alone = summary["mean_reward"] - baseline["gain"]
         label = f"{_short(baseline['name'])} alone"
@@ -128,11 +130,11 @@ def _draw_reward(axes: Any, timeline: Timeline, summary: Json, across: Across, p
 
 
 def _draw_estimates(
-    axes: Any, timeline: Timeline, across: Across, badges: dict[str, Badge], points: int
+    axes: Any, timeline: Timeline, time_axis: TimeAxis, badges: dict[str, Badge], points: int
 ) -> None:
     history = timeline.estimates.items()
     history = history[::-1][:: -(-len(history) // points)][::-1]
-    xs, lines = [across.at(*at) for at, _ in history], []
+    xs, lines = [time_axis.at(*at) for at, _ in history], []
     for number, (name, badge) in enumerate(badges.items()):
         means = [each.mean if (each := all_.get(name)) else np.nan for _, all_ in history]
         style = {"linestyle": DASHES[number % len(DASHES)], "marker": "." if len(xs) < 5 else ""}
@@ -142,15 +144,15 @@ def _draw_estimates(
 
 
 def _draw_events(
-    plots: list[Any], timeline: Timeline, summary: Json, across: Across, points: int
+    plots: list[Any], timeline: Timeline, summary: Json, time_axis: TimeAxis, points: int
 ) -> None:
     """At most one of a kind in each column, however many there were."""
-    earned, (start, end) = plots[1], across.x([0, across.end])
+    earned, (start, end) = plots[1], time_axis.x([0, time_axis.end])
     stopped, dropouts, edges = np.zeros(points, bool), set(), np.linspace(start, end, points + 1)
     for mark in timeline.marks:
         what, _ = explain(mark, timeline.parameters) or ("", "")
         first, last = (
-            edges[1:-1].searchsorted(across.at(*m)) for m in (mark.at, mark.until or mark.at)
+            edges[1:-1].searchsorted(time_axis.at(*m)) for m in (mark.at, mark.until or mark.at)
         )
         stopped[first : last + 1] |= what in (STOPPED, TAKEN_OVER)
         dropouts.update([edges[first : first + 2].mean()] if mark.what == "dropout" else [])
@@ -162,7 +164,7 @@ def _draw_events(
     if dropouts:
         top = [0.95] * len(dropouts)
         earned.plot(list(dropouts), top, "v", color=COLOURS[5], label="dropout", **upright)
-    if changes := [across.at(*timeline.moment(each["step"])) for each in summary["changes"]]:
+    if changes := [time_axis.at(*timeline.moment(each["step"])) for each in summary["changes"]]:
         for axes in plots:
             style = {"color": "black", "linestyle": "--", "transform": axes.get_xaxis_transform()}
             limits = axes.get_ylim()

@@ -49,18 +49,18 @@ class Blocks:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def __getitem__(self, place: int) -> Block:
-        start = self._starts[place]
-        end = self._starts[place + 1] if place + 1 < len(self) else len(self._rewards)
-        expert, reason = self._experts[self._owners[place]], REASONS[self._reasons[place]]
-        at = Moment(start, self._seconds[place])
+    def __getitem__(self, index: int) -> Block:
+        start = self._starts[index]
+        end = self._starts[index + 1] if index + 1 < len(self) else len(self._rewards)
+        expert, reason = self._experts[self._owners[index]], REASONS[self._reasons[index]]
+        at = Moment(start, self._seconds[index])
         return Block(at, expert, str(reason or "not recorded"), end - start)
 
     def __iter__(self) -> Iterator[Block]:
         return map(self.__getitem__, range(len(self)))
 
     def turns(self) -> tuple[Array, Array]:
-        """The first step and the expert's place of each turn, which a break also ends."""
+        """The first step and the expert's index of each turn, which a break also ends."""
         firsts = np.flatnonzero(self._begins_turn)
         return np.asarray(self._starts)[firsts].astype(int), np.asarray(self._owners)[firsts]
 
@@ -70,9 +70,9 @@ class Blocks:
         return int(lengths[is_trial[np.asarray(self._reasons)]].sum())
 
     def switches(self) -> Array:
-        """The places of the blocks whose expert differs from the one before."""
-        places: Array = np.flatnonzero(np.diff(np.asarray(self._owners))) + 1
-        return places
+        """The indices of the blocks whose expert differs from the one before."""
+        indices: Array = np.flatnonzero(np.diff(np.asarray(self._owners))) + 1
+        return indices
 
 
 class Visits:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mdp_expert_selector.analysis.timeline import UNHEARD, Mark, Timeline
+from mdp_expert_selector.analysis.timeline import AT_START_UP, Mark, Timeline
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.stored import Json
 
@@ -50,8 +50,8 @@ KINDS = {
 def explain(mark: Mark, parameters: Json) -> tuple[str, str] | None:
     """What happened and why, or None for what is routine."""
     if mark.what == What.LOCK.value:
-        if mark.cause == UNHEARD:
-            return None
+        if mark.cause == AT_START_UP:
+            return "Start-up", f"the lock {mark.about} was engaged, or had yet to be heard"
         effect = str(parameters.get(f"lock.{mark.about}.effect"))
         return LOCK_EFFECTS.get(effect, STOPPED), f"the lock {mark.about} was engaged"
     if mark.what not in KINDS:

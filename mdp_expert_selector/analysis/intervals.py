@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mdp_expert_selector.analysis.pieces import TINY
+from mdp_expert_selector.analysis.arrays import TINY
 from mdp_expert_selector.probability import Array
 
 Turns = Sequence[Array]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 from mdp_expert_selector.record.legend import Cell, Legend
@@ -12,7 +12,7 @@ from mdp_expert_selector.selection.situation import Situation, as_situation
 from mdp_expert_selector.stored import Json
 
 NEARLY_ALL = 0.95  # of the steps; an expert that is best where these were driven is so everywhere
-MOSTLY = 2 / 3  # of a label's steps must be in cells that are sure of its best expert
+CLEAR_SHARE = 2 / 3  # of a label's steps must be in cells that are sure of its best expert
 
 
 class _Found(NamedTuple):
@@ -21,20 +21,16 @@ class _Found(NamedTuple):
     among: Collection[str]
 
 
-def learned(
-    selector: Selector, legend: Legend, allowed: Mapping[Situation, Collection[str]]
-) -> Json:
-    """`allowed` has those that may drive in a situation. Where it is silent, all may.
-
-    A cell that was met under several labels shows the best under the most driven.
-    """
+def learned(selector: Selector, legend: Legend) -> Json:
+    """A cell that was met under several labels shows the best under the most driven."""
     cells: dict[Cell, Verdict] = {}
     labels: defaultdict[Situation, list[_Found]] = defaultdict(list)
     steps_where_best: Counter[str] = Counter()
     point = None
     for situation in selector.situations():
-        among = set(selector.experts).intersection(allowed.get(situation, ())) or selector.experts
-        verdict = selector.verdict(situation, among)
+        if not (among := legend.permitted(selector.experts, situation)):
+            continue
+        verdict = selector.verdict(situation, available=among)
         steps_where_best[verdict.expert] += verdict.steps
         if position := legend.position(situation):
             point, cell = position
@@ -67,7 +63,7 @@ def _joined(selector: Selector, found: list[_Found]) -> Json:
                 weights[name] += steps + 1
                 sums[name] += (steps + 1) * estimate.mean
     best, steps = max(votes, key=votes.__getitem__), sum([each.verdict.steps for each in found])
-    verdict = Verdict(best, sure[best] >= MOSTLY * sum(votes.values()), steps)
+    verdict = Verdict(best, sure[best] >= CLEAR_SHARE * sum(votes.values()), steps)
     return {**_fields(verdict), "estimates": {name: sums[name] / weights[name] for name in sums}}
 
 

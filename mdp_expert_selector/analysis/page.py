@@ -46,18 +46,18 @@ def render(title: str, timelines: Sequence[Timeline], result: Json) -> str:
 
 
 def _section(timeline: Timeline, summary: Json, rows: int) -> Json:
-    worn, chart = _badges(summary), summary["where"] and summary["where"]["map"]
+    by_expert, chart = _badges(summary), summary["where"] and summary["where"]["map"]
     history, maps = {}, {}
     for name, (width, points) in WIDTHS.items():
         if summary["steps"]:
-            history[name] = picture(draw_history, timeline, summary, worn, width, points)
+            history[name] = picture(draw_history, timeline, summary, by_expert, width, points)
         if chart:
-            maps[name] = picture(draw_map, chart, worn, width)
+            maps[name] = picture(draw_map, chart, by_expert, width)
     switches = [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]]
     return {
         "timeline": timeline,
         "summary": summary,
-        "badges": worn,
+        "badges": by_expert,
         "history": history,
         "map": maps,
         "switches": [[timeline.when(each.at), each.expert, each.reason] for each in switches],

@@ -10,16 +10,16 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import median_filter
 
+from mdp_expert_selector.analysis.arrays import TINY, numbered
 from mdp_expert_selector.probability import Array
 
 LONGEST = 16  # steps; a change is placed no more exactly than this
 EARLY_CUTS = (0, 2, 4, 8)  # steps into a turn, so that its start can be left out
 FLICKER = 5  # steps; a label that is back this soon was misread, unless all visits are as short
-USUAL = (2.5, 50, 97.5)  # percentiles; a jump lies further outside them than they are apart
-TINY = 1e-100  # the square of a smaller difference might be lost
-BATCH_SIZES = (1, 16, 64, 256, 1024)  # steps over which noise is measured
-LEAST_BATCHES = 20
+NEIGHBOURS = 5  # steps; what lasts for three of them is no jump
+USUAL = (2.5, 97.5)  # percentiles; a jump lies further outside them than they are apart
 
 Runs = tuple[Array, Array]
 """The first step of each turn or visit, and its expert or place."""
@@ -50,10 +50,10 @@ class Pieces:
         return Pieces(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     @property
-    def levels(self) -> Array:
+    def smooth(self) -> Array:
         """The rewards without their jumps."""
-        levels: Array = self.rewards - self.payments - self.penalties
-        return levels
+        smooth: Array = self.rewards - self.payments - self.penalties
+        return smooth
 
     @property
     def drivers(self) -> Array:
@@ -75,16 +75,16 @@ def cut(rewards: Array, turns: Runs, visits: Runs) -> Pieces:
     starts = np.unique(np.r_[early, visit_starts, : len(rewards) : LONGEST]).astype(int)
     starts = starts[starts < len(rewards)]
     turn, visit = (np.searchsorted(e, starts, "right") - 1 for e in (turn_starts, visit_starts))
-    low, middle, high = np.percentile(rewards, USUAL)
+    steps = np.diff(starts, append=len(rewards))
+    drivers = numbered(places[visit].astype(int) * (int(experts.max()) + 1) + experts[turn])
+    jumps, sizes = _jumps(rewards, np.repeat(drivers.astype(np.int32), steps))
+    rows = np.searchsorted(starts, jumps, "right") - 1
     payments, penalties = (
-        np.bincount(np.searchsorted(starts, at, "right") - 1, rewards[at] - middle, len(starts))
-        for at in map(
-            np.flatnonzero, (rewards > 2 * high - low + TINY, rewards < 2 * low - high - TINY)
-        )
+        np.bincount(rows, sizes * is_it, len(starts)) for is_it in (sizes > 0, sizes < 0)
     )
     return Pieces(
         starts=starts,
-        steps=np.diff(starts, append=len(rewards)),
+        steps=steps,
         rewards=np.add.reduceat(rewards, starts),
         payments=payments,
         penalties=penalties,
@@ -94,6 +94,26 @@ def cut(rewards: Array, turns: Runs, visits: Runs) -> Pieces:
         visits=visit,
         ages=starts - turn_starts[turn],
     )
+
+
+def _jumps(rewards: Array, drivers: Array) -> tuple[Array, Array]:
+    """The steps that stand far out, in the run and among their driver's, and by how much.
+
+    The first alone would not do: a poor expert's rewards are rare too, but they are usual for it.
+    """
+    order = np.argsort(drivers, kind="stable")
+    above = rewards[order]
+    is_rare = _is_far_out(above)
+    above -= median_filter(above, NEIGHBOURS, mode="mirror")
+    far = np.flatnonzero(is_rare & _is_far_out(above))
+    far = far[np.bincount(drivers)[drivers[order[far]]] > NEIGHBOURS // 2]
+    return order[far], above[far]
+
+
+def _is_far_out(values: Array) -> Array:
+    low, high = np.percentile(values, USUAL)
+    is_far: Array = (values > 2 * high - low + TINY) | (values < 2 * low - high - TINY)
+    return is_far
 
 
 def _without_flicker(visits: Runs, steps: int) -> Runs:
@@ -106,43 +126,3 @@ def _without_flicker(visits: Runs, steps: int) -> Runs:
     places = np.where(places[long_before] == places[long_after], places[long_before], places)
     is_new = np.r_[True, places[1:] != places[:-1]]
     return starts[is_new], places[is_new]
-
-
-def numbered(labels: Array) -> Array:
-    """The same groups, numbered from 0 without gaps."""
-    numbers: Array = np.unique(labels, return_inverse=True)[1]
-    return numbers
-
-
-def of_groups(groups: Array, values: Array) -> Array:
-    """For each group, the value of its last row."""
-    latest = np.zeros(groups.max() + 1, values.dtype)
-    latest[groups] = values
-    return latest
-
-
-def running(groups: Array, values: Array) -> Array:
-    """For each row, the sum of its group's values up to it."""
-    order, totals = np.argsort(groups, kind="stable"), np.bincount(groups, values)
-    sums = np.empty(len(values))
-    sums[order] = np.cumsum(values[order])
-    own: Array = sums - (np.cumsum(totals) - totals)[groups]
-    return own
-
-
-def long_run_variance(amounts: Array, steps: Array, memory: int = 256) -> float:
-    """σ², such that a sum over n steps varies by σ² n, if rewards have no longer a memory.
-
-    It goes by the differences of successive batches, which a trend or a change hardly moves. Small
-    batches miss slow correlation, so the largest estimate is the one to trust.
-    """
-    largest, ends = 0.0, np.cumsum(steps)
-    for size in BATCH_SIZES:
-        if size > min(memory, max(1, ends[-1] / LEAST_BATCHES)):
-            break
-        batches = numbered((ends - 1) // size)
-        lengths = np.bincount(batches, steps)
-        squares = np.diff(np.bincount(batches, amounts) / lengths) ** 2
-        if len(squares):
-            largest = max(largest, squares.sum() / (1 / lengths[1:] + 1 / lengths[:-1]).sum())
-    return float(largest)

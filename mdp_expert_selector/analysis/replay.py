@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from mdp_expert_selector.analysis.recording import Recording, Run
@@ -46,50 +45,23 @@ class Outcome:
 
 def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
     """Replay each run, with other parameters if any are given, up to its first difference."""
-    replays: dict[Run, _Replay | None] = {}
+    replays: dict[Run, Replay | None] = {}
     outcomes: list[Outcome] = []
     for run, batch in recording.batches():
         if run not in replays:
             # A run that resumed from one that would have gone otherwise says nothing.
             diverged = any(o.difference and o.selector == run.selector for o in outcomes)
             is_void = typed and diverged and run.header.resumed
-            replays[run] = new = None if is_void else _Replay(run, typed)
+            replays[run] = new = None if is_void else Replay(run, typed)
             outcomes += [new.outcome] if new else []
         if (own := replays[run]) and own.outcome.difference is None:
             own.add(batch)
     return outcomes
 
 
-class LastState:
-    """What a selector had learned by the end of its record, replayed from its last snapshot."""
+class Replay:
+    """Of one run, batch by batch."""
 
-    def __init__(self) -> None:
-        self._whole: list[tuple[Run, Batch]] = []
-        self._begun: list[tuple[Run, Batch]] = []
-        """From a snapshot whose parts are still coming."""
-
-    def add(self, run: Run, batch: Batch) -> None:
-        for kept in (self._whole, self._begun):
-            if kept and kept[-1][0] is run and kept[-1][1].number + 1 == batch.number:
-                kept.append((run, batch))
-        if batch.snapshot:
-            self._begun = [(run, batch)]
-        is_whole = (batch.snapshot and batch.snapshot.state) or (batch.part and batch.part.is_last)
-        if is_whole and self._begun and self._begun[-1][1] is batch:
-            self._whole, self._begun = self._begun, []
-
-    @cached_property
-    def selector(self) -> Selector | None:
-        """Once all batches are added. None if there is no snapshot that can be read."""
-        with suppress(InputError, IndexError):
-            replayed = _Replay(self._whole[0][0], {})
-            for _, batch in self._whole:
-                replayed.add(batch)
-            return replayed.selector
-        return None
-
-
-class _Replay:
     def __init__(self, run: Run, typed: Mapping[str, str]) -> None:
         header = self._header = run.header
         if header.strategy not in STRATEGIES:

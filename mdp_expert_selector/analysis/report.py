@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from mdp_expert_selector.analysis.laying_out import timelines
 from mdp_expert_selector.analysis.page import render
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.spreadsheet import write_blocks
 from mdp_expert_selector.analysis.summary import summarise
-from mdp_expert_selector.analysis.timeline import timelines
 from mdp_expert_selector.bags.reader import STORAGE_FILE, storage_files
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.files import replacing
@@ -30,6 +30,10 @@ def write_report(
         ):
             raise InputError(
                 f"a bag is never written to; give another place than {path} with --out"
+            )
+        if path.suffix.lower() in (".json", ".yaml") and path.exists():
+            raise InputError(
+                f"{path} may be a checkpoint or a config; give the report another name"
             )
         if not path.parent.is_dir():
             raise InputError(f"there is no folder {path.parent} to write {path.name} in")

@@ -65,6 +65,11 @@ def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
         "runs": [run.header.run for run in timeline.runs],
         "strategy": header.strategy,
         "unit": "episode" if header.episodic else "step",
+        "per": "episode"
+        if header.episodic
+        else "second"
+        if timeline.parameters.get("rewards")
+        else "step",
         "steps": len(rewards),
         "began": began and began.isoformat(" ", "seconds"),
         "seconds": timeline.end.seconds,
@@ -124,7 +129,14 @@ def _best(
 def _where(timeline: Timeline) -> Json | None:
     if not timeline.has_situations or (selector := timeline.last_state.selector) is None:
         return None
-    return learned(selector, Legend(timeline.parameters), timeline.allowed)
+    legend = Legend(timeline.parameters)
+    met = set().union(*map(legend.labels, timeline.visits.places))
+    unmet = {name: sorted(labels - met) for name, labels in legend.not_in.items() if labels - met}
+    return {
+        **learned(selector, legend),
+        "is_final": timeline.last_state.is_final,
+        "unmet_bans": unmet,
+    }
 
 
 def _period(timeline: Timeline) -> float | None:

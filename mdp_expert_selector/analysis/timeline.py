@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,23 +12,19 @@ from typing import Any
 import numpy as np
 
 from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned, Visits
+from mdp_expert_selector.analysis.last_state import LastState
 from mdp_expert_selector.analysis.pieces import Pieces, cut
-from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
-from mdp_expert_selector.analysis.replay import LastState
-from mdp_expert_selector.record import events
-from mdp_expert_selector.record.batch import Batch, Header
+from mdp_expert_selector.analysis.recording import Run
+from mdp_expert_selector.record.batch import Header
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.truth import Truth
-from mdp_expert_selector.selection import STRATEGIES, Estimate, Reason
-from mdp_expert_selector.selection.situation import Situation
+from mdp_expert_selector.selection import Estimate
 from mdp_expert_selector.stored import Json
 
 SIMULATOR_CHANGE = "world changed"
-WALL_CLOCK = 1e9  # seconds; an earlier time is a simulator's, or that of a clock that was never set
-CLOCK_SLIP = 60  # seconds; if time has gone back by more, the time of day is not shown
-HALF_A_DAY = 43_200
-START_UP, UNHEARD = 10, "not heard yet"  # seconds; a lock is engaged until it has been heard
-STOPS = (events.What.STOP, events.What.ALL_BANNED, events.What.DROPOUT)
+HALF_A_DAY = 43_200  # seconds; in a longer run a time needs its date
+AT_START_UP = "at start-up"
+"""The cause of a lock that opened before its run's first step. Each holds until it is heard."""
 # Several times what a chart can show.
 CLOCK_POINTS, ESTIMATE_POINTS = 20_000, 1000
 
@@ -65,9 +60,8 @@ class Timeline:
         )
         self.offered: dict[str, int] = {}
         """The last step at which each expert could have been chosen."""
-        self.allowed: defaultdict[Situation, frozenset[str]] = defaultdict(frozenset)
-        """Those that could ever be chosen in each situation."""
         self.parameters: Json = {}
+        """As last recorded."""
         self.gaps: list[str] = []
         self.truth: Truth | None = None
         self.steady_rewards: dict[int, dict[str, float]] = {}
@@ -110,180 +104,3 @@ class Timeline:
     def steps_at(self, seconds: Any) -> Any:
         known_steps, known_seconds = zip(*self.clock.items(), strict=True)
         return np.interp(seconds, known_seconds, known_steps)
-
-
-def timelines(recording: Recording) -> list[Timeline]:
-    builders: list[_Builder] = []
-    by_run: dict[Run, _Builder] = {}
-    by_topic: dict[str, _Builder] = {}
-    for run, batch in recording.batches():
-        if run not in by_run:
-            if not (run.header.resumed and run.topic in by_topic):
-                builders.append(_Builder())
-                by_topic[run.topic] = builders[-1]
-            by_run[run] = by_topic[run.topic]
-            by_run[run].begin(run)
-        by_run[run].add(batch)
-    return [builder.finish(recording.simulator_runs.values()) for builder in builders]
-
-
-class _Builder:
-    def __init__(self) -> None:
-        self._timeline = Timeline()
-        self._missed = 0
-        self._time, self._began = 0.0, Moment(0, 0.0)
-        self._available: frozenset[str] = frozenset()
-        self._locks: dict[str, Mark] = {}
-        self._stops: list[Mark] = []
-        """These two have yet to end."""
-        self._last_step_of: dict[str, int] = {}
-        self._owed: defaultdict[str, float] = defaultdict(float)
-        self._is_running = False
-
-    def begin(self, run: Run) -> None:
-        self._end_run()
-        self._timeline.runs.append(run)
-        self._expected_number = self._counted = 0
-        self._block: tuple[str, Reason | None] = ("", None)
-        self._is_running = True
-
-    def add(self, batch: Batch) -> None:
-        timeline = self._timeline
-        timeline.last_state.add(timeline.runs[-1], batch)
-        timeline.experts += [name for name in batch.experts if name not in timeline.experts]
-        if batch.number != self._expected_number:
-            self._gap(batch.steps_before - self._counted, late=self._expected_number == 0)
-        if batch.snapshot:
-            timeline.parameters = timeline.parameters or batch.snapshot.parameters
-            self._available = frozenset(batch.snapshot.available)
-        for event in batch.events:
-            self._event(event, self._moment(event.time))
-        estimates = {name: totals.estimate for name, totals in batch.experts.items()}
-        timeline.estimates.append((self._moment(batch.time), estimates))
-        self._expected_number = batch.number + 1
-        self._counted = sum([totals.steps for totals in batch.experts.values()])
-
-    def finish(self, simulator_runs: Iterable[SimulatorRun]) -> Timeline:
-        """Use a simulator's truth if it is in the selector's namespace and took the same steps."""
-        self._end_run()
-        timeline = self._timeline
-        if timeline.began is not None:
-            ends = timeline.began + timeline.end.seconds
-            if timeline.began < WALL_CLOCK or ends > min(self._time + CLOCK_SLIP, 100 * WALL_CLOCK):
-                timeline.began = None
-        namespace = timeline.runs[0].topic.rsplit("/", 2)[0]
-        told = [
-            run
-            for run in simulator_runs
-            if run.topic.rsplit("/", 2)[0] == namespace
-            and timeline.header.started <= run.last.began <= self._time
-        ]
-        if len(timeline.runs) == len(told) == 1:
-            timeline.truth = told[0].last
-            before: Json = {}
-            for since, truth in sorted(told[0].phases.items()):
-                timeline.steady_rewards[max(0, since - self._missed)] = truth.steady_rewards
-                if 0 < (step := since - self._missed) < len(timeline.rewards):
-                    news = [f"{n} to {v}" for n, v in truth.dynamics.items() if v != before.get(n)]
-                    about = ", ".join(news)
-                    timeline.marks.append(Mark(timeline.moment(step), SIMULATOR_CHANGE, about))
-                before = truth.dynamics
-            timeline.marks.sort(key=lambda mark: mark.at)
-        return timeline
-
-    def _end_run(self) -> None:
-        for mark in (*self._locks.values(), *self._stops):
-            mark.until = self._timeline.end
-        self._locks, self._stops = {}, []
-        if self._is_running:
-            steps = len(self._timeline.rewards)
-            self._timeline.gaps.append(
-                f"no shutdown at step {steps:,}: the selector was killed, or the recording ended"
-            )
-
-    def _gap(self, steps: int, late: bool) -> None:
-        timeline = self._timeline
-        where = "the recording began late" if late else f"gap after step {len(timeline.rewards):,}"
-        timeline.gaps.append(f"{where}: {steps:,} steps are missing")
-        timeline.marks.append(Mark(timeline.end, "gap", f"{steps:,} steps"))
-        self._missed += steps
-        self._block = ("", None)
-
-    def _moment(self, time: float) -> Moment:
-        timeline = self._timeline
-        elapsed = max(0.0, time - self._time) if self._time else 0.0
-        self._time, timeline.began = time, timeline.began or time
-        timeline.end = Moment(len(timeline.rewards), timeline.end.seconds + elapsed)
-        timeline.clock.append(timeline.end)
-        return timeline.end
-
-    def _event(self, event: events.Event, at: Moment) -> None:
-        timeline = self._timeline
-        match event:
-            case events.Rewards(expert=expert, rewards=[_, *_] as rewards):
-                if expert != self._block[0]:
-                    self._begin_block(at, expert, None)
-                timeline.rewards.extend(rewards)
-                timeline.rewards[at.step] += self._owed.pop(expert, 0.0)
-                self._last_step_of[expert] = len(timeline.rewards) - 1
-                while self._stops and self._stops[-1].at.seconds < at.seconds:
-                    self._stops.pop().until = at
-            case events.Choose(expert=expert, reason=reason, situation=situation):
-                self._begin_block(at, expert, reason)
-                self._enter(at, situation)
-                if not self._available <= timeline.allowed[situation]:
-                    known = timeline.allowed[situation]
-                    timeline.allowed[situation] = (
-                        known | self._available if known else self._available
-                    )
-            case events.Locate(situation=situation):
-                self._enter(at, situation)
-            case events.Terms(expert=expert, steps=steps, sums=sums):
-                timeline.terms[expert].add(sums, steps)
-            case events.LateReward(expert=expert, reward=reward) if expert in self._last_step_of:
-                timeline.rewards[self._last_step_of[expert]] += reward
-            case events.LateReward(expert=expert, reward=reward):
-                self._owed[expert] += reward
-            case events.Available(experts=experts):
-                self._available = frozenset(experts)
-            case events.Parameters(changes=changes):
-                timeline.marks += [
-                    Mark(at, "parameter", f"{n} = {v!r}") for n, v in changes.items()
-                ]
-            case events.Reset(expert=expert):
-                timeline.marks.append(Mark(at, "reset", expert or "all experts"))
-            case events.Learning(learning=learning):
-                timeline.marks.append(Mark(at, "learning", "on" if learning else "off"))
-            case events.Note():
-                self._note(event, at)
-
-    def _note(self, note: events.Note, at: Moment) -> None:
-        timeline, what = self._timeline, note.what
-        self._is_running &= what is not events.What.SHUTDOWN
-        label = "restart" if what is events.What.START and len(timeline.runs) > 1 else what.value
-        timeline.marks.append(
-            mark := Mark(at, label, note.about, note.cause.value if note.cause else "")
-        )
-        if what is events.What.START:
-            self._began = at
-        elif what is events.What.LOCK:
-            self._locks[note.about] = mark
-        elif what is events.What.UNLOCK and note.about in self._locks:
-            (lock := self._locks.pop(note.about)).until = at
-            if at.step == self._began.step and at.seconds < self._began.seconds + START_UP:
-                lock.cause = UNHEARD
-        elif what in STOPS and not timeline.header.episodic:
-            self._stops.append(mark)
-
-    def _enter(self, at: Moment, situation: Situation) -> None:
-        strategy = STRATEGIES.get(self._timeline.header.strategy)
-        if strategy and strategy.takes_situations:
-            self._timeline.visits.enter(at.step, situation)
-
-    def _begin_block(self, at: Moment, expert: str, reason: Reason | None) -> None:
-        timeline, last = self._timeline, self._block
-        self._block = (expert, reason)
-        timeline.offered.update(dict.fromkeys(self._available, at.step))
-        # While nothing is learned the same choice is made after every step. That is one block.
-        if self._block != last or reason is not Reason.BEST_KNOWN:
-            timeline.blocks.append(at, expert, reason, begins_turn=expert != last[0])

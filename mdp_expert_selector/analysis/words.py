@@ -6,7 +6,14 @@ from mdp_expert_selector.analysis.figures import count, digits_for, duration, fi
 from mdp_expert_selector.analysis.intervals import LONG_TURN
 from mdp_expert_selector.stored import Json
 
-MOSTLY = 0.8  # of the steps; a baseline that drove this much lacks no further turns
+WELL_SEEN = 0.8  # of the steps; a baseline that drove this much lacks no further turns
+
+
+ESTIMATES = (
+    "The figures under the experts are the selector's estimates of their reward, with a credit "
+    "for leading to better situations."
+)
+NO_RANKING = "Each drove in other situations, so these figures do not rank them."
 
 
 def scope(summary: Json) -> str:
@@ -34,7 +41,7 @@ def headline(baseline: Json, unit: str) -> str:
 def overall_headline(result: Json) -> str:
     """For a bag of several runs."""
     baseline, runs = result["baseline"], len(result["selectors"])
-    unit = next((s["unit"] for s in result["selectors"] if s["baseline"]["interval"]), "step")
+    unit = next((s["per"] for s in result["selectors"] if s["baseline"]["interval"]), "step")
     which = f"all {runs}" if baseline["runs"] == runs else f"{baseline['runs']} of the {runs}"
     return headline(baseline, unit) + (
         f" That is over {which} runs." if baseline["interval"] else ""
@@ -48,18 +55,25 @@ def basis(summary: Json) -> list[str]:
     if interval:
         digits = digits_for(mean, baseline["gain"])
         sentences.append(
-            f"The selector earned {figure(mean, digits)} per {unit}. {name} drove for "
-            f"{count(baseline['steps'], unit)}, from which it would have earned about "
-            f"{figure(mean - baseline['gain'], digits)} alone."
+            f"The selector earned {figure(mean, digits)} per {summary['per']}. Judging by its "
+            f"{count(baseline['steps'], unit)} in this run, {name} alone would have earned about "
+            f"{figure(mean - baseline['gain'], digits)}."
         )
         if unit == "step" and baseline["longest_turn"] < LONG_TURN:
-            longest = baseline["longest_turn"]
             sentences.append(
-                f"It is taken to do no better after {count(longest, unit)}, its longest turn."
+                f"{name} never drove for more than {count(baseline['longest_turn'], unit)} in a "
+                "row. If it needs longer to get going, the gain is less."
             )
+    if outlier := baseline["outlier"]:
+        sentences.append(
+            f"One reward, of {figure(outlier['reward'])} at {outlier['when']}, outweighs all the "
+            "others. If that was a glitch, these figures mean nothing."
+        )
     is_open = not interval or interval[0] <= 0 <= interval[1]
-    if is_open and baseline["steps"] < MOSTLY * summary["steps"]:
-        sentences.append(f"A longer run will say more, above all if you pin {name} for part of it.")
+    if is_open and baseline["steps"] < WELL_SEEN * summary["steps"]:
+        sentences.append(
+            f"A longer run will say more, above all if you pin {name} for a part of that run."
+        )
     if baseline["exact"] is not None:
         sentences.append(f"The simulator knows the true gain: {signed(baseline['exact'])}.")
     return sentences
@@ -72,8 +86,8 @@ def best(summary: Json) -> str:
     if summary["best"]:
         sentence = f"{summary['best']} earned most {when}, with {_sure(summary)} confidence."
         if within := summary["best_within"]:
-            sentence += f" That holds only for turns of up to {count(within, 'step')}, the longest "
-            sentence += "that one of the others had. It may be a slow starter."
+            sentence += f" That holds only for turns of up to {count(within, 'step')}: "
+            sentence += "one of the others had none longer, and might be a slow starter."
         return sentence
     if not summary["by_situation"]:
         return f"Not enough data to tell which expert is best {when}."
@@ -93,6 +107,15 @@ def where_sentence(where: Json) -> str:
         else ""
     )
     return f"The best expert is clear in {len(sure):,} of {count(len(places), kind)}{share}."
+
+
+def where_notes(where: Json) -> list[str]:
+    notes = [
+        f"The ban of {name} in {', '.join(labels)} never applied: the robot met no such label."
+        for name, labels in where["unmet_bans"].items()
+    ]
+    stale = "This is from before the last gap in the record, since no whole snapshot came after it."
+    return notes if where["is_final"] else [stale, *notes]
 
 
 def trials(summary: Json) -> str:

@@ -80,4 +80,6 @@ def show(result: dict[str, Any]) -> None:
     for kind in ("warnings", "errors"):
         for text in result[kind]:
             print(f"{kind[:-1].capitalize()}: {text}")
+    if any("nothing publishes" in text for text in result["errors"]):
+        print("If those nodes do run, discovery may be slow here. Try more --seconds.")
     print("Nothing was found that would not work." if result["ok"] else "This would not work yet.")

@@ -108,6 +108,6 @@ class _Display:
         from mdp_expert_selector.record.legend import Legend
 
         began = time.monotonic()
-        if chart := learned(selector, Legend(parameters), {})["map"]:
+        if chart := learned(selector, Legend(parameters))["map"]:
             self._cells = where.squares(chart, selector.experts)
         self._next_colouring = began + COLOURING_PAUSE * (time.monotonic() - began)

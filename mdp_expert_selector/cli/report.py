@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from mdp_expert_selector.cli.terminal import print_table
+from mdp_expert_selector.cli.terminal import print_table, say
 from mdp_expert_selector.cli.where import print_where
 
 
@@ -27,27 +27,25 @@ def show(result: dict[str, Any]) -> None:
     from mdp_expert_selector.analysis import tables, words
 
     if len(result["selectors"]) > 1:
-        print(
-            words.overall_headline(result),
-            *([words.pooled(result)] if result["pooled"] else []),
-            sep="\n",
-            end="\n\n",
-        )
+        say(words.overall_headline(result), words.pooled(result) if result["pooled"] else "")
     for summary in result["selectors"]:
-        print(words.headline(summary["baseline"], summary["unit"]))
-        print(*words.basis(summary), "", words.scope(summary), sep="\n")
-        for note in summary["gaps"]:
-            print(f"Warning: {note}")
+        say(words.headline(summary["baseline"], summary["per"]), *words.basis(summary))
+        warnings, where = [f"Warning: {note}" for note in summary["gaps"]], summary["where"]
+        say(words.scope(summary), *warnings, words.best(summary) if summary["steps"] else "")
         if not summary["steps"]:
             continue
-        print(words.best(summary))
-        if summary["where"]:
-            print_where(summary["where"], list(summary["experts"]), summary["unit"])
-        for table in (tables.experts(summary), tables.terms(summary), tables.incidents(summary)):
-            if table:
-                print()
-                print_table(table)
-        print("", *filter(None, [words.trials(summary), words.regret(summary)]), "", sep="\n")
+        if where:
+            print_where(where, list(summary["experts"]), summary["unit"])
+            say(*words.where_notes(where))
+        for table in filter(None, (tables.experts(summary), tables.terms(summary))):
+            print_table(table)
+            print()
+        say(
+            words.NO_RANKING * summary["by_situation"], words.trials(summary), words.regret(summary)
+        )
+        if table := tables.incidents(summary):
+            print_table(table)
+            print()
     for note in result["damage"]:
         print(f"Warning: {note}")
     print(f"Report: {result['page']}")

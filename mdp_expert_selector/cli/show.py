@@ -28,10 +28,14 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     try:
         checkpoint = read_file(arguments.checkpoint.expanduser())
         selector = selector_of(checkpoint)
+    except OSError as error:
+        raise InputError(
+            f"cannot read the checkpoint {arguments.checkpoint}: {error.strerror}"
+        ) from None
     except ValueError as error:
         raise InputError(f"{arguments.checkpoint}: {error}") from None
     estimates = selector.estimates()
-    where = learned(selector, Legend(checkpoint.meaning.situation), {})
+    where = learned(selector, Legend(checkpoint.meaning.situation))
     return {
         "robot": checkpoint.robot,
         "written": checkpoint.written or None,
@@ -69,5 +73,5 @@ def show(result: dict[str, Any]) -> None:
     ]
     print_table([["Expert", f"Estimate per {result['unit']}", "Bound"], *rows])
     if result["where"]:
-        print(f"\n{where_sentence(result['where'])}")
+        print(f"\n{where_sentence(result['where'])}\n")
         print_where(result["where"], list(result["experts"]), result["unit"])

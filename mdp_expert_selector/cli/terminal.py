@@ -28,6 +28,13 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     console().print(as_table(rows))
 
 
+def say(*lines: str) -> None:
+    """A paragraph of the lines that are not empty. In a terminal they break between words."""
+    if text := "\n".join(filter(None, lines)):
+        out = console()
+        out.print(text + "\n", soft_wrap=not out.is_terminal)
+
+
 def as_table(rows: Sequence[Sequence[object]]) -> Table:
     """The first row holds the headings."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

@@ -25,7 +25,12 @@ SECONDS = Setting(
 REDRAW, REPRINT = 0.25, 2.0  # seconds, in a terminal and in a pipe
 SILENT = 2.0  # seconds; a selector speaks twice a second
 MOST_DETAILED, MOST_EXPERTS = 3, 20  # more robots get a line each
-OF_EXPERTS = {"share": "Share", "estimate": "Estimate here", "bound": "Bound", "overall": "Overall"}
+OF_EXPERTS = {
+    "share": "Share",
+    "estimate": "Estimate here",
+    "bound": "Upper bound",
+    "overall": "Estimate overall",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +65,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         spinning.run([partial(Watcher, robot, seconds)], StopRequest(), watch=update)
     if not selectors:
         raise InputError(
-            f"no selector was heard in {robot}. Check that one runs, and that ROS_DOMAIN_ID is its"
+            f"no selector was heard in {robot}. Check that one runs, with the same ROS_DOMAIN_ID"
         )
     return {"selectors": selectors}
 

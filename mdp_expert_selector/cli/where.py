@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mdp_expert_selector.cli.terminal import console, print_table
+from mdp_expert_selector.cli.terminal import console, print_table, say
 from mdp_expert_selector.palette import Badge, badges
 
 MOST_ROWS, MOST_NAMES = 40, 16
@@ -15,36 +15,32 @@ NO_CELL = Text("   ")
 
 
 def print_where(where: dict[str, Any], experts: Sequence[str], unit: str) -> None:
-    from mdp_expert_selector.analysis import tables
+    from mdp_expert_selector.analysis import tables, words
 
     if where["map"]:
-        print()
         _print_map(where["map"], experts)
-    if where["labels"]:
         print()
+    if where["labels"]:
         print_table(tables.labels(where, experts, unit, MOST_ROWS))
-        if (more := len(where["labels"]) - MOST_ROWS) > 0:
-            print(f"--json has the {more:,} situations that were driven less.")
+        more = len(where["labels"]) - MOST_ROWS
+        say(words.ESTIMATES, f"--json has {more:,} more situations." * (more > 0))
 
 
 def squares(chart: dict[str, Any], experts: Sequence[str]) -> dict[tuple[int, int], Text]:
-    worn = badges(experts)
-    return {(c["x"], c["y"]): _square(worn[c["best"]], c["sure"]) for c in chart["cells"]}
+    by_expert = badges(experts)
+    return {(c["x"], c["y"]): _square(by_expert[c["best"]], c["sure"]) for c in chart["cells"]}
 
 
 def key(experts: Sequence[str]) -> Text:
-    worn = list(badges(experts).items())
-    entries = [_square(badge, True) + f" {name}" for name, badge in worn[:MOST_NAMES]]
-    rest = "and so on, in their order; " if len(worn) > MOST_NAMES else ""
+    by_expert = list(badges(experts).items())
+    entries = [_square(badge, True) + f" {name}" for name, badge in by_expert[:MOST_NAMES]]
+    rest = "and so on, in their order; " if len(by_expert) > MOST_NAMES else ""
     return Text("  ").join([*entries, Text(f"({rest}? is not clear yet)")])
 
 
 def _square(badge: Badge, is_sure: bool) -> Text:
     style = f"{badge.ink} on {badge.colour}" if is_sure else f"{badge.colour}"
-    return Text(
-        f"{badge.sign:>2}{' ' if is_sure else '?'}"[-3:] if len(badge.sign) < 3 else badge.sign,
-        style,
-    )
+    return Text(f"{badge.sign:>2}{' ' if is_sure else '?'}", style)
 
 
 def _print_map(chart: dict[str, Any], experts: Sequence[str]) -> None:
@@ -54,9 +50,11 @@ def _print_map(chart: dict[str, Any], experts: Sequence[str]) -> None:
         f"{chart['feature']}: x from {left * size:g} to {(right + 1) * size:g} rightwards, "
         f"y from {bottom * size:g} to {(top + 1) * size:g} upwards"
     )
-    if max(right - left, top - bottom) >= out.width // len(NO_CELL):
+    width = max(map(len, cells.values()))
+    if max(right - left, top - bottom) >= out.width // width:
         print("That is too large for this terminal. The report's page and --json have the map.")
         return
     for y in range(top, bottom - 1, -1):
-        out.print(Text().join(cells.get((x, y), NO_CELL) for x in range(left, right + 1)))
+        row = [cells.get((x, y), NO_CELL) for x in range(left, right + 1)]
+        out.print(Text().join(Text(" " * (width - len(cell))) + cell for cell in row))
     out.print(key(experts))

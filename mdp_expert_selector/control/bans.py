@@ -6,16 +6,14 @@ import re
 from collections.abc import Mapping
 
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.record.legend import spelling
 from mdp_expert_selector.selection.situation import Label
-
-# ROS reads these words as booleans. `not_in: [on]` must still bar the label "on".
-BOOLEANS = {"y": "true", "yes": "true", "on": "true", "n": "false", "no": "false", "off": "false"}
 
 
 class Bans:
     def __init__(self, config: SelectorConfig) -> None:
         self._not_in = {
-            name: {_spelling(label): label for label in expert.not_in}
+            name: {spelling(label): label for label in expert.not_in}
             for name, expert in config.expert.items()
             if expert.not_in
         }
@@ -32,7 +30,7 @@ class Bans:
                 for feature, label in labels.items():
                     if label is None:
                         self._reasons[expert] = f"may not drive while {feature} is unknown"
-                    elif (listed := forbidden.get(_spelling(label))) is not None:
+                    elif (listed := forbidden.get(spelling(label))) is not None:
                         self._reasons[expert] = f"may not drive where {feature} is {listed}"
             for lock in sorted(locks & self._bars.keys()):
                 self._reasons.update(dict.fromkeys(self._bars[lock], f"is barred by lock {lock}"))
@@ -41,10 +39,4 @@ class Bans:
 
 def is_text(listed: str) -> bool:
     """Whether a label of `not_in` can be neither a bool nor an integer."""
-    return not re.fullmatch(r"true|false|-?\d+", _spelling(listed))
-
-
-def _spelling(label: Label) -> str:
-    """A ban must not fail on letter case or a stray space."""
-    text = str(label).strip().casefold()
-    return BOOLEANS.get(text, text)
+    return not re.fullmatch(r"true|false|-?\d+", spelling(listed))

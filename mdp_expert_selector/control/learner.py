@@ -89,13 +89,12 @@ class Learner:
         choice = self.selector.choice
         if choice and choice is self._trusted and choice.expert in available and not self.has_moved:
             return frozenset([choice.expert])
-        best = self.selector.best(self._situation_for_strategy(), available)
+        best = self.selector.best(self._situation_for_strategy(), available=available)
         self._trusted = choice if best == self.holder else None
         return frozenset([best])
 
-    def leader(self) -> str:
-        """The best known here, of those that were available at the latest choice."""
-        return self.selector.best(self._situation_for_strategy(), self._available)
+    def leader(self, among: frozenset[str]) -> str:
+        return self.selector.best(self._situation_for_strategy(), available=among)
 
     def estimates_here(self) -> dict[str, Estimate | None]:
         return self.selector.estimates(self._situation_for_strategy())

@@ -129,7 +129,8 @@ class Roster:
         problems = [] if self.allowed else [Problem("every expert is disabled")]
         if (live := self.live(now)) and live <= self.banned.keys():
             reasons = ", and ".join(f"{name} {self.banned[name]}" for name in sorted(live))
-            problems.append(Problem(f"stopped: bans leave nobody to drive, as {reasons}"))
+            who = "the pin and a ban" if self._is_pinned else "bans"
+            problems.append(Problem(f"stopped: {who} leave nobody to drive, as {reasons}"))
         if silent := sorted(self.allowed - live):
             stopped = "stopped: the pinned expert is " if self._is_pinned else ""
             problems.append(Problem(f"{stopped}not live: {', '.join(silent)}"))

@@ -23,9 +23,13 @@ def status_of(
     """A key is QUANTITY/EXPERT, or a quantity alone. What is not known yet is left out."""
     learner, selector, totals = control.learner, control.learner.selector, record.totals
     steps, estimates = sum([own.steps for own in totals.values()]), learner.estimates_here()
+    roster = control.roster  # A pin does not change who leads.
+    among = frozenset(
+        n for n in roster.enabled if roster.is_live(n, control.clock.now) and n not in roster.banned
+    )
     figures: Figures = {
         "situation": legend.describe(control.situation.now),
-        "leader": learner.leader() if any(estimates.values()) else "",
+        "leader": learner.leader(among) if among and any(estimates.values()) else "",
         "driver": control.mux.driver,
         "reason": str(learner.reason or ""),
         "learning": int(selector.learning),

@@ -73,7 +73,7 @@ def read_checkpoint(content: bytes) -> Checkpoint:
             whose = TEXT.read(data["robot"]), TEXT.read(data["history"]), REAL.read(data["written"])
             return Checkpoint(MEANING.read(data), OBJECT.read(data["state"]), *whose)
     except (ValueError, KeyError, RecursionError):
-        raise ValueError("it is damaged") from None
+        raise ValueError("it is damaged, or is no checkpoint") from None
     raise ValueError(f"it is {kind} version {version}, which this release cannot read")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,12 +10,20 @@ from mdp_expert_selector.selection.situation import Label, Situation
 
 POINTS = ("position", "point", "translation", "pose")
 UNKNOWN = "unknown"
+# ROS reads these words as booleans. `not_in: [on]` must still bar the label "on".
+BOOLEANS = {"y": "true", "yes": "true", "on": "true", "n": "false", "no": "false", "off": "false"}
 Cell = tuple[int, int]
 
 
 def is_point(field: str, frame: str) -> bool:
     """Whether a feature with a resolution is likely to have an x and a y."""
     return bool(frame) or field.rpartition(".")[2] in POINTS
+
+
+def spelling(label: Label) -> str:
+    """A ban must not fail on letter case or a stray space."""
+    text = str(label).strip().casefold()
+    return BOOLEANS.get(text, text)
 
 
 class Feature(NamedTuple):
@@ -27,6 +36,13 @@ class Feature(NamedTuple):
 
 class Legend:
     def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self.not_in = {
+            name.split(".")[1]: set(map(spelling, labels))
+            for name, labels in parameters.items()
+            if re.fullmatch(r"expert\..+\.not_in", name)
+            and labels
+            and isinstance(labels, (list, tuple))
+        }
         self._listed = []
         names = parameters.get("situations")
         for name in map(str, names if isinstance(names, (list, tuple)) else ()):
@@ -63,9 +79,18 @@ class Legend:
         point = _first_point(parts)
         return sum([(None, None) if f is point else labels for f, labels in parts.items()], ())
 
-    def labels(self, situation: Situation) -> dict[str, Label]:
-        """The features that are no cells."""
-        return {f.name: own[0] for f, own in self.split(situation).items() if not f.resolution}
+    def labels(self, situation: Situation) -> set[str | None]:
+        """Those of the features that are no cells, as `not_in` spells them."""
+        labels = (
+            own[0] for feature, own in self.split(situation).items() if not feature.resolution
+        )
+        return {None if label is None else spelling(label) for label in labels}
+
+    def permitted(self, experts: Iterable[str], situation: Situation) -> list[str]:
+        """Those that no `not_in` keeps out. An unknown label bars all that have one."""
+        labels = self.labels(situation) if self.not_in else set()
+        barred = {name for name, own in self.not_in.items() if None in labels or own & labels}
+        return [name for name in experts if name not in barred]
 
     def words(self, situation: Situation, with_position: bool = True) -> dict[str, str]:
         """Each feature's value as people read it. A point is given by its cell."""

@@ -180,11 +180,11 @@ class Selector:
         """Experts times known situations. What `state` and `reset` cost grows with it."""
         return len(self.experts) * self._strategy.count_situations()
 
-    def best(self, situation: Any = None, available: Collection[str] | None = None) -> str:
+    def best(self, situation: Any = None, *, available: Collection[str] | None = None) -> str:
         """The expert that would be chosen if learning stopped now: there, or else overall."""
         return self._strategy.best(self._listed(available), self._checked(situation))
 
-    def verdict(self, situation: Any, available: Collection[str] | None = None) -> Verdict:
+    def verdict(self, situation: Any, *, available: Collection[str] | None = None) -> Verdict:
         """The best expert there, and whether that is sure. Unlike `best`, it heeds no budget."""
         return self._strategy.verdict(self._listed(available), self._checked(situation))
 

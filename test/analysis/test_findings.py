@@ -110,6 +110,7 @@ def test_a_late_recording_shows_what_was_learned_before_it(summary):
     record, _ = record_of(by_zone(), 8000, lambda t: (zone_at(t),), situations=["zone"])
     own, _ = summary(record[28:])
     assert sum(row["steps"] for row in own["where"]["labels"]) > 6000 > own["steps"]
+    assert "from before the last gap" in summary(record[:23] + record[25:28])[1]
     own, page = summary(record[21:25])
     assert (own["where"], "no whole snapshot" in page) == (None, True)
 
@@ -122,6 +123,29 @@ def test_an_expert_is_not_named_where_it_is_barred(summary):
     bench.control.shutdown()
     rows = summary(bench.published)[0]["where"]["labels"]
     assert {row["situation"]["zone"]: row["best"] for row in rows} == {"hall": "b", "aisle": "a"}
+
+
+def test_a_pin_makes_nobody_best_and_a_ban_holds_for_what_was_known_before(summary):
+    given = {"situations": ["zone"], "expert__b__not_in": ["aisle", "ramps"]}
+    learned = record_of(lambda e, _: float(e == "b"), 2000, lambda t: (zone_at(t),))[
+        1
+    ].selector.state()
+    bench = Bench(state=learned, pin="a", **given)
+    for zone in ("hall", "ramp"):
+        bench.see("zone", zone)
+        bench.play(5, pay={"a": 0.0})
+    bench.control.shutdown()
+    own, page = summary(bench.published)
+    best = {row["situation"]["zone"]: row["best"] for row in own["where"]["labels"]}
+    assert best == {"hall": "b", "aisle": "a", "dock": "b", "ramp": "b"}
+    assert "The ban of b in aisle, ramps never applied" in page
+
+
+def test_a_position_that_is_added_at_a_restart_gets_its_map(summary):
+    first, run = record_of(by_zone(), 300)
+    given = {"state": run.selector.state(), "situations": ["place"], **PLACE}
+    own, _ = summary(first + record_of(by_zone(), 600, lambda t: (t // 40 % 3, 0), **given)[0])
+    assert (own["where"]["map"]["feature"], len(own["where"]["map"]["cells"])) == ("place", 3)
 
 
 def test_terms_are_per_hour_and_per_expert_and_trials_are_timed(summary):

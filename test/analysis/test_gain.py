@@ -8,11 +8,12 @@ import pytest
 from bag_rig import record_of, recording_of, write_bag
 from control_rig import Bench
 
+from mdp_expert_selector.analysis.arrays import long_run_variance
 from mdp_expert_selector.analysis.gain.route import Route
 from mdp_expert_selector.analysis.gain.zones import Zones
-from mdp_expert_selector.analysis.pieces import cut, long_run_variance
+from mdp_expert_selector.analysis.laying_out import timelines
+from mdp_expert_selector.analysis.pieces import cut
 from mdp_expert_selector.analysis.summary import summarise_one
-from mdp_expert_selector.analysis.timeline import timelines
 from mdp_expert_selector.experiments.simulation import Scenario
 from mdp_expert_selector.mdp.chain import steady_rewards
 from mdp_expert_selector.mdp.sampling import Environment
@@ -109,6 +110,41 @@ def test_the_interval_covers_at_its_level_although_poor_starts_are_given_up():
         covered += [holds(summary, means["a"])] if summary["baseline"]["interval"] else []
     assert len(covered) >= 36
     assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("noise", [0, 0.02, 0.1])
+@pytest.mark.parametrize("episodic", [False, True])
+def test_a_clearly_poor_baseline_is_not_mistaken_for_rare_penalties(noise, episodic):
+    summary = summary_of(noisy({"a": 0.2, "b": 0.8}, noise=noise), 3000, episodic=episodic)
+    assert summary["baseline"]["gain"] == pytest.approx(
+        summary["mean_reward"] - 0.2, abs=noise + 0.001
+    )
+    assert summary["baseline"]["interval"][0] > 0.4
+
+
+def test_nor_is_one_that_has_fallen():
+    draw = random.Random(0)
+    summary = summary_of(
+        lambda e, t: draw.gauss(0.6 if e == "b" else 0.8 if t < 3000 else 0.1, 0.01), 6000
+    )
+    assert holds(summary, 0.45)
+    assert summary["baseline"]["interval"][0] > 0.05
+
+
+def test_a_reward_that_outweighs_all_others_is_named(report):
+    pay = noisy({"a": 0.2, "b": 0.8})
+    result, page = report({"/r": record_of(lambda e, t: 1e6 if t == 900 else pay(e, t), 2000)[0]})
+    assert (result["baseline"]["outlier"]["reward"], "One reward, of 1,000,000" in page) == (
+        1e6,
+        True,
+    )
+
+
+def test_thousands_of_labels_in_no_order_need_no_chain():
+    draw, steps = np.random.default_rng(0), np.arange(50_000)
+    places = draw.integers(0, 5000, len(steps))
+    pieces = cut(draw.normal(size=len(steps)), (steps, np.roll(places, -1) % 2), (steps, places))
+    assert not Route(Zones(pieces, 0), draw).is_steered
 
 
 def test_a_baseline_that_drives_only_the_easy_places_is_not_flattered():

@@ -9,8 +9,8 @@ import pytest
 from bag_rig import record_of, recording_of, texts_in, write_bag
 from control_rig import Bench
 
+from mdp_expert_selector.analysis.laying_out import timelines
 from mdp_expert_selector.analysis.replay import replay
-from mdp_expert_selector.analysis.timeline import timelines
 
 
 def coin(means, seed=0):
@@ -76,7 +76,9 @@ def test_locks_dropouts_and_parameters_are_shown(report):
     bench.configure(pin="a")
     bench.control.shutdown()
     result, page = report({"/selector/record": bench.published})
-    stop, dropout, rest = result["selectors"][0]["incidents"]
+    stop, dropout, rest = (
+        each for each in result["selectors"][0]["incidents"] if each["what"] != "Start-up"
+    )
     assert rest["what"] == "b was rested"
     assert (stop["what"], stop["cause"]) == ("Stopped", "the lock stop was engaged")
     assert stop["seconds"] == pytest.approx(10, abs=0.1)
@@ -119,6 +121,8 @@ def test_bad_bags_get_status_2(cli, tmp_path):
             status, _, errors = cli(command, bag)
             assert (status, message in errors) == (2, True), errors
     assert "never written to" in cli("report", bag, "--out", bag / "page.html")[2]
+    Path("learned.json").write_text("{}")
+    assert "may be a checkpoint" in cli("report", bag, "--out", "learned.json")[2]
     assert "no bag" in cli("report", "nowhere")[2]
 
 

@@ -39,7 +39,7 @@ def test_a_checkpoint_is_shown_as_a_table_and_a_map(cli):
     status, out, _ = cli("show", "one.json")
     assert status == 0
     assert "place: x from 0 to 2 rightwards, y from 0 to 0.5 upwards\n B  B     A \n" in out
-    assert [line.split()[:3] for line in out.splitlines()[-2:]] == [
+    assert [line.split()[:3] for line in out.splitlines()[-4:-2]] == [
         ["aisle", "a", "yes"],
         ["hall", "b", "yes"],
     ]

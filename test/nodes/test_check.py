@@ -41,7 +41,7 @@ def test_a_sound_robot_passes_and_gets_no_command(ros):
     status, output = check(ros, {**ROBOT, "expert.b.not_in": ["asile"]}, "--json")
     result = json.loads(output[output.index("{") :])
     assert (status, result["errors"], result["listeners"], sent) == (0, [], ["probe"], [])
-    assert result["bans"] == ["b may drive where zone is aisle, which is none of asile."]
+    assert result["bans"] == ["b may drive where zone is aisle. It is kept out of asile."]
     rows = {row["name"]: row for row in result["inputs"]}
     assert {name: row["value"] for name, row in rows.items()} == {
         "expert.a": "linear.x 1",

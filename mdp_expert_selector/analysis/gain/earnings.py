@@ -1,4 +1,4 @@
-"""What the baseline would earn per step in each place: a level, and rare jumps.
+"""What the baseline would earn per step in each place: a smooth part, and rare jumps.
 
 Both functions return an array of draws by places.
 """
@@ -7,24 +7,29 @@ from __future__ import annotations
 
 import numpy as np
 
+from mdp_expert_selector.analysis.arrays import long_run_variance, numbered, of_groups, running
 from mdp_expert_selector.analysis.gain.route import Route
 from mdp_expert_selector.analysis.gain.shrinkage import DRAWS, differences, ratios, usual_difference
 from mdp_expert_selector.analysis.gain.zones import Zones
-from mdp_expert_selector.analysis.pieces import long_run_variance, numbered, of_groups, running
 from mdp_expert_selector.probability import Array
 
-ENOUGH = 10  # steps of an expert in a place; with more, the place counts by its own time instead
+WELL_TRIED = (
+    10  # steps of an expert in a place; with more, the place counts by its own time instead
+)
 ZONE_PRIOR = 3  # pieces' worth of the noise of all zones, in that of each
-LONGEST_SETTLING = 1000  # steps
+LONGEST_SETTLING = 1000  # steps; by then even a slow starter has got going
 LARGEST_RATE = 16.0  # the rivals' mean rate of jumps, as a ratio to the usual one
-# In a zone of many places the baseline was tried where it looked best. In the others it is worse by
-# this many usual differences, times an exponential draw, less the second figure.
-SHUNNED, SHUNNED_LESS = 0.7, 0.25
+# In a zone of many places the baseline was tried where it looked best. In the others it is taken
+# to be worse by an exponential draw with this mean, less the offset, in usual differences. Both
+# figures are set by simulation.
+UNTRIED_DEFICIT, UNTRIED_OFFSET = 0.7, 0.25
 
 
-def level(zones: Zones, route: Route, settled_only: bool, random: np.random.Generator) -> Array:
+def smooth_rate(
+    zones: Zones, route: Route, settled_only: bool, random: np.random.Generator
+) -> Array:
     pieces, baseline = zones.pieces, zones.baseline
-    amounts = pieces.levels
+    amounts = pieces.smooth
     if route.is_steered:  # The reward may come of where a visit leads.
         by_exit = np.bincount(route.exits, amounts) / np.bincount(route.exits, pieces.steps)
         usual, above = route.expected(by_exit), amounts - by_exit[route.exits] * pieces.steps
@@ -36,11 +41,11 @@ def level(zones: Zones, route: Route, settled_only: bool, random: np.random.Gene
     means, variances = _measure(zones, above, counts)
     drawn: Array = usual + differences(zones, means, variances, random)[:, zones.of_place]
     is_pooled = (np.bincount(zones.of_place) > 1) & zones.is_rival[:, baseline]
-    doubt = is_pooled[zones.of_place] / (1 + 2 * zones.driven[:, baseline] / ENOUGH)
-    worse = SHUNNED * random.exponential(1, (DRAWS, 1)) - SHUNNED_LESS
-    drawn -= usual_difference(zones, means, variances) * worse * doubt
-    if settled_only and len(zones.steps) == 1:
-        drawn -= _spared(zones, amounts) * random.random((DRAWS, 1)) ** 2
+    unseen = is_pooled[zones.of_place] / (1 + 2 * zones.driven[:, baseline] / WELL_TRIED)
+    worse = UNTRIED_DEFICIT * random.exponential(1, (DRAWS, 1)) - UNTRIED_OFFSET
+    drawn -= usual_difference(zones, means, variances) * worse * unseen
+    if settled_only and len(zones.steps) == 1:  # Most draws take only a small part of the bias.
+        drawn -= _bad_spell_bias(zones, amounts) * random.random((DRAWS, 1)) ** 2
     return drawn
 
 
@@ -77,7 +82,7 @@ def _measure(zones: Zones, amounts: Array, counts: Array) -> tuple[Array, Array]
     driven = zones.by_place(steps)[zones.places, pieces.experts]
     stretches = numbered(pieces.turns + pieces.visits)
     rows, lengths = of_groups(stretches, np.arange(len(pieces))), np.bincount(stretches, steps)
-    weights = lengths * (zones.steps[zones.places] / (driven + ENOUGH))[rows]
+    weights = lengths * (zones.steps[zones.places] / (driven + WELL_TRIED))[rows]
     rates = np.bincount(stretches, amounts * counts) / lengths.clip(1)
     total, number = zones.table(weights, rows).clip(1e-9), zones.table(lengths > 0, rows)
     means = zones.table(weights * rates, rows) / total
@@ -97,11 +102,12 @@ def _noise(zones: Zones, amounts: Array, rows: Array, lengths: Array) -> Array:
     own = (sums + ZONE_PRIOR) / (number + ZONE_PRIOR)
     of_a_piece = usual / steps.mean()
     long_run = long_run_variance(residuals, steps) / lengths
+    # A stretch shorter than the reward's memory is about as noisy as two pieces, and no more.
     noise: Array = own[zones.of_piece[rows]] * np.minimum(long_run, 2 * of_a_piece)
     return noise
 
 
-def _spared(zones: Zones, amounts: Array) -> float:
+def _bad_spell_bias(zones: Zones, amounts: Array) -> float:
     """A blind selector drops the baseline in its bad spells, which flatters its mean.
 
     This is by how much, if each spell lasted until the baseline drove again.

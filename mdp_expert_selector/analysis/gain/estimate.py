@@ -15,12 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdp_expert_selector.analysis.arrays import long_run_variance
 from mdp_expert_selector.analysis.changes import Change
-from mdp_expert_selector.analysis.gain.earnings import jump_rate, level
+from mdp_expert_selector.analysis.gain.earnings import jump_rate, smooth_rate
 from mdp_expert_selector.analysis.gain.route import Route
 from mdp_expert_selector.analysis.gain.shrinkage import DRAWS
 from mdp_expert_selector.analysis.gain.zones import Zones
-from mdp_expert_selector.analysis.pieces import Pieces, long_run_variance
+from mdp_expert_selector.analysis.pieces import Pieces
 from mdp_expert_selector.probability import Array
 
 # These widen the interval's two halves, for what the model leaves out. They are set by simulation.
@@ -66,7 +67,7 @@ def gain_over(baseline: int, pieces: Pieces, changes: Sequence[Change], episodic
 def _alone(zones: Zones, settled_only: bool, random: np.random.Generator) -> Array:
     """Draws of the baseline's reward per step."""
     route = Route(zones, random)
-    rates = level(zones, route, settled_only, random)
+    rates = smooth_rate(zones, route, settled_only, random)
     for jumps in (zones.pieces.payments, zones.pieces.penalties):
         if jumps.any():
             rates = rates + jump_rate(zones, route, jumps, random)

@@ -9,16 +9,19 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.special import expit, gammaln
 
+from mdp_expert_selector.analysis.arrays import numbered, of_groups
 from mdp_expert_selector.analysis.gain.shrinkage import DRAWS, ratios
 from mdp_expert_selector.analysis.gain.zones import Zones
-from mdp_expert_selector.analysis.pieces import numbered, of_groups
 from mdp_expert_selector.probability import Array
 
 LARGEST_PACE = 3.0  # the rivals' mean, as a ratio to the regular's
-MEMORYLESS = (
-    0.4  # a variance of the visits' lengths, over their mean², that suggests they end by luck
+# Scatter is the variance of the visits' lengths, over their mean squared. Above the first figure,
+# they seem to end by luck and not by the ground covered. The second is for visits of one length.
+MEMORYLESS, LEAST_SCATTER = 0.4, 0.01
+PRIOR_VISITS = 2  # of the usual kind, in each estimate that few visits could swing
+MOST_STEERED = (
+    1024  # places; with more, solving the chain could take minutes, so exits are as usual
 )
-LEAST_SCATTER = 0.01
 STEERING_PROOF = 3.0  # standard deviations of χ²
 OWN_WAY, SAME_WAY = 1.0, 100.0  # visits' worth of prior, if the baseline leaves otherwise or alike
 MOST_SOLVED, LEAST_ROUTES = 20_000, 20  # places times routes; further draws use the routes again
@@ -40,16 +43,16 @@ class Route:
         self.exits = exits[self._visit]
         """By which each piece's visit ended."""
         routes = min(DRAWS, max(LEAST_ROUTES, MOST_SOLVED // count))
-        self._again = np.arange(DRAWS) % routes
+        self._route_of_draw = np.arange(DRAWS) % routes
         own = np.bincount(exits, self._last_drivers == zones.baseline)
         usual = np.bincount(exits) / self._visits[self.sources]
-        self.is_steered = self._differ(own, usual)
+        self.is_steered = count <= MOST_STEERED and self._differ(own, usual)
         self._chances = self._draw_exits(own, usual, routes, random) if self.is_steered else usual
         self._chances = np.broadcast_to(self._chances, (routes, len(usual)))
         self._paces = np.ones((routes, len(zones.is_rival)))
         self.travel = np.ones(zones.is_rival.shape)
         """By zone and expert: how much ground a step covers, if that is what ends a visit."""
-        self.own_travel = self._paces[self._again]
+        self.own_travel = self._paces[self._route_of_draw]
         """Draws of the baseline's."""
         if count > 1:
             self._draw_paces(routes, random)
@@ -57,19 +60,26 @@ class Route:
     def expected(self, by_exit: Array) -> Array:
         """By draw and place, the mean of something that depends on the exit."""
         means = np.add.reduceat(self._chances * by_exit, self._first_exits, axis=1)
-        again: Array = means[self._again]
-        return again
+        by_draw: Array = means[self._route_of_draw]
+        return by_draw
 
     def time_shares(self) -> Array:
         """By draw and place, over a run as long as this one. So a trap need not hold for ever."""
         zones, (routes, _), count = self._zones, self._paces.shape, len(self._visits)
+        if not self.is_steered:  # The visits are the same, and only last longer or shorter.
+            times = zones.steps / self._paces[:, zones.of_place].clip(self._visits.sum() ** -1.0)
+            paced: Array = (times / times.sum(axis=1, keepdims=True))[self._route_of_draw]
+            return paced
         leaving = self._paces[:, zones.of_place] * self._visits / zones.steps
+        # A chain that restarts after half a run, on average, is as old as the run's average step.
         restart, offsets = 2 / zones.steps.sum(), count * np.arange(routes)[:, None]
         flows = (self._chances * leaving[:, self.sources]).ravel()
         ends = ((offsets + self._targets).ravel(), (offsets + self.sources).ravel())
         balance = sparse.diags(leaving.ravel() + restart) - sparse.csc_matrix((flows, ends))
         start = np.tile(zones.steps / zones.steps.sum(), routes)
-        shares: Array = spsolve(balance.tocsc(), restart * start).reshape(routes, -1)[self._again]
+        shares: Array = spsolve(balance.tocsc(), restart * start).reshape(routes, -1)[
+            self._route_of_draw
+        ]
         return shares
 
     @property
@@ -111,8 +121,8 @@ class Route:
         clean = np.bincount(places, is_clean)
         stays = np.bincount(places, lengths * is_clean) / clean.clip(1)
         stay = np.where(clean > 0, stays, zones.steps / self._visits)[places]
-        scatter = (((lengths / stay - 1)[is_clean] ** 2).sum() + 1) / (
-            (clean - 1).clip(0).sum() + 2
+        scatter = (((lengths / stay - 1)[is_clean] ** 2).sum() + PRIOR_VISITS / 2) / (
+            (clean - 1).clip(0).sum() + PRIOR_VISITS
         )
 
         parts = numbered(self._visit * zones.experts + pieces.experts)
@@ -134,5 +144,7 @@ class Route:
         drawn = ratios(zones, counts, expected, LARGEST_PACE, random)[:routes]
         self._paces = np.where(zones.is_rival[:, zones.baseline], drawn, 1.0)
         if scatter <= MEMORYLESS:
-            self.travel = np.where(zones.is_rival, (counts + 2) / (expected + 2), 1.0)
-            self.own_travel = self._paces[self._again]
+            self.travel = np.where(
+                zones.is_rival, (counts + PRIOR_VISITS) / (expected + PRIOR_VISITS), 1.0
+            )
+            self.own_travel = self._paces[self._route_of_draw]

@@ -39,12 +39,12 @@ def differences(zones: Zones, means: Array, variances: Array, random: np.random.
     misfit = (np.log(total) + (means[known, None] - centre) ** 2 / total).sum(axis=0) / 2
     centre, half = (each[_pick(-misfit, random), None] for each in (centre, spread**2 / 2))
     seen, noise = means[:, zones.baseline], np.where(own, variances[:, zones.baseline], np.inf)
-    trust = half / (half + noise)
-    precision = 1 + trust.sum(axis=1, keepdims=True)
-    centre = centre + (trust * (seen - centre)).sum(axis=1, keepdims=True) / precision
+    weight = half / (half + noise)
+    precision = 1 + weight.sum(axis=1, keepdims=True)
+    centre = centre + (weight * (seen - centre)).sum(axis=1, keepdims=True) / precision
     centre += np.sqrt(half / precision) * random.standard_t(FREEDOM, centre.shape)
-    doubt = np.sqrt(half * (1 - trust)) * random.standard_t(FREEDOM, trust.shape)
-    drawn: Array = scale * own * (centre + trust * (seen - centre) + doubt)
+    scatter = np.sqrt(half * (1 - weight)) * random.standard_t(FREEDOM, weight.shape)
+    drawn: Array = scale * own * (centre + weight * (seen - centre) + scatter)
     return drawn
 
 
@@ -53,7 +53,7 @@ def ratios(
 ) -> Array:
     """Of Poisson counts to what was expected. `largest` bounds the rivals' mean ratio."""
     shape, tilt = (grid.ravel() for grid in np.meshgrid(SHAPES, np.linspace(-1, 1, 21)))
-    prior = np.exp(-2 * tilt**2)
+    prior = np.exp(-2 * tilt**2)  # So `largest` is two standard deviations, on a log scale.
     prior = np.r_[prior / prior.sum(), ALIKE]
     shape, rate = np.r_[shape, ALIKE_SHAPE], np.r_[shape / largest**tilt, ALIKE_SHAPE]
     known = zones.is_rival & (expected > 0)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from mdp_expert_selector.analysis.pieces import Pieces, numbered, of_groups
+from mdp_expert_selector.analysis.arrays import numbered, of_groups
+from mdp_expert_selector.analysis.pieces import Pieces
 from mdp_expert_selector.probability import Array
 
 FEW_PLACES = 40  # up to here each is a zone

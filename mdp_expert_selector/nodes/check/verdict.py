@@ -137,7 +137,7 @@ class _Verdict:
         here = " and ".join(f"{name} is {label}" for name, label in labels.items())
         for name, expert in self._config.expert.items():
             if expert.not_in:
-                allowed = f"may drive where {here}, which is none of {', '.join(expert.not_in)}"
+                allowed = f"may drive where {here}. It is kept out of {', '.join(expert.not_in)}"
                 self._findings.bans.append(f"{name} {reasons.get(name, allowed)}.")
             for label in filter(is_text, expert.not_in if not has_text else ()):
                 self._error(

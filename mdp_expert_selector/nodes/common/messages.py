@@ -84,7 +84,8 @@ def field_path(kind: Any, path: str) -> FieldPath:
         match = re.fullmatch(r"(\w+)(?:\[(\d+)\])?", part)
         known = fields(kind) if field.is_message else {}
         if not match or match[1] not in known:
-            raise unknown("field", part, known)
+            within = ".".join(name for name, _ in steps)
+            raise unknown(f"field of {within}:" if within else "field", part, known)
         field = known[match[1]]
         if bool(field.array) != bool(match[2]):
             raise InputError(

@@ -15,11 +15,8 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from mdp_expert_selector.control.bans import Bans
-from mdp_expert_selector.control.config import SelectorConfig
-from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.nodes.common.base import BaseNode
-from mdp_expert_selector.palette import COLOURS, badges
+from mdp_expert_selector.palette import COLOURS, SURE_SIZE, UNSURE_SIZE, badges
 from mdp_expert_selector.record.legend import Cell, Legend
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import Situation
@@ -27,7 +24,7 @@ from mdp_expert_selector.selection.situation import Situation
 SLICE = 0.001  # seconds of work at a time
 PAUSE = 0.5  # seconds between two drawings
 SHEET = 400  # cells in a message
-SURE_SIZE, UNSURE_SIZE, THICKNESS, TEXT_SIZE = 0.95, 0.5, 0.02, 0.4  # of a cell
+THICKNESS, TEXT_SIZE = 0.02, 0.4  # of a cell
 LEGEND = "legend"
 
 
@@ -37,14 +34,12 @@ class MapTopic:
     def __init__(
         self,
         node: BaseNode,
-        config: SelectorConfig,
         selector: Selector,
-        roster: Roster,
         frame_of: Callable[[str], str],
     ) -> None:
-        self._selector, self._roster, self._frame_of = selector, roster, frame_of
-        self._legend, self._bans = Legend(node.values), Bans(config)
-        self._colours = {n: _colour(badge.colour) for n, badge in badges(config.experts).items()}
+        self._selector, self._frame_of = selector, frame_of
+        self._legend = Legend(node.values)
+        self._colours = {n: _colour(badge.colour) for n, badge in badges(selector.experts).items()}
         self._publisher = node.advertise(MarkerArray, "~/map", latched=True)
         self._drawing: Iterator[bool] = iter(())
         self._next_drawing = 0.0
@@ -76,8 +71,8 @@ class MapTopic:
             for cell in cells[sheet * SHEET : (sheet + 1) * SHEET]:
                 verdicts = []
                 for situation in situations[cell]:
-                    if allowed := self._allowed_in(situation):
-                        verdicts.append(self._selector.verdict(situation, allowed))
+                    if allowed := self._legend.permitted(self._selector.experts, situation):
+                        verdicts.append(self._selector.verdict(situation, available=allowed))
                     yield True
                 if verdicts:
                     expert, is_sure, _ = max(verdicts, key=lambda verdict: verdict.steps)
@@ -86,10 +81,6 @@ class MapTopic:
                     markers[expert, is_sure].points.append(self._centre(*cell))
             names = self._names(cells[0]) if cells and not sheet else []
             self._send(sheet, [*markers.values(), *names])
-
-    def _allowed_in(self, situation: Situation) -> frozenset[str]:
-        banned = self._bans.in_force(self._legend.labels(situation), frozenset())
-        return self._roster.enabled.difference(banned)
 
     def _send(self, sheet: int, markers: list[Any]) -> None:
         before = self._shown.get(sheet, set())

@@ -79,7 +79,7 @@ class SelectorNode(BaseNode):
         self.every(TICK_PERIOD, self._topics.tick)
         self.every(REPORT_PERIOD, self._report, self._topics.is_good_time)
         if not all(feature.is_label for feature in config.situation.values()):
-            drawing = MapTopic(self, config, selector, self.control.roster, self._topics.frame_of)
+            drawing = MapTopic(self, selector, self._topics.frame_of)
             self.every(TICK_PERIOD, drawing.work, self._topics.is_good_time)
         self.every(config.checkpoint.period, self._save, self._topics.is_good_time)
         self.get_logger().info(

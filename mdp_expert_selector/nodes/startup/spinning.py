@@ -35,11 +35,12 @@ NODE_CLASSES = {
     "gymnasium_node": "simulators.gymnasium_node:GymnasiumNode",
     "recorder_node": "recorder_node:RecorderNode",
 }
-FILE_ADVICE = (
-    ". Save it as UTF-8, indent with spaces, start a title with #, and put parameters under a "
-    "node's name and then 'ros__parameters:'"
-)
-LIST_ADVICE = ". Quote each item of the list on that line, as in ['3', 'aisle']"
+ADVICE = {  # by a part of what ROS says
+    "Error opening": ". Check that the file exists",
+    "same type": ". Quote each item of the list on that line, as in ['3', 'aisle']",
+    "params file": ". Save it as UTF-8, indent with spaces, start a title with #, and put "
+    "parameters under a node's name and then 'ros__parameters:'",
+}
 REFUSED_BY_ROS = (
     NameValidationException,
     ParameterException,
@@ -63,9 +64,7 @@ def refusals_as_input_errors() -> Iterator[None]:
         yield
     except REFUSED_BY_ROS as error:
         text = " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
-        advice = (
-            LIST_ADVICE if "same type" in text else FILE_ADVICE if "params file" in text else ""
-        )
+        advice = next((own for part, own in ADVICE.items() if part in text), "")
         raise InputError(text + advice) from None
 
 

@@ -97,7 +97,7 @@ def test_repeats_reordering_and_relays_count_nothing_twice():
 
 def test_experts_are_matched_by_name():
     other = tell(Selector(["new", "c", "b"]), veterans(2))
-    assert [other.best(zone, ["b", "c"]) for zone in ("hall", "ramp")] == ["b", "c"]
+    assert [other.best(zone, available=["b", "c"]) for zone in ("hall", "ramp")] == ["b", "c"]
     assert other.estimates("hall")["new"] is None
 
 
