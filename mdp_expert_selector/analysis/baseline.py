@@ -16,7 +16,7 @@ from mdp_expert_selector.errors import unknown
 from mdp_expert_selector.stored import Json
 
 LEAST_STEPS, LEAST_EPISODES = 100, 20  # in all; fewer cannot show how noisy the reward is
-LEAST_OWN = 3  # steps or episodes of the baseline
+LEAST_OWN = 2  # steps or episodes of the baseline
 MOST_UNTRIED = 0.5  # of the run
 
 

@@ -19,7 +19,7 @@ from mdp_expert_selector.probability import Array
 # Squared standard errors. They are high, since rewards have far heavier tails than a normal law.
 SUSPECTED, PROVEN = 18.0, 27.0
 SIDE_STEPS, SIDE_EPISODES = 10, 3  # the least on each side of a change
-SAME_EVENT = 60  # times those; changes that lie closer together are one
+NEAR_STEPS, NEAR_EPISODES = 600, 20  # changes that lie closer together are one
 # Of the standard deviation of the smooth reward. A smaller change may be the selector's own doing:
 # an expert earns otherwise in long turns than in trials, which begin at another's speed.
 MATERIAL = 0.75
@@ -73,7 +73,7 @@ def proven(changes: list[Change], pieces: Pieces, episodic: bool) -> list[Change
         for amounts in (pieces.smooth, pieces.rewards)
     )
     least = max(MATERIAL * smooth, NOTICEABLE * whole)
-    near = SAME_EVENT * (SIDE_EPISODES if episodic else SIDE_STEPS)
+    near = NEAR_EPISODES if episodic else NEAR_STEPS
     for change in sorted(changes, key=lambda each: -each.score):
         is_repeat = any(
             change.after_step - near < other.by_step and other.after_step < change.by_step + near

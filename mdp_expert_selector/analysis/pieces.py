@@ -68,11 +68,13 @@ class Pieces:
         return above
 
 
-def cut(rewards: Array, turns: Runs, visits: Runs) -> Pieces:
-    """There must be at least one reward."""
+def cut(rewards: Array, turns: Runs, visits: Runs, episodic: bool = False) -> Pieces:
+    """There must be at least one reward. Each episode is a piece."""
     (turn_starts, experts), (visit_starts, places) = turns, _without_flicker(visits, len(rewards))
     early = np.add.outer(turn_starts, EARLY_CUTS).ravel()
-    starts = np.unique(np.r_[early, visit_starts, : len(rewards) : LONGEST]).astype(int)
+    starts = np.unique(
+        np.r_[early, visit_starts, : len(rewards) : 1 if episodic else LONGEST]
+    ).astype(int)
     starts = starts[starts < len(rewards)]
     turn, visit = (np.searchsorted(e, starts, "right") - 1 for e in (turn_starts, visit_starts))
     steps = np.diff(starts, append=len(rewards))

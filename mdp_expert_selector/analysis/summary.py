@@ -12,6 +12,7 @@ import numpy as np
 from mdp_expert_selector.analysis import baseline as baselines
 from mdp_expert_selector.analysis.changes import Change, find_changes, proven
 from mdp_expert_selector.analysis.columns import Moment
+from mdp_expert_selector.analysis.figures import figure
 from mdp_expert_selector.analysis.incidents import incidents
 from mdp_expert_selector.analysis.intervals import LONG_TURN, compare, judge
 from mdp_expert_selector.analysis.learned import learned
@@ -106,7 +107,7 @@ def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int,
             cause += f" in {legend.describe(situations[change.place])}"
         yield (
             change.by_step,
-            f"{cause} {'rose' if change.rise > 0 else 'fell'} by about {abs(change.rise):.2g}",
+            f"{cause} {'rose' if change.rise > 0 else 'fell'} by about {figure(abs(change.rise), 2)}",
         )
 
 

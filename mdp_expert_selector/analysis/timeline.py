@@ -78,7 +78,9 @@ class Timeline:
     @cached_property
     def pieces(self) -> Pieces:
         """Only once the timeline is complete, and if it has a step."""
-        return cut(np.asarray(self.rewards), self.blocks.turns(), self.visits.runs())
+        return cut(
+            np.asarray(self.rewards), self.blocks.turns(), self.visits.runs(), self.header.episodic
+        )
 
     def moment(self, step: int) -> Moment:
         return Moment(step, float(self.seconds_at(step)))

@@ -47,6 +47,13 @@ def test_a_change_is_reported_with_its_time_and_cause(summary):
     assert change["cause"] in page
 
 
+def test_a_change_shows_in_the_few_episodes_before_the_switch(summary):
+    draw = random.Random(0)
+    pay = lambda e, t: draw.gauss(-200 if (e == "a") == (t < 200) else -1200, 100)  # noqa: E731
+    own, _ = summary(record_of(pay, 400, episodic=True)[0])
+    assert (own["last_change"], own["best"]) == (200, "b")
+
+
 def test_a_bad_spell_is_no_change_although_the_strategy_takes_alarm(summary):
     draw, trapped_until = random.Random(0), 0
 

@@ -82,7 +82,7 @@ def test_any_expert_can_be_the_baseline(report, cli, tmp_path):
         (60, {"a": 0, "b": 1}, {}, "it takes 100 steps, and there are 60"),
         (500, {"a": 0, "b": 0}, {}, "the reward was always 0"),
         (500, {"a": 0}, {"experts": ["a"]}, "only a drove"),
-        (30, {"a": 0, "b": 1}, {"episodic": True}, "it takes 3 episodes of a, which had 1"),
+        (30, {"a": 0, "b": 1}, {"episodic": True}, "it takes 2 episodes of a, which had 1"),
     ],
 )
 def test_it_says_what_is_missing(steps, means, given, missing):
