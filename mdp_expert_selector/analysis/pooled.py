@@ -15,7 +15,9 @@ Turns = Mapping[str, Sequence[Array]]
 OF_THE_REWARD = ("field", "mode", "weight", "absolute", "period", "action", "time_scale")
 
 
-def pooled(timelines: Sequence[Timeline], turns: Sequence[Turns], confident: float) -> Json | None:
+def pooled(
+    timelines: Sequence[Timeline], turns: Sequence[Turns], confident: float, is_mixed: bool
+) -> Json | None:
     """None for a single robot. `turns` are each timeline's, since its last change.
 
     One robot may earn more than another whoever drives, so each one's own level is taken off. That
@@ -28,8 +30,8 @@ def pooled(timelines: Sequence[Timeline], turns: Sequence[Turns], confident: flo
     verdict: Json = {"robots": robots, "experts": {}, "best": None, "confidence": 0.0, "note": ""}
     if any(reward_of(line) != reward_of(driven[0][0]) for line, _ in driven):
         return {**verdict, "note": "their rewards differ"}
-    if any(line.has_situations for line, _ in driven):
-        return {**verdict, "note": "each chooses by situation"}
+    if is_mixed:  # Then an expert may earn most only because it drives the easy places.
+        return {**verdict, "note": "that depends on the situation"}
     compared = [own for _, own in driven if sum(map(bool, own.values())) > 1]
     shared = [name for name in driven[0][1] if compared and all(own.get(name) for own in compared)]
     if len(shared) < 2:

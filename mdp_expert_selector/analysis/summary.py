@@ -36,13 +36,16 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: st
         if len(timelines) > 1
         else [{}]
     )
+    is_mixed = any(
+        s["by_situation"] and not (s["where"] or {}).get("everywhere") for s in selectors
+    )
     bests = {selector["best"] for selector in selectors if selector["steps"]}
     return {
         "baseline": baselines.over_all(timelines, selectors),
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
         "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
-        "pooled": pooled(timelines, latest, CONFIDENT),
+        "pooled": pooled(timelines, latest, CONFIDENT, is_mixed),
         "damage": list(damage),
         "selectors": selectors,
     }
@@ -60,17 +63,14 @@ def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
     for name, expert in experts.items():
         expert.update(current=asdict(verdicts[name]), steady_reward=steady.get(name))
     switches = (timeline.blocks[place].reason for place in timeline.blocks.switches())
+    unit = "episode" if header.episodic else "step"
     where, began = _where(timeline), timeline.time_of_day(Moment(0, 0.0))
     return {
         "selector": timeline.runs[0].selector,
         "runs": [run.header.run for run in timeline.runs],
         "strategy": header.strategy,
-        "unit": "episode" if header.episodic else "step",
-        "per": "episode"
-        if header.episodic
-        else "second"
-        if timeline.parameters.get("rewards")
-        else "step",
+        "unit": unit,
+        "per": "second" if unit == "step" and timeline.parameters.get("rewards") else unit,
         "steps": len(rewards),
         "began": began and began.isoformat(" ", "seconds"),
         "seconds": timeline.end.seconds,
@@ -105,10 +105,8 @@ def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int,
         cause = f"the reward of {timeline.experts[change.expert]}"
         if change.place is not None and situations and situations[change.place]:
             cause += f" in {legend.describe(situations[change.place])}"
-        yield (
-            change.by_step,
-            f"{cause} {'rose' if change.rise > 0 else 'fell'} by about {figure(abs(change.rise), 2)}",
-        )
+        cause += " rose" if change.rise > 0 else " fell"
+        yield change.by_step, f"{cause} by about {figure(abs(change.rise), 2)}"
 
 
 def _best(

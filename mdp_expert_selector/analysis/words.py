@@ -7,8 +7,6 @@ from mdp_expert_selector.analysis.intervals import LONG_TURN
 from mdp_expert_selector.stored import Json
 
 WELL_SEEN = 0.8  # of the steps; a baseline that drove this much lacks no further turns
-
-
 ESTIMATES = (
     "The figures under the experts are the selector's estimates of their reward, with a credit "
     "for leading to better situations."
@@ -43,9 +41,8 @@ def overall_headline(result: Json) -> str:
     baseline, runs = result["baseline"], len(result["selectors"])
     unit = next((s["per"] for s in result["selectors"] if s["baseline"]["interval"]), "step")
     which = f"all {runs}" if baseline["runs"] == runs else f"{baseline['runs']} of the {runs}"
-    return headline(baseline, unit) + (
-        f" That is over {which} runs." if baseline["interval"] else ""
-    )
+    over = f" That is over {which} runs." if baseline["interval"] else ""
+    return headline(baseline, unit) + over
 
 
 def basis(summary: Json) -> list[str]:
@@ -97,16 +94,13 @@ def best(summary: Json) -> str:
 
 
 def where_sentence(where: Json) -> str:
-    places, kind = (
-        (where["map"]["cells"], "cell") if where["map"] else (where["labels"], "situation")
-    )
-    sure, steps = [place for place in places if place["sure"]], sum(p["steps"] for p in places)
-    share = (
-        f", which had {sum(p['steps'] for p in sure) / steps:.0%} of the driving"
-        if sure and steps
-        else ""
-    )
-    return f"The best expert is clear in {len(sure):,} of {count(len(places), kind)}{share}."
+    chart = where["map"]
+    places, kind = (chart["cells"], "cell") if chart else (where["labels"], "situation")
+    sure = [place["steps"] for place in places if place["sure"]]
+    sentence = f"The best expert is clear in {len(sure):,} of {count(len(places), kind)}"
+    if any(sure):
+        sentence += f", which had {sum(sure) / sum(p['steps'] for p in places):.0%} of the driving"
+    return f"{sentence}."
 
 
 def where_notes(where: Json) -> list[str]:
@@ -121,9 +115,8 @@ def where_notes(where: Json) -> list[str]:
 def trials(summary: Json) -> str:
     if (spent := summary["trials"]) is None:
         return ""
-    amount = (
-        duration(spent["seconds"]) if spent["seconds"] else count(spent["steps"], summary["unit"])
-    )
+    seconds, steps = spent["seconds"], spent["steps"]
+    amount = duration(seconds) if seconds else count(steps, summary["unit"])
     return f"Trials took {spent['share']:.1%} of the driving, or {amount}."
 
 

@@ -53,11 +53,12 @@ def jump_rate(zones: Zones, route: Route, jumps: Array, random: np.random.Genera
     """Jumps are taken to come by the ground covered. They are all of one sign."""
     size = (jumps**2).sum() / jumps.sum()
     counts = zones.table(jumps / size)
-    ground = zones.table(zones.pieces.steps) * route.travel
+    own_pace, paces = (1.0, 1.0) if route.paces.ground is None else route.paces
+    ground = zones.table(zones.pieces.steps) * paces
     by_zone = ground.sum(axis=1)
     usual = counts.sum(axis=1) / by_zone + 1 / by_zone.sum()
     drawn = ratios(zones, counts, ground * usual[:, None], LARGEST_RATE, random)
-    rates: Array = (size * usual * drawn * route.own_travel)[:, zones.of_place]
+    rates: Array = (size * usual * drawn * own_pace)[:, zones.of_place]
     return rates
 
 

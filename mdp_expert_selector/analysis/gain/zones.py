@@ -22,8 +22,11 @@ class Zones:
     def __init__(self, pieces: Pieces, baseline: int) -> None:
         self.pieces, self.baseline = pieces, baseline
         self.experts = max(baseline, int(pieces.experts.max())) + 1
-        self.places = numbered(pieces.places)
+        self.places, self.visits = numbered(pieces.places), numbered(pieces.visits)
         """Of each piece."""
+        self.visited = of_groups(self.visits, self.places)
+        self.last_drivers = of_groups(self.visits, pieces.experts)
+        """Of each visit: its place, and who ended it."""
         self.driven = self.by_place(pieces.steps)
         self.steps, self.regulars = self.driven.sum(axis=1), self.driven.argmax(axis=1)
         """Of each place."""
