@@ -10,6 +10,7 @@ import numpy as np
 from mdp_expert_selector.analysis.arrays import TINY
 from mdp_expert_selector.analysis.changes import Change
 from mdp_expert_selector.analysis.gain import gain_over
+from mdp_expert_selector.analysis.intervals import LONG_TURN
 from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.errors import unknown
@@ -30,7 +31,9 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
     name, episodic = baseline or next(iter(timeline.experts), ""), timeline.header.episodic
     rewards, units = np.asarray(timeline.rewards), "episodes" if episodic else "steps"
     result: Json = {"name": name, "gain": None, "interval": None, "missing": ""}
-    result.update(steps=0, longest_turn=0, exact=_exact(name, timeline), outlier=None)
+    result.update(
+        steps=0, longest_turn=0, exact=_exact(name, timeline), outlier=None, holds_within=None
+    )
     if not len(rewards):
         return {**result, "missing": f"no {units} were scored"}
     number = timeline.experts.index(name) if name in timeline.experts else -1
@@ -53,6 +56,9 @@ def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -
     if gain.untried > MOST_UNTRIED:
         when = f"the conditions of {gain.untried:.0%} of the run"
         return {**result, "missing": f"{name} was never tried in {when}"}
+    # With situations an expert gets whole visits. Without, it may never be left to get going.
+    is_cut_short = not (episodic or timeline.has_situations) and result["longest_turn"] < LONG_TURN
+    result["holds_within"] = result["longest_turn"] if is_cut_short else None
     return {**result, "interval": [gain.low, gain.high]}
 
 
@@ -77,6 +83,9 @@ def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
         longest_turn=max([own["longest_turn"] for own in each]),
         exact=None,
         outlier=None,
+        holds_within=max(
+            [own["holds_within"] for own in each], key=lambda steps: steps or LONG_TURN
+        ),
     )
     if len({own["name"] for own in each}) > 1:
         return {**result, "missing": "the runs have different baselines; name one with --baseline"}

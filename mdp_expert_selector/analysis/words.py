@@ -30,6 +30,8 @@ def headline(baseline: Json, unit: str) -> str:
         return f"Cannot tell yet whether it helped: {baseline['missing']}."
     low, high = interval
     verdict = "It helped" if low > 0 else "It cost reward" if high < 0 else "No clear gain yet"
+    if low > 0 and (within := baseline["holds_within"]):
+        verdict += f", unless {name} needs over {count(within, 'step')} to get going"
     return (
         f"{verdict}: {signed(gain)} reward per {unit} over {name} alone "
         f"(95% interval {signed(low)} to {signed(high)})."
@@ -56,7 +58,8 @@ def basis(summary: Json) -> list[str]:
             f"{count(baseline['steps'], unit)} in this run, {name} alone would have earned about "
             f"{figure(mean - baseline['gain'], digits)}."
         )
-        if unit == "step" and baseline["longest_turn"] < LONG_TURN:
+        is_said = interval[0] > 0 and baseline["holds_within"]
+        if unit == "step" and baseline["longest_turn"] < LONG_TURN and not is_said:
             sentences.append(
                 f"{name} never drove for more than {count(baseline['longest_turn'], unit)} in a "
                 "row. If it needs longer to get going, the gain is less."

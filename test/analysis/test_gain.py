@@ -58,8 +58,9 @@ def test_the_report_opens_with_the_gain(report, cli, tmp_path):
     assert (baseline["name"], baseline["missing"]) == ("a", "")
     assert 0.2 < baseline["interval"][0] < mean - 0.3 < baseline["interval"][1] < 0.85
     assert baseline["gain"] == pytest.approx(mean - 0.3, abs=0.05)
-    assert page.split("<h2")[1].startswith(' class="good">It helped: +0.')
-    assert cli("report", tmp_path / "bag0")[1].startswith("It helped: +0.")
+    claim = f"It helped, unless a needs over {baseline['longest_turn']} steps to get going: +0."
+    assert page.split("<h2")[1].startswith(f' class="good">{claim}')
+    assert cli("report", tmp_path / "bag0")[1].startswith(claim)
 
 
 def test_any_expert_can_be_the_baseline(report, cli, tmp_path):

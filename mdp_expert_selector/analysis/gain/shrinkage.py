@@ -44,7 +44,10 @@ def differences(zones: Zones, means: Array, variances: Array, random: np.random.
     centre = centre + (weight * (seen - centre)).sum(axis=1, keepdims=True) / precision
     centre += np.sqrt(half / precision) * random.standard_t(FREEDOM, centre.shape)
     scatter = np.sqrt(half * (1 - weight)) * random.standard_t(FREEDOM, weight.shape)
-    drawn: Array = scale * own * (centre + weight * (seen - centre) + scatter)
+    # Where the baseline is the regular, its mean is unsure for the steps that it did not drive.
+    error = np.sqrt(np.where(own, 0, variances[:, zones.baseline]) * zones.not_by_baseline)
+    as_regular = error * random.standard_normal(weight.shape)
+    drawn: Array = np.where(own, centre + weight * (seen - centre) + scatter, as_regular) * scale
     return drawn
 
 
@@ -65,7 +68,10 @@ def ratios(
     count, due = counts[:, zones.baseline], expected[:, zones.baseline]
     drawn = random.gamma(shape[picks, None] + count) / (rate[picks, None] + due)
     as_seen = np.divide(count, due, out=np.ones(len(due)), where=due > 0)
-    return np.where(zones.is_rival[:, zones.baseline], drawn, as_seen)
+    error = np.sqrt((count + 1) * zones.not_by_baseline) * (due > 0) / due.clip(1e-12)
+    as_regular = (as_seen + error * random.standard_normal(drawn.shape)).clip(0)
+    either: Array = np.where(zones.is_rival[:, zones.baseline], drawn, as_regular)
+    return either
 
 
 def _pick(log_weights: Array, random: np.random.Generator) -> Array:

@@ -42,6 +42,13 @@ class Zones:
         tried = np.bincount(self.regulars, self.driven[:, self.baseline])
         return int(self.steps[tried[self.regulars] == 0].sum())
 
+    @property
+    def not_by_baseline(self) -> Array:
+        """By zone, the share of the steps that the baseline left to others."""
+        own = np.bincount(self.of_place, self.driven[:, self.baseline])
+        share: Array = 1 - own / np.bincount(self.of_place, self.steps)
+        return share
+
     def by_place(self, amounts: Array) -> Array:
         """Sums over pieces, by place and expert."""
         cells = self.places * self.experts + self.pieces.experts
