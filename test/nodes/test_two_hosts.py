@@ -1,5 +1,6 @@
 """An expert across a bad network. Both hosts are network namespaces that reach nothing else."""
 
+import re
 import subprocess
 import sys
 
@@ -43,6 +44,11 @@ except Exception: pass
 """
 
 
+def numbers_of(process):
+    """The whole lines that it has printed, less ROS's own warnings."""
+    return [float(line) for line in process.output.split("\n")[:-1] if re.match(r"-?\d", line)]
+
+
 @pytest.fixture
 def hosts():
     with network(2) as found:
@@ -56,7 +62,7 @@ def test_loss_is_ridden_out_and_a_partition_fails_over(hosts, ros):
     ros.start("selector_node", parameters | {"checkpoint.path": ""}, namespace="/", via=robot)
     local = ros.run([*robot, sys.executable, "-c", PUBLISH, "local", "1"])
     ros.run([*laptop, sys.executable, "-c", PUBLISH, "remote", "2"])
-    sent = lambda: [float(word) for word in local.output.split("\n")[:-1] if word[:1].isdigit()]  # noqa: E731
+    sent = lambda: numbers_of(local)  # noqa: E731
 
     ros.until(lambda: sent()[-50:] == [2] * 50)
     lose(robot, 30)
@@ -77,7 +83,7 @@ def test_reliable_events_all_count_once_on_a_lossy_link(hosts, ros):
     ros.run([*robot, sys.executable, "-c", PUBLISH, "local", "1"])
     reader = ros.run([*robot, sys.executable, "-c", EARNED])
     bumper = ros.run([*laptop, sys.executable, "-c", EVENTS], stdin=subprocess.PIPE)
-    earned = lambda: [float(word) for word in reader.output.split("\n")[:-1]]  # noqa: E731
+    earned = lambda: numbers_of(reader)  # noqa: E731
     ros.until(lambda: "connected" in bumper.output and len(earned()) > 2)
     lose(robot, 30)
     bumper.stdin.write(b"\n")

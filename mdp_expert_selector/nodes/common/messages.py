@@ -85,7 +85,8 @@ def field_path(kind: Any, path: str) -> FieldPath:
         known = fields(kind) if field.is_message else {}
         if not match or match[1] not in known:
             within = ".".join(name for name, _ in steps)
-            raise unknown(f"field of {within}:" if within else "field", part, known)
+            error = unknown("field", part, known)
+            raise InputError(f"{error} (the fields of {within})") if within else error
         field = known[match[1]]
         if bool(field.array) != bool(match[2]):
             raise InputError(
