@@ -18,7 +18,7 @@ from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.mdp.chain import Chain, steady_rewards
 
 HOUR, STEPS_PER_EPISODE, WORLD_STEPS = 36_000, 60, 20_000
-SEEDS = range(2000, 2050)  # The report was tuned on other seeds.
+SEEDS = range(3000, 3050)  # The report was tuned on other seeds.
 NEAR = 1500  # steps; a reported change is real if a true one lies this close to where it was seen
 WORLDS = {
     "Patchwork": partial(worlds.shipped, "patchwork"),

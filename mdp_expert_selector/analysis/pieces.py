@@ -17,7 +17,7 @@ from mdp_expert_selector.probability import Array
 
 LONGEST = 16  # steps; a change is placed no more exactly than this
 EARLY_CUTS = (0, 2, 4, 8)  # steps into a turn, so that its start can be left out
-FLICKER = 5  # steps; a label that is back this soon was misread, unless all visits are as short
+FLICKER = 5  # steps; a label that lasts no longer was misread, unless visits are that short
 NEIGHBOURS = 5  # steps; what lasts for three of them is no jump
 USUAL = (2.5, 97.5)  # percentiles; a jump lies further outside them than they are apart
 
@@ -124,7 +124,6 @@ def _without_flicker(visits: Runs, steps: int) -> Runs:
     if steps <= FLICKER * len(starts):
         return visits
     long_before = np.maximum.accumulate(np.where(is_long, np.arange(len(starts)), 0))
-    long_after = np.flatnonzero(is_long).take(np.cumsum(is_long) - is_long, mode="clip")
-    places = np.where(places[long_before] == places[long_after], places[long_before], places)
+    places = places[long_before]
     is_new = np.r_[True, places[1:] != places[:-1]]
     return starts[is_new], places[is_new]

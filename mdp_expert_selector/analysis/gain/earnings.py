@@ -18,11 +18,12 @@ WELL_TRIED = (
 )
 ZONE_PRIOR = 3  # pieces' worth of the noise of all zones, in that of each
 LONGEST_SETTLING = 1000  # steps; by then even a slow starter has got going
+LONGEST_JOLT = 32  # steps; a bump this soon after a switch may be the switch's doing
 LARGEST_RATE = 16.0  # the rivals' mean rate of jumps, as a ratio to the usual one
 # In a zone of many places the baseline was tried where it looked best. In the others it is taken
 # to be worse by an exponential draw with this mean, less the offset, in usual differences. Both
 # figures are set by simulation.
-UNTRIED_DEFICIT, UNTRIED_OFFSET = 0.7, 0.25
+UNTRIED_DEFICIT, UNTRIED_OFFSET = 0.7, 0.35
 
 
 def smooth_rate(
@@ -37,7 +38,7 @@ def smooth_rate(
         regulars = np.arange(len(zones.steps)), zones.regulars
         usual = zones.by_place(amounts)[regulars] / zones.driven[regulars]
         above = amounts - usual[zones.places] * pieces.steps
-    counts = _settled(zones) if settled_only else np.ones(len(pieces), bool)
+    counts = _settled(zones, LONGEST_SETTLING) if settled_only else np.ones(len(pieces), bool)
     means, variances = _measure(zones, above, counts)
     drawn: Array = usual + differences(zones, means, variances, random)[:, zones.of_place]
     is_pooled = (np.bincount(zones.of_place) > 1) & zones.is_rival[:, baseline]
@@ -49,12 +50,16 @@ def smooth_rate(
     return drawn
 
 
-def jump_rate(zones: Zones, route: Route, jumps: Array, random: np.random.Generator) -> Array:
+def jump_rate(
+    zones: Zones, route: Route, jumps: Array, settled_only: bool, random: np.random.Generator
+) -> Array:
     """Jumps are taken to come by the ground covered. They are all of one sign."""
     size = (jumps**2).sum() / jumps.sum()
-    counts = zones.table(jumps / size)
+    # A payment comes where the work ends, so a part of each turn would not show its rate.
+    kept = _settled(zones, LONGEST_JOLT) if settled_only and size < 0 else True
+    counts = zones.table(jumps * kept / size)
     own_pace, paces = (1.0, 1.0) if route.paces.ground is None else route.paces
-    ground = zones.table(zones.pieces.steps) * paces
+    ground = zones.table(zones.pieces.steps * kept) * paces
     by_zone = ground.sum(axis=1)
     usual = counts.sum(axis=1) / by_zone + 1 / by_zone.sum()
     drawn = ratios(zones, counts, ground * usual[:, None], LARGEST_RATE, random)
@@ -62,14 +67,14 @@ def jump_rate(zones: Zones, route: Route, jumps: Array, random: np.random.Genera
     return rates
 
 
-def _settled(zones: Zones) -> Array:
-    """The later half of each expert's steps in each zone, by their age in the turn."""
+def _settled(zones: Zones, longest: int) -> Array:
+    """The later half of each expert's steps in each zone, by their age in the turn, or more."""
     pieces = zones.pieces
     cells, by_age = zones.of_piece * zones.experts + pieces.experts, np.argsort(-pieces.ages)
     older = running(cells[by_age], pieces.steps[by_age]) - pieces.steps[by_age]
     rows = by_age[older < np.bincount(cells, pieces.steps)[cells[by_age]] / 2]
     medians = of_groups(cells[rows], pieces.ages[rows])
-    is_settled: Array = pieces.ages >= medians[cells].clip(max=LONGEST_SETTLING)
+    is_settled: Array = pieces.ages >= medians[cells].clip(max=longest)
     return is_settled
 
 

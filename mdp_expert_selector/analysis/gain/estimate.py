@@ -25,7 +25,7 @@ from mdp_expert_selector.analysis.pieces import Pieces
 from mdp_expert_selector.probability import Array
 
 # These widen the interval's two halves, for what the model leaves out. They are set by simulation.
-ALLOWANCE = (1.15, 1.3)
+ALLOWANCE = (1.25, 1.3)
 ROUTE_MEMORY = 1024  # steps; the selector's own luck includes where it happened to go
 
 
@@ -70,6 +70,6 @@ def _alone(zones: Zones, settled_only: bool, random: np.random.Generator) -> Arr
     rates = smooth_rate(zones, route, settled_only, random)
     for jumps in (zones.pieces.payments, zones.pieces.penalties):
         if jumps.any():
-            rates = rates + jump_rate(zones, route, jumps, random)
+            rates = rates + jump_rate(zones, route, jumps, settled_only, random)
     alone: Array = (route.time_shares() * rates).sum(axis=1)
     return alone
