@@ -18,7 +18,7 @@ from mdp_expert_selector.cli.terminal import as_table, console, printable_data
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.settings import Setting
 
-ONE_LOOK = 3.0  # seconds
+ONE_LOOK, PATIENCE = 3.0, 10.0  # seconds; discovery may take longer than the first
 SECONDS = Setting(
     "--seconds", ONE_LOOK, "end after so long (default: at Ctrl-C; with --json, 3)", (1, 1e9)
 )
@@ -62,7 +62,11 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
                     live.console.print(_view(printable_data(selectors)))
                 due = time.monotonic() + (REDRAW if live.console.is_terminal else REPRINT)
 
-        spinning.run([partial(Watcher, robot, seconds)], StopRequest(), watch=update)
+        spinning.run(
+            [partial(Watcher, robot, seconds, 0 if arguments.seconds else PATIENCE)],
+            StopRequest(),
+            watch=update,
+        )
     if not selectors:
         raise InputError(
             f"no selector was heard in {robot}. Check that one runs, with the same ROS_DOMAIN_ID"

@@ -18,11 +18,15 @@ SUFFIX, TYPE = "/status", "diagnostic_msgs/msg/DiagnosticArray"
 
 
 class Watcher(BaseNode):
-    """`within` is a namespace, or the full name of a node. It ends after so many seconds."""
+    """`within` is a namespace, or the full name of a node.
 
-    def __init__(self, within: str, seconds: float) -> None:
+    It ends after `seconds` or, if it has heard no selector by then, at the first within `patience`.
+    """
+
+    def __init__(self, within: str, seconds: float, patience: float) -> None:
         super().__init__(f"_watch_{os.getpid()}")
         self._prefix, self._seconds = within.rstrip("/") + "/", seconds
+        self._patience = max(seconds, patience)
         self._topics: set[str] = set()
         self._heard: dict[str, tuple[float, Json]] = {}
         self.every(SEARCH_PERIOD, self._search)
@@ -40,7 +44,7 @@ class Watcher(BaseNode):
             if is_wanted and topic not in self._topics:
                 self._topics.add(topic)
                 self.listen(DiagnosticArray, topic, partial(self._hear, topic), qos(1))
-        self.finished = self.uptime() >= self._seconds
+        self.finished = self.uptime() >= (self._seconds if self._heard else self._patience)
 
     def _hear(self, topic: str, report: Any) -> None:
         for status in report.status:

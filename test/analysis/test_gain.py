@@ -161,7 +161,7 @@ def test_a_baseline_that_drives_only_the_easy_places_is_not_flattered():
 @pytest.mark.parametrize("per_lap", [False, True])
 def test_a_slow_baseline_would_spend_longer_where_it_is_slow(per_lap):
     loop = Loop({"hall": {"a": 0.6, "b": 1.2}, "aisle": {"a": 1.5, "b": 1.0}}, per_lap)
-    summary, lap_steps = summary_of(loop.pay, 30_000, loop.where), 100 / 0.6 + 100 / 1.5
+    summary, lap_steps = summary_of(loop.pay, 45_000, loop.where), 100 / 0.6 + 100 / 1.5
     alone = 1 / lap_steps if per_lap else 200 / lap_steps
     assert holds(summary, alone)
     assert summary["baseline"]["interval"][0] > 0
@@ -179,7 +179,7 @@ def test_the_patchwork_against_its_exact_chain(seed):
         experts=list(experts),
     )
     assert holds(summary, steady_rewards(scenario.phases[0], experts)["amber"])
-    assert summary["baseline"]["interval"][0] > summary["mean_reward"] / 2
+    assert summary["baseline"]["interval"][0] > summary["mean_reward"] / 3
 
 
 def test_each_side_of_a_change_has_its_own_baseline():

@@ -314,3 +314,14 @@ def test_it_notices_that_its_leaders_now_lead_elsewhere():
 
     choices = play(Selector(EXPERTS), pay, 8000, lambda _: f"rung {rung[0]}")
     assert min(share(choices[3000:5000], "a"), share(choices[6500:], "c")) > 0.8
+
+
+def test_asking_what_was_learned_changes_nothing():
+    selector = Selector(["a", "b"])
+    for step in range(1200):
+        cell = (step // 20 % 3, 0)
+        selector.update(float((selector.choose(situation=cell) == "a") == (cell[0] < 2)))
+    before = selector.state()
+    verdicts = {cell: selector.verdict(cell)[:2] for cell in selector.situations()}
+    assert verdicts == {(0, 0): ("a", True), (1, 0): ("a", True), (2, 0): ("b", True)}
+    assert (selector.verdict((9, 9)).steps, selector.state()) == (0, before)
