@@ -68,7 +68,7 @@ class TimeAxis:
             axes.xaxis.set_major_locator(dates.AutoDateLocator(zone, minticks=2, maxticks=most))
             axes.xaxis.set_major_formatter(dates.DateFormatter(shape, zone))
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=not self._by_time))
+            axes.xaxis.set_major_locator(MaxNLocator(ticks - 2, integer=not self._by_time))
             axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
 
