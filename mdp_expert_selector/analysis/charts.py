@@ -151,11 +151,15 @@ def _draw_events(
     stopped, dropouts, edges = np.zeros(points, bool), set(), np.linspace(start, end, points + 1)
     for mark in timeline.marks:
         what, _ = explain(mark, timeline.parameters) or ("", "")
+        is_stop, is_dropout = what in (STOPPED, TAKEN_OVER), mark.what == "dropout"
+        if not (is_stop or is_dropout):
+            continue
         first, last = (
             edges[1:-1].searchsorted(time_axis.at(*m)) for m in (mark.at, mark.until or mark.at)
         )
-        stopped[first : last + 1] |= what in (STOPPED, TAKEN_OVER)
-        dropouts.update([edges[first : first + 2].mean()] if mark.what == "dropout" else [])
+        stopped[first : last + 1] |= is_stop
+        if is_dropout:
+            dropouts.add(edges[first : first + 2].mean())
     upright = {"transform": earned.get_xaxis_transform()}
     if stopped.any():
         spans = edges[np.flatnonzero(np.diff(stopped, prepend=False, append=False))].reshape(-1, 2)

@@ -26,6 +26,7 @@ CAUSES = {
     Cause.STALLED_CLOCK: "/clock had stalled",
 }
 STOPPED, TAKEN_OVER = "Stopped", "Taken over"
+NOT_RECORDED = "this version of the record does not say"
 LOCK_EFFECTS = {
     "forward": TAKEN_OVER,
     "bar": "Experts barred",
@@ -36,9 +37,9 @@ LOCK_EFFECTS = {
 KINDS = {
     What.STOP.value: (STOPPED, ""),
     What.ALL_BANNED.value: (STOPPED, "bans left nobody to drive"),
-    What.DROPOUT.value: ("{} dropped out", "this version of the record does not say"),
-    What.REST.value: ("{} was rested", "this version of the record does not say"),
-    What.UNSCORED_EPISODE.value: ("Episode not scored", "this version of the record does not say"),
+    What.DROPOUT.value: ("{} dropped out", NOT_RECORDED),
+    What.REST.value: ("{} was rested", NOT_RECORDED),
+    What.UNSCORED_EPISODE.value: ("Episode not scored", NOT_RECORDED),
     What.LOST_REWARD.value: ("Step not scored", "its reward never came"),
     What.TIME_JUMP.value: ("Time jumped", "the clock was set, or a bag looped"),
     "restart": ("Restarted", "the selector resumed from its checkpoint"),

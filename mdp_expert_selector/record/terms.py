@@ -8,6 +8,11 @@ from dataclasses import dataclass, field
 HOUR = 3600
 
 
+def add_terms(sums: dict[str, float], values: Mapping[str, float]) -> None:
+    for term, value in values.items():
+        sums[term] = sums.get(term, 0.0) + value
+
+
 @dataclass
 class TermSums:
     steps: int = 0
@@ -15,8 +20,7 @@ class TermSums:
 
     def add(self, values: Mapping[str, float], steps: int) -> None:
         self.steps += steps
-        for term, value in values.items():
-            self.sums[term] = self.sums.get(term, 0.0) + value
+        add_terms(self.sums, values)
 
     def __add__(self, other: TermSums) -> TermSums:
         both = TermSums(self.steps, dict(self.sums))

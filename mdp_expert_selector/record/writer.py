@@ -31,7 +31,7 @@ from mdp_expert_selector.record.events import (
     What,
 )
 from mdp_expert_selector.record.snapshots import Snapshots
-from mdp_expert_selector.record.terms import TermSums
+from mdp_expert_selector.record.terms import TermSums, add_terms
 from mdp_expert_selector.selection import STRATEGIES, Selector
 
 BATCH_STEPS = 250  # keeps a message to a few kB when a simulator runs at full speed
@@ -116,8 +116,7 @@ class RecordWriter:
             self._events.append(self._terms)
         self.term_sums[expert].add(values, steps)
         self._terms.steps += steps
-        for name, value in values.items():
-            self._terms.sums[name] = self._terms.sums.get(name, 0.0) + value
+        add_terms(self._terms.sums, values)
 
     def close(self) -> None:
         self.note(What.SHUTDOWN)

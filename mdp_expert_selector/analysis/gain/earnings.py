@@ -13,9 +13,7 @@ from mdp_expert_selector.analysis.gain.shrinkage import DRAWS, differences, rati
 from mdp_expert_selector.analysis.gain.zones import Zones
 from mdp_expert_selector.probability import Array
 
-WELL_TRIED = (
-    10  # steps of an expert in a place; with more, the place counts by its own time instead
-)
+WELL_TRIED = 10  # steps of an expert in a place; with more, the place counts by its own time
 ZONE_PRIOR = 3  # pieces' worth of the noise of all zones, in that of each
 LONGEST_SETTLING = 1000  # steps; by then even a slow starter has got going
 LONGEST_JOLT = 32  # steps; a bump this soon after a switch may be the switch's doing
