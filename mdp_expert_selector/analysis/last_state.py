@@ -35,7 +35,7 @@ class LastState:
     def selector(self) -> Selector | None:
         """Once all batches are added. None if there is no snapshot that can be read."""
         with suppress(InputError, IndexError):
-            replayed = Replay(self._whole[0][0], {})
+            replayed = Replay(self._whole[0][0], {}, follows=True)
             for _, batch in self._whole:
                 replayed.add(batch)
             return replayed.selector

@@ -11,7 +11,7 @@ from mdp_expert_selector.analysis.recording import Recording, Run
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Snapshot
-from mdp_expert_selector.record.snapshots import unpack
+from mdp_expert_selector.record.migrations import state_in
 from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.state import upgrade_state
@@ -60,9 +60,14 @@ def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
 
 
 class Replay:
-    """Of one run, batch by batch."""
+    """Of one run, batch by batch.
 
-    def __init__(self, run: Run, typed: Mapping[str, str]) -> None:
+    Args:
+        follows: Let the recorded expert drive whatever the strategy would choose. So it learns
+            from all of a record that another revision made.
+    """
+
+    def __init__(self, run: Run, typed: Mapping[str, str], follows: bool = False) -> None:
         header = self._header = run.header
         if header.strategy not in STRATEGIES:
             raise unknown("strategy", header.strategy, STRATEGIES)
@@ -70,6 +75,7 @@ class Replay:
         self.outcome = Outcome(run.selector, header.run, header.strategy, header.revision, revision)
         self._typed = typed
         self._is_exact = not typed and header.revision == revision
+        self._follows = follows and not self._is_exact
         self.selector: Selector | None = None
         self._expected_number = 0
         self._waiting: list[Batch] = []
@@ -102,7 +108,7 @@ class Replay:
         if (last := self._waiting[-1].part) and last.is_last:
             with suppress(ValueError):  # Then the next snapshot may do.
                 parts = [batch.part for batch in self._waiting if batch.part]
-                return replace(snapshot, state=unpack(parts))
+                return replace(snapshot, state=state_in(parts))
             self._waiting = []
         return None
 
@@ -111,7 +117,7 @@ class Replay:
             return
         self._step = batch.steps_before
         state = batch.snapshot.state if batch.snapshot and self._is_exact else None
-        if state is not None and selector.state() != _upgraded(state):
+        if state is not None and not _is_in_step(selector, state):
             self._differ(batch.time, "the snapshot's state", "another state")
         for event in batch.events:
             if self.outcome.difference:
@@ -125,10 +131,12 @@ class Replay:
         for name in self._typed.keys() - {"strategy", *settings}:
             raise unknown(f"parameter of {strategy}:", name, ["strategy", *settings])
         others = {n: settings[n].parse(text) for n, text in self._typed.items() if n in settings}
-        selector = self._make(strategy, experts, {**snapshot.parameters, **others})
-        selector.learning = snapshot.learning
         state = _upgraded(snapshot.state)
-        if state != self._make(recorded, experts, snapshot.parameters).state():
+        terms = {key: state.get(key) for key in ("weights", "events")}
+        parameters = {**snapshot.parameters, **others}
+        selector = self._make(strategy, experts, parameters, terms if strategy == recorded else {})
+        selector.learning = snapshot.learning
+        if state != self._make(recorded, experts, snapshot.parameters, terms).state():
             if strategy != recorded:
                 raise InputError(
                     "another strategy can only replay a run that began knowing nothing"
@@ -138,36 +146,42 @@ class Replay:
         self._takes_situations = STRATEGIES[strategy].takes_situations
         return selector
 
-    def _make(self, strategy: str, experts: Sequence[str], parameters: Json) -> Selector:
+    def _make(
+        self, strategy: str, experts: Sequence[str], parameters: Json, terms: Json
+    ) -> Selector:
         names = {"seed", *strategy_settings(strategy, experts)}
         own: dict[str, Any] = {name: parameters[name] for name in names & parameters.keys()}
-        return Selector(experts, strategy, episodic=self._header.episodic, **own)
+        return Selector(experts, strategy, episodic=self._header.episodic, **own, **terms)
 
     def _apply(self, selector: Selector, event: events.Event) -> None:
         match event:
             case events.Rewards():
-                for reward in event.rewards:
+                has_terms = bool(selector.weights)
+                for step, reward in enumerate(event.rewards):
                     # A reward may be credited to an expert that has just dropped out.
-                    if selector.choice is None:
-                        self._choose(selector, self._situation)
+                    if selector.choice is None or self._follows:
+                        self._choose(selector, self._situation, event.expert)
                     if not self._agrees(selector, event.time, event.expert):
                         return
-                    selector.update(selector.clip(reward))
+                    terms = {name: values[step] for name, values in event.terms.items()}
+                    selector.update(terms if has_terms else selector.clip(reward))
                     self._step += 1
                     self.outcome.steps += 1
             case events.Locate():
                 self._choose(selector, event.situation)
             case events.Choose():
-                self._choose(selector, event.situation)
+                self._choose(selector, event.situation, event.expert)
                 self.outcome.decisions += self._agrees(
                     selector, event.time, event.expert, event.reason
                 )
             case events.Available():
                 self._available = event.experts
             case events.LateReward():
-                selector.amend(event.expert, event.reward)
+                selector.amend(event.expert, event.terms if selector.weights else event.reward)
+            case events.StoodStill():
+                selector.stood_still(event.expert, event.steps)
             case events.Merge() if selector.can_share:
-                selector.merge(event.peer, event.evidence)
+                selector.merge(event.peer, event.evidence, wait=False)
             case events.Interrupt():
                 selector.interrupt()
             case events.Learning():
@@ -178,22 +192,31 @@ class Replay:
                 own = selector.parameters.keys() - self._typed.keys()
                 selector.configure(**{k: v for k, v in event.changes.items() if k in own})
 
-    def _choose(self, selector: Selector, situation: Situation) -> None:
+    def _choose(self, selector: Selector, situation: Situation, recorded: str = "") -> None:
         self._situation = situation
-        selector.choose(self._available, situation if self._takes_situations else None)
+        available = [recorded] if self._follows and recorded else self._available
+        selector.choose(available, situation if self._takes_situations else None)
 
     def _agrees(
         self, selector: Selector, time: float, expert: str, reason: Reason | None = None
     ) -> bool:
         assert selector.choice is not None
         ours, our_reason = selector.choice
-        if ours == expert and (self._typed or reason in (None, Reason.PINNED, our_reason)):
+        if ours == expert and (
+            self._typed or self._follows or reason in (None, Reason.PINNED, our_reason)
+        ):
             return True
         self._differ(time, f"{expert} ({reason})" if reason else expert, f"{ours} ({our_reason})")
         return False
 
     def _differ(self, time: float, recorded: str, replayed: str) -> None:
         self.outcome.difference = Difference(self._step, time, recorded, replayed)
+
+
+def _is_in_step(selector: Selector, state: Json) -> bool:
+    """The rest of a state is sums, whose last digits may depend on the processor."""
+    ours, theirs = selector.state(), _upgraded(state)
+    return all(ours[key] == theirs.get(key) for key in ("experts", "choice", "situation"))
 
 
 def _upgraded(state: Json | None) -> Json:

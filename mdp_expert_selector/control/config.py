@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from mdp_expert_selector.control.told_terms import DRIFT, ToldTerms
 from mdp_expert_selector.declarations import (
     SECONDS,
     TWIST_STAMPED,
@@ -71,6 +72,16 @@ class RewardConfig:
     terms: Mapping[str, TermConfig]
     is_per_second: bool
     """Whether `rewards` lists the terms. Otherwise there is one, and its events count per step."""
+
+    @property
+    def step_weights(self) -> dict[str, float]:
+        """What one unit of each term adds to a step's reward."""
+        weights, per_step = {}, 1 / self.period if self.is_per_second else 1.0
+        for name, term in self.terms.items():
+            weights[name] = term.weight * (1.0 if term.is_level else per_step)
+            if term.mode == "changes":
+                weights[name + DRIFT] = weights[name]
+        return weights
 
     @property
     def ends_episodes(self) -> bool:
@@ -228,7 +239,8 @@ class SelectorConfig:
         return any(expert.not_in for expert in self.expert.values())
 
     def make_selector(self) -> Selector:
-        own = self.strategy_parameters
+        told = ToldTerms(self)
+        own = {**self.strategy_parameters, "weights": told.weights, "events": told.events}
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)
 
 

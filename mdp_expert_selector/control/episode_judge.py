@@ -26,6 +26,8 @@ CHARGE_MEMORY = 20  # episodes
 class Episode:
     choice: Choice | None = None
     total: float = 0.0
+    values: dict[str, float] = field(default_factory=dict)
+    """Summed over its steps, by term."""
     spoiler: Cause | None = None
     """The first reason that the total is no fair score."""
     penalties: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -91,7 +93,8 @@ class EpisodeJudge:
             self._leave_unscored(episode, episode.choice.expert, episode.spoiler)
 
     def _score(self, episode: Episode, expert: str) -> None:
-        self._learner.credit(min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD))
+        total = min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD)
+        self._learner.credit(total, self._learner.told.of_episode(total, episode.values))
         self._roster.back_off.drove_well(expert, 1)
         del self._escapes[expert]
         self._scored += 1
@@ -119,5 +122,7 @@ class EpisodeJudge:
             return set()
         charged = {name for name, total in episode.penalties.items() if total < self._usual_penalty}
         for name in sorted(charged):
-            self._learner.credit_late(name, episode.penalties[name] - self._usual_penalty)
+            charge = episode.penalties[name] - self._usual_penalty
+            values = episode.values if len(charged) == 1 else {}  # Else it is not known whose.
+            self._learner.credit_late(name, charge, self._learner.told.of_episode(charge, values))
         return charged

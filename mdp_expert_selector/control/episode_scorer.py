@@ -16,8 +16,10 @@ from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.states import Machine
 from mdp_expert_selector.control.steps import LATE_PENALTY, Coverage, Step, StepClock
+from mdp_expert_selector.control.told_terms import DRIFT, by_term
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.record.terms import add_terms
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import BLIND, Situation
 
@@ -63,6 +65,7 @@ class EpisodeScorer:
         self._grace_ends = self._blocked_at = math.inf
         self._needs_reward = not self._by_goals or config.reward.is_per_second
         self._terms, self._published = config.reward.terms.keys(), set[str]()
+        self._gauges = {n for n, term in config.reward.terms.items() if term.mode == "changes"}
         self._step_length = config.reward.period if config.reward.is_per_second else 1.0
         self._standstill, self._situation, self._is_obeyed = standstill, BLIND, True
 
@@ -95,7 +98,7 @@ class EpisodeScorer:
                 self._steps.hold(term, value)
         elif self._judge.accepts(worth):
             self._steps.hold(term, value)
-            self._steps.add(term, value)
+            self._steps.add(term if is_event or term not in self._gauges else term + DRIFT, value)
         return was_missing
 
     def locate(self, situation: Situation) -> None:
@@ -221,8 +224,9 @@ class EpisodeScorer:
 
     def _add(self, step: Step | None) -> None:
         if step and (choice := self._judge.episode.choice):
-            self._record.terms(choice.expert, step.values, steps=1)
+            self._record.terms(choice.expert, by_term(step.values), steps=1)
             self._judge.add(step.reward * self._step_length)
+            add_terms(self._judge.episode.values, step.values)
 
     def _is_reward_missing(self) -> bool:
         return self._needs_reward and not self._terms <= self._published

@@ -8,12 +8,13 @@ from typing import Any
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.told_terms import ToldTerms
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import STRATEGIES, Choice, Estimate, Reason, Selector
 from mdp_expert_selector.selection.situation import BLIND, Situation
-from mdp_expert_selector.selection.strategy import LARGEST_REWARD
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Terms
 from mdp_expert_selector.stored import Json
 
 RECENT = 5.0  # seconds; long enough for a person, or a diagnostics aggregator, to see a problem
@@ -45,6 +46,7 @@ class Learner:
         """The operator's wish. A scorer turns it into `set_learning` at the right moment."""
         self.situation = BLIND
         """In which the next choice is made. A scorer sets it at the right moment."""
+        self.told = ToldTerms(config)
         self.trial_steps = 0
         self.clipped, self.dropped = Mishaps(clock), Mishaps(clock)
         self._record = record
@@ -106,25 +108,29 @@ class Learner:
         self.dropped.add()
         return False
 
-    def credit(self, reward: float) -> None:
-        """Give a step's reward, or an episode's return, to the holder."""
+    def credit(self, reward: float, terms: Terms | None = None) -> None:
+        """Give a step's reward, or an episode's return, to the holder. `told` gives the terms."""
         expert, accepted = self.holder, self.selector.clip(reward)
-        self.selector.update(accepted)
+        self.selector.update(accepted if terms is None else terms)
         self.trial_steps += self._is_trial
         if accepted != reward:
             self.clipped.add()
         if self.selector.situation != self._situation_for_strategy():
             self._reported = None  # It took the label for a flicker, and may now believe it.
-        self._record.reward(expert, reward)
+        self._record.reward(expert, reward, terms)
 
-    def credit_late(self, expert: str, reward: float) -> None:
+    def credit_late(self, expert: str, reward: float, terms: Terms | None = None) -> None:
         reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
-        self.selector.amend(expert, reward)
-        self._record.write(events.LateReward(self._record.now(), expert, reward))
+        self.selector.amend(expert, reward if terms is None else terms)
+        self._record.write(events.LateReward(self._record.now(), expert, reward, dict(terms or {})))
+
+    def stood_still(self, expert: str, steps: int) -> None:
+        self.selector.stood_still(expert, steps)
+        self._record.write(events.StoodStill(self._record.now(), expert, steps))
 
     def merge(self, peer: str, evidence: Json) -> bool:
         """Says whether it was news. While the operator wants no learning, nothing is."""
-        if is_news := self.is_wanted and self.selector.merge(peer, evidence):
+        if is_news := self.is_wanted and self.selector.merge(peer, evidence, wait=False):
             self._record.write(events.Merge(self._record.now(), peer, self.selector.evidence(peer)))
         return is_news
 

@@ -43,12 +43,12 @@ class Changes:
         self._last: float | None = None
         self._before_restart: float | None = None
         self._largest_step = 0.0
-        self._has_fallen = False
+        self._has_fallen, self._is_whole = False, True
 
     @property
     def counts_events(self) -> bool:
         """Whether it counts deliveries or the like, and does not drift as a battery does."""
-        return bool(self._range) and not self._has_fallen
+        return self._is_whole and not self._has_fallen
 
     def start_at(self, value: float) -> None:
         """Take a reading that is no news."""
@@ -59,6 +59,7 @@ class Changes:
         if not math.isfinite(value):
             return math.nan
         last, self._last = self._last, value
+        self._is_whole &= value == int(value)
         if last is None or value == last:
             return 0.0
         before, self._before_restart = self._before_restart, None

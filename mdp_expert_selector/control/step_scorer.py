@@ -11,12 +11,15 @@ from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.reward_watch import RewardWatch
 from mdp_expert_selector.control.roster import Roster
-from mdp_expert_selector.control.standstill import Standstill
+from mdp_expert_selector.control.standstill import LONGEST_AFTERMATH, Standstill
 from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, Step, StepClock
+from mdp_expert_selector.control.told_terms import DRIFT, by_term
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import Situation
+
+GAUGE_SETTLING = 2.0  # seconds after a switch; a battery sags under a new load, and uses no charge
 
 
 class StepScorer:
@@ -42,6 +45,9 @@ class StepScorer:
         self._last_values: dict[str, float] = {}
         self._is_obeyed = self._is_let = True
         self._offered: frozenset[str] = frozenset()
+        self._standing: tuple[str, float] | None = None
+        """While the robot stands: who brought it there, and when its steps ceased to be scored."""
+        self._periods = self._scored_periods = 0
 
     @property
     def due(self) -> float:
@@ -77,12 +83,13 @@ class StepScorer:
         driver = self._driver if self._is_driving else ""
         is_soon = self._clock.now < self._stopped_at + latest
         cause = self._standstill.cause_of_events(driver) if is_event else driver
+        name = term if is_event or self._config.terms[term].mode != "changes" else term + DRIFT
         if is_soon and self._is_late(term):
-            self._credit_late(self._stopped, term, value)
+            self._credit_late(self._stopped, name, value)
         elif self._steps.is_running and cause == driver:
-            self._steps.add(term, value)
+            self._steps.add(name, value)
         elif driver and cause and (is_event or not self._standstill.has_lasted):
-            self._credit_late(cause, term, value)  # In a handover, or while the robot stands.
+            self._credit_late(cause, name, value)  # In a handover, or while the robot stands.
 
     def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
         self._watch.set_published(published_terms)
@@ -108,6 +115,8 @@ class StepScorer:
             self._driver, self._driving_since, self._is_driving = expert, self._clock.now, True
         if not self._steps.is_running and not self._standstill.has_lasted:
             self._steps.start(self._clock.now)
+            if self._standing:
+                self._charge_standstill(*self._standing)
 
     def pause(self) -> None:
         """The block may be about to change hands."""
@@ -143,6 +152,8 @@ class StepScorer:
     def settle(self, interlocks: Interlocks) -> None:
         self._roster.back_off.now, self._is_let = self._clock.now, interlocks.allow("learning")
         if self._standstill.has_lasted:
+            if self._steps.is_running and self._standstill.mover:
+                self._standing = (self._standstill.mover, self._clock.now)
             self.pause()
         elif self._is_driving and self._wants_to_learn():
             self._watch.watch(self._driver, self._driving_since, self._clock.now)
@@ -178,25 +189,39 @@ class StepScorer:
         return not self._steps.is_running or self._driver != self._stopped
 
     def _finish(self) -> None:
+        self._periods += 1
         if (step := self._steps.next()) and self._can_score():
+            self._scored_periods += 1
             self._roster.back_off.drove_well(self._driver, self._config.period)
             self._credit(step)
 
+    def _charge_standstill(self, mover: str, since: float) -> None:
+        """A longer one is parking, whoever caused its start."""
+        self._standing, seconds = None, min(self._clock.now - since, LONGEST_AFTERMATH)
+        steps = seconds / self._config.period * self._scored_periods / max(self._periods, 1)
+        if steps >= 1:
+            self._learner.stood_still(mover, round(steps))
+
     def _credit(self, step: Step) -> None:
         self._last_values = step.values
-        self._record.terms(self._learner.holder, step.values, steps=1)
-        self._learner.credit(step.reward)
+        self._record.terms(self._learner.holder, by_term(step.values), steps=1)
+        self._learner.credit(step.reward, self._told(step.values))
 
-    def _credit_late(self, expert: str, term: str, value: float) -> None:
-        weight, last = self._steps.weights[term], self._last_values.get(term, 0.0)
-        if self._config.terms[term].is_level:
+    def _credit_late(self, expert: str, name: str, value: float) -> None:
+        weight, last = self._steps.weights[name], self._last_values.get(name, 0.0)
+        if self._config.terms[name.removesuffix(DRIFT)].is_level:
             if self._is_driving or weight * value >= min(0.0, weight * last):
                 return
             # A level is not summed. The last step is made as bad as the worst sample after it.
-            self._last_values[term], value = value, value - last
+            self._last_values[name], value = value, value - last
         if value:
-            self._record.terms(expert, {term: value}, steps=0)
-            self._learner.credit_late(expert, weight * value)
+            self._record.terms(expert, by_term({name: value}), steps=0)
+            self._learner.credit_late(expert, weight * value, self._told({name: value}))
+
+    def _told(self, values: dict[str, float]) -> dict[str, float] | None:
+        if self._clock.now < self._driving_since + GAUGE_SETTLING:
+            values = {name: value * (not name.endswith(DRIFT)) for name, value in values.items()}
+        return self._learner.told.of_step(values)
 
     def _wants_to_learn(self) -> bool:
         return self._learner.is_wanted and self._is_let

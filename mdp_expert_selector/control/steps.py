@@ -17,7 +17,7 @@ LEAST_STREAM = 5  # steps with a sample; fewer could be one announcement, repeat
 class Step(NamedTuple):
     reward: float
     values: dict[str, float]
-    """Each term's own: the mean of a level, or the sum of any other."""
+    """Each term's own: the mean of a level, or the sum of any other. A gauge's is its drift."""
 
 
 class StepClock:
@@ -29,12 +29,7 @@ class StepClock:
     def __init__(self, config: RewardConfig) -> None:
         self.ends = math.inf
         """When the step in progress ends; never, while the clock is stopped."""
-        per_step = 1 / config.period if config.is_per_second else 1.0
-        self.weights = {
-            name: term.weight * (1.0 if term.is_level else per_step)
-            for name, term in config.terms.items()
-        }
-        """What one unit of each term adds to a step's reward."""
+        self.weights = config.step_weights
         self._period, self._holds_levels = config.period, config.is_per_second
         self._levels = {name for name, term in config.terms.items() if term.is_level}
         self._held: dict[str, float] = {}

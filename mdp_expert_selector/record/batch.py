@@ -22,7 +22,7 @@ from mdp_expert_selector.stored import (
 )
 
 FORMAT = "mdp_expert_selector.record"
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ class Snapshot:
     learning: bool
     available: list[str]
     state: Json | None
-    """As `Selector.restore` takes it, or None if it follows in parts."""
+    """As `Selector.restore` takes it, or None if it follows in parts, as in version 2."""
 
 
 @dataclass
 class Part:
-    """The next piece of the latest snapshot's state: JSON, compressed by zlib, in base64."""
+    """In version 2, the next piece of the latest snapshot's state."""
 
     data: str
     is_last: bool

@@ -10,7 +10,7 @@ from mdp_expert_selector.record.checkpoint import MEANING, Meaning
 from mdp_expert_selector.stored import COUNT, OBJECT, REAL, TEXT, Json, Layout, MalformedError
 
 FORMAT = "mdp_expert_selector.bulletin"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**20  # twice the largest that a selector writes
 MAX_NAME_LENGTH = 200
 _OPENING = re.compile(rb'\{"format": ?"' + re.escape(FORMAT).encode() + b'"')
@@ -49,8 +49,8 @@ def read_bulletin(text: bytes) -> Bulletin:
         data = OBJECT.read(json.loads(text))
     except RecursionError:
         raise MalformedError("a bulletin", text) from None
-    if data.get("version") != VERSION:
-        raise MalformedError(f"version {VERSION}", data.get("version"))
+    if data.get("version") not in (1, VERSION):  # They differ only in their evidence.
+        raise MalformedError(f"version 1 to {VERSION}", data.get("version"))
     bulletin = _LAYOUT.read(data)
     if not 0 < len(bulletin.robot) <= MAX_NAME_LENGTH or len(bulletin.run) > MAX_NAME_LENGTH:
         raise MalformedError("a short name", bulletin.robot)

@@ -12,8 +12,7 @@ from mdp_expert_selector.record.migrations import upgrade_checkpoint
 from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout
 
 FORMAT = "mdp_expert_selector.checkpoint"
-VERSION = 2
-MAX_STATE_BYTES = 2**30  # 256 experts in 10,000 situations need under half of this
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def read_checkpoint(content: bytes) -> Checkpoint:
     try:
         data = OBJECT.read(json.loads(content))
         kind, version = data["format"], data["version"]
-        if kind == FORMAT and version in (1, VERSION):
+        if kind == FORMAT and version in (1, 2, VERSION):
             digest = data.pop("sha256")
             if digest != _digest(data["state"] if version == 1 else data):
                 raise ValueError

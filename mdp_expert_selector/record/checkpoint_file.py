@@ -13,13 +13,15 @@ from pathlib import Path
 from mdp_expert_selector.files import replacing
 from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.checkpoint import (
-    MAX_STATE_BYTES,
     Checkpoint,
     Meaning,
     read_checkpoint,
     write_checkpoint,
 )
+from mdp_expert_selector.record.migrations import MAX_STATE_BYTES
 from mdp_expert_selector.selection import Selector
+
+LAST_WAIT = 3.0  # seconds for a write that is under way at shutdown
 
 
 def read_file(path: Path) -> Checkpoint:
@@ -43,7 +45,7 @@ class CheckpointFile:
         self._meaning, self._robot, self._history = meaning, robot, history or uuid.uuid4().hex[:12]
         self._load_problem = self._save_problem = ""
         self._may_write = False
-        self._writing: Background | None = None
+        self._writing: Background[str] | None = None
         self._claim: int | None = None
 
     def problems(self) -> list[str]:
@@ -74,19 +76,21 @@ class CheckpointFile:
         if self._may_write and self._writing is None:
             try:
                 self._take_claim()
-                self._writing = Background(partial(self._write, selector))
+                self._writing = Background(partial(self._write, selector.copy()))
             except OSError as error:
                 self._note_outcome(_why(error))
 
     def close(self, selector: Selector) -> str:
         """Save for the last time, and return what went wrong, if anything."""
         if self._writing:
-            self._writing.cancel()
-            self._writing = None
-        if self._may_write:
+            self._writing.wait(LAST_WAIT)
+            self._collect()
+        if self._writing:
+            self._note_outcome("the disk does not answer")
+        elif self._may_write:
             try:
                 self._take_claim()
-                self._note_outcome(self._write(selector).decode())
+                self._note_outcome(self._write(selector))
             except OSError as error:
                 self._note_outcome(_why(error))
         if self._claim is not None:
@@ -123,7 +127,7 @@ class CheckpointFile:
         selector.interrupt()  # the robot has not been driven since
         return True
 
-    def _write(self, selector: Selector) -> bytes:
+    def _write(self, selector: Selector) -> str:
         """Returns why it failed, if it did."""
         checkpoint = Checkpoint(
             self._meaning, selector.state(), self._robot, self._history, time.time()
@@ -132,13 +136,13 @@ class CheckpointFile:
             with replacing(self.path) as file:
                 file.write(write_checkpoint(checkpoint))
         except OSError as error:
-            return _why(error).encode()
-        return b""
+            return _why(error)
+        return ""
 
     def _collect(self) -> None:
         if self._writing and self._writing.is_done:
             failure, self._writing = self._writing.result, None
-            self._note_outcome("its writer was killed" if failure is None else failure.decode())
+            self._note_outcome("its writer failed" if failure is None else failure)
 
     def _note_outcome(self, failure: str) -> None:
         if failure:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -99,6 +99,8 @@ class Rewards:
     time: float
     expert: str
     rewards: list[float]
+    terms: dict[str, list[float]] = field(default_factory=dict)
+    """The same by term, if the strategy was told those."""
 
 
 @dataclass
@@ -119,6 +121,16 @@ class LateReward:
     time: float
     expert: str
     reward: float
+    terms: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class StoodStill:
+    """The robot moves again, having stood for some unscored steps after this expert drove."""
+
+    time: float
+    expert: str
+    steps: int
 
 
 @dataclass
@@ -170,6 +182,7 @@ Event = (
     | Rewards
     | Terms
     | LateReward
+    | StoodStill
     | Merge
     | Interrupt
     | Reset
@@ -178,13 +191,15 @@ Event = (
     | Note
 )
 
+_REALS = list_of(REAL)
 _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "available": (Available, {"experts": list_of(TEXT)}),
     "choose": (Choose, {"expert": TEXT, "reason": REASON, "situation": SITUATION}),
     "locate": (Locate, {"situation": SITUATION}),
-    "rewards": (Rewards, {"expert": TEXT, "rewards": list_of(REAL)}),
+    "rewards": (Rewards, {"expert": TEXT, "rewards": _REALS, "terms": by_name(_REALS)}),
     "terms": (Terms, {"expert": TEXT, "steps": COUNT, "sums": by_name(REAL)}),
-    "late reward": (LateReward, {"expert": TEXT, "reward": REAL}),
+    "late reward": (LateReward, {"expert": TEXT, "reward": REAL, "terms": by_name(REAL)}),
+    "stood still": (StoodStill, {"expert": TEXT, "steps": COUNT}),
     "merge": (Merge, {"peer": TEXT, "evidence": OBJECT}),
     "interrupt": (Interrupt, {}),
     "reset": (Reset, {"expert": optional(TEXT)}),

@@ -21,7 +21,8 @@ def selector_of(checkpoint: Checkpoint) -> Selector:
     except ValueError as error:
         raise InputError(f"it is damaged: {error}") from None
     ends = dict(zip(("reward.min", "reward.max"), state.reward_range, strict=False))
-    own = {n: ends[n] for n in ends.keys() & strategy_settings(state.strategy, []).keys()}
+    own: Json = {n: ends[n] for n in ends.keys() & strategy_settings(state.strategy, []).keys()}
+    own.update(weights=state.weights, events=state.events)
     selector = Selector(state.experts, state.strategy, 0, state.mode is Mode.EPISODES, **own)
     selector.restore(checkpoint.state)
     return selector

@@ -8,7 +8,7 @@ import re
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record import batch, truth
 from mdp_expert_selector.record.batch import BATCH, HEADER, Batch, Header
-from mdp_expert_selector.record.events import Choose, LateReward, Rewards, Terms
+from mdp_expert_selector.record.events import Choose, LateReward, Rewards, StoodStill, Terms
 from mdp_expert_selector.record.migrations import upgrade_batch
 from mdp_expert_selector.record.truth import TRUTH, Truth
 from mdp_expert_selector.stored import COUNT, MalformedError
@@ -40,8 +40,12 @@ def read_message(text: bytes) -> tuple[Header, Batch] | Truth | None:
         raise MalformedError("experts", found.experts)
     for event in found.events:
         if (
-            isinstance(event, (Rewards, Terms, Choose, LateReward))
+            isinstance(event, (Rewards, Terms, Choose, LateReward, StoodStill))
             and event.expert not in found.experts
         ):
             raise MalformedError("one of the experts", event.expert)
+        if isinstance(event, Rewards) and any(
+            len(v) != len(event.rewards) for v in event.terms.values()
+        ):
+            raise MalformedError("each term for each reward", event.terms)
     return HEADER.read(data), found

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from mdp_expert_selector import __version__
+from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.batch import (
     BATCH,
     FORMAT,
@@ -30,11 +31,13 @@ from mdp_expert_selector.record.events import (
     Terms,
     What,
 )
-from mdp_expert_selector.record.snapshots import Snapshots
 from mdp_expert_selector.record.terms import TermSums, add_terms
 from mdp_expert_selector.selection import STRATEGIES, Selector
 
 BATCH_STEPS = 250  # keeps a message to a few kB when a simulator runs at full speed
+# rosbag2 subscribes with a depth of 10, so any 10 batches should hold a place to start a replay.
+BATCHES_PER_SNAPSHOT = 10
+BYTES_PER_BATCH = 3500  # larger snapshots are rarer, so that they take 7 kB/s at most
 
 
 class RecordWriter:
@@ -59,7 +62,7 @@ class RecordWriter:
         self._selector, self._publish, self._clock = selector, publish, clock
         self._parameters = dict(parameters)
         self._available = sorted(selector.experts)
-        self._snapshots, self._number = Snapshots(selector), 0
+        self._number = self._next_snapshot = 0
         self._rewards: Rewards | None = None
         self._terms: Terms | None = None
         """These two are the events that are still being added to."""
@@ -96,12 +99,14 @@ class RecordWriter:
     def note(self, what: What, about: str = "", cause: Cause | None = None) -> None:
         self.write(Note(self.now(), what, about, cause))
 
-    def reward(self, expert: str, reward: float) -> None:
+    def reward(self, expert: str, reward: float, terms: Mapping[str, float] | None) -> None:
         """Rewards in a row share one event."""
         if self._rewards is None:
             self._rewards = Rewards(self.now(), expert, [])
             self._events.append(self._rewards)
         self._rewards.rewards.append(reward)
+        for term, value in terms.items() if terms else ():
+            self._rewards.terms.setdefault(term, []).append(value)
         totals = self.totals[expert]
         totals.steps += 1
         totals.earned += reward
@@ -124,15 +129,19 @@ class RecordWriter:
 
     def flush(self, is_closing: bool = False) -> None:
         """Publish what has been written since the last time."""
-        part = self._snapshots.next_part(is_closing)
-        if not self._events and not part:
+        if not self._events:
             return
         for expert, estimate in self._selector.estimates().items():
             self.totals[expert].estimate = estimate
-        batch = Batch(self._number, self._clock(), self._snapshot, self._events, self.totals, part)
+        snapshot = self._snapshot.wait() if self._snapshot else None
+        batch = Batch(self._number, self._clock(), snapshot, self._events, self.totals)
         data = {"format": FORMAT, "version": VERSION, **HEADER.write(self._header)}
         data.update(BATCH.write(batch))
-        self._publish(json.dumps(data, separators=(",", ":"), allow_nan=False))
+        del data["part"]
+        self._publish(text := json.dumps(data, separators=(",", ":"), allow_nan=False))
+        if snapshot:
+            pause = max(BATCHES_PER_SNAPSHOT, len(text) // BYTES_PER_BATCH)
+            self._next_snapshot = self._number + pause
         self._number += 1
         self._open_batch(may_snapshot=not is_closing)
 
@@ -140,7 +149,10 @@ class RecordWriter:
         self._events: list[Event] = []
         self._rewards = self._terms = None
         self._steps = 0
-        self._snapshot: Snapshot | None = None
-        if may_snapshot and self._snapshots.is_due(self._number):
-            learning, state = self._selector.learning, self._snapshots.take(self._number)
-            self._snapshot = Snapshot(dict(self._parameters), learning, self._available, state)
+        self._snapshot: Background[Snapshot] | None = None
+        if may_snapshot and self._number >= self._next_snapshot:
+            given, copy = (
+                (dict(self._parameters), self._selector.learning, self._available),
+                self._selector.copy(),
+            )
+            self._snapshot = Background(lambda: Snapshot(*given, copy.state()))

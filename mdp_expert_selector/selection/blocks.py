@@ -9,7 +9,7 @@ from typing import Any
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Strategy
+from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Strategy, Terms
 from mdp_expert_selector.settings import Setting
 
 
@@ -86,7 +86,7 @@ class BlockStrategy(Strategy[Tally, Schedule]):
         self.progress = Schedule(block, 1 if self.mode is Mode.EPISODES else length)
         return self.pick(available)
 
-    def learn(self, expert: str, reward: float) -> bool:
+    def learn(self, expert: str, reward: float, terms: Terms | None) -> bool:
         schedule, tally = self.progress, self.knowledge[expert]
         if tally.owed:
             low, high = self.reward_range
@@ -95,10 +95,10 @@ class BlockStrategy(Strategy[Tally, Schedule]):
         schedule.steps += 1
         return schedule.steps >= schedule.length
 
-    def amend(self, expert: str, reward: float) -> None:
+    def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
         self.knowledge[expert].owed += reward
 
-    def end(self, expert: str, arrived: Situation | None) -> None:
+    def end(self, expert: str, goes_on: bool) -> None:
         schedule, tally = self.progress, self.knowledge[expert]
         if schedule.steps == 0:
             return

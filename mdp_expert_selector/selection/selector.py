@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import numbers
+import copy
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -18,11 +18,13 @@ from mdp_expert_selector.selection.strategy import (
     Mode,
     Reason,
     Strategy,
+    Terms,
     TrialBudget,
     Verdict,
 )
 from mdp_expert_selector.selection.thompson import Thompson
 from mdp_expert_selector.selection.ucb import Ucb
+from mdp_expert_selector.selection.weights import as_number, checked_events, checked_weights, weigh
 from mdp_expert_selector.settings import SEED, Setting, as_python, by_name, flatten, resolve
 from mdp_expert_selector.user_files import describe
 
@@ -56,11 +58,25 @@ class Selector:
     >>> selector.best(situation="hall"), selector.best(situation="aisle")
     ('fast', 'careful')
 
+    Given each term of the reward, it tells a rare penalty from noise, and weights can change:
+
+    >>> selector = Selector(["careful", "fast"], weights={"speed": 1, "bump": -1}, events=["bump"])
+    >>> for step in range(3000):
+    ...     is_fast = selector.choose() == "fast"
+    ...     selector.update({"speed": 0.8 if is_fast else 0.3, "bump": is_fast and step % 50 == 0})
+    >>> selector.best()
+    'fast'
+    >>> selector.configure(weights={"bump": -100})
+    >>> selector.best()
+    'careful'
+
     Args:
         experts: Their names. Ties go to the first listed.
         strategy: ``adaptive_ucb``, ``ucb``, ``gittins`` or ``thompson``.
         seed: For strategies that draw random numbers.
         episodic: Each update is a whole episode's return, not one step's reward.
+        weights: By term, what one unit is worth. The reward is the weighted sum of the terms.
+        events: The terms that are counts, such as bumps. The others are levels, such as speed.
         recurrent_state: Switch only when `update` reports this state (lecture notes, §3.2).
         **parameters: The strategy's, such as ``initial_horizon=16`` or ``reward_max=10``.
             Their ROS names, such as ``ucb.initial_horizon``, work too.
@@ -73,6 +89,8 @@ class Selector:
         seed: int = 0,
         episodic: bool = False,
         *,
+        weights: Mapping[str, float] | None = None,
+        events: Iterable[str] = (),
         recurrent_state: Hashable = None,
         **parameters: Any,
     ) -> None:
@@ -95,6 +113,9 @@ class Selector:
         """The block in progress: who has it, and why. Each block has a new object."""
         self.parameters: dict[str, Any] = {}
         self._apply(self._by_full_name(parameters))
+        self._weights = checked_weights({} if weights is None else weights)
+        self._events = checked_events(events, self._weights)
+        self._strategy.weigh(self._weights, self._events)
 
     def choose(self, available: Collection[str] | None = None, situation: Any = None) -> str:
         """The expert to follow. It stays until an update, a new situation, or its dropping out.
@@ -119,44 +140,71 @@ class Selector:
             choice = Choice(strategy.exploit(candidates, here), Reason.BEST_KNOWN)
         else:
             if choice is not None:
-                strategy.end(choice.expert, None if here == self._situation else here)
+                strategy.end(choice.expert, goes_on=True)
             choice = strategy.begin(candidates, here)
         self.choice, self._situation = choice, here
         return choice.expert
 
-    def update(self, reward: float, state: Hashable = None) -> None:
+    def update(self, reward: float | Terms, state: Hashable = None) -> None:
         """Credit the chosen expert with a step's reward, or an episode's return.
 
+        A selector with `weights` takes the terms instead. An event that is left out counts as 0.
         Give the state that the step reached only if the selector has a `recurrent_state`.
         """
         strategy, choice = self._strategy, self.choice
         if choice is None:
             raise InputError("call choose() before update(): no expert earned this reward")
-        if type(reward) is not float:
-            reward = _number(reward)
+        number: Any = reward
+        terms = None
+        if self._weights:
+            number, terms = weigh(reward, self._weights)
+            if len(terms) < len(self._weights):
+                self._check_levels(terms)
+        elif type(reward) is not float:
+            number = self._plain(reward)
         low, high = strategy.reward_range
-        if not low <= reward <= high:
+        if not low <= number <= high:
             raise InputError(
-                f"reward {reward} is not a number from {low:g} to {high:g}. "
+                f"reward {number} is not a number from {low:g} to {high:g}. "
                 "Strategies other than adaptive_ucb take their range as reward.min and reward.max "
                 "(as keywords, reward_min and reward_max)"
             )
-        over = strategy.learn(choice.expert, float(reward)) if self._learning else strategy.coast()
+        learning, expert = self._learning, choice.expert
+        over = strategy.learn(expert, float(number), terms) if learning else strategy.coast()
         if over and (self._recurrent_state is None or state == self._recurrent_state):
-            self.interrupt()
+            self.choice = None
+            if learning:
+                strategy.end(expert, goes_on=True)
 
-    def amend(self, expert: str, reward: float) -> None:
-        """Take a reward that came after its step or episode was over, such as a late penalty."""
-        (expert,), reward = self._listed([expert]), _number(reward)
-        if not abs(reward) <= LARGEST_REWARD:
-            raise InputError(f"reward {reward} is not a finite number")
+    def amend(self, expert: str, reward: float | Terms) -> None:
+        """Take a reward that came after its step or episode was over, such as a late penalty.
+
+        A selector with `weights` takes the terms that came late.
+        """
+        (expert,) = self._listed([expert])
+        number, terms = (
+            weigh(reward, self._weights) if self._weights else (self._plain(reward), None)
+        )
+        if not abs(number) <= LARGEST_REWARD:
+            raise InputError(f"reward {number} is not a finite number")
         if self._learning:
-            self._strategy.amend(expert, float(reward))
+            self._strategy.amend(expert, float(number), terms)
+
+    def stood_still(self, expert: str, steps: int) -> None:
+        """Say that the robot stood for some unscored steps, after this expert had driven.
+
+        It is charged for the lost time only as far as this happens to it more than to others.
+        """
+        (expert,), steps = self._listed([expert]), as_number(steps, "steps")
+        if not 0 <= steps < 2**63:
+            raise InputError(f"steps must be a count, not {steps}")
+        if self._learning and int(steps):
+            self._strategy.stood_still(expert, int(steps))
 
     def interrupt(self) -> None:
         """End the block now. Rewards so far count, and the next `choose` decides afresh."""
         if self.choice is not None and self._learning:
-            self._strategy.end(self.choice.expert, None)
+            self._strategy.end(self.choice.expert, goes_on=False)
         self.choice = None
 
     @property
@@ -169,6 +217,15 @@ class Selector:
         if learning != self._learning:
             self.interrupt()
             self._learning = learning
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Empty if the reward is one number. `configure` changes them."""
+        return dict(self._weights)
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return self._events
 
     @property
     def situation(self) -> Situation:
@@ -204,15 +261,20 @@ class Selector:
     def clip(self, reward: float) -> float:
         """The nearest reward that the strategy accepts."""
         low, high = self._strategy.reward_range
-        return min(max(reward if type(reward) is float else _number(reward), low), high)
+        return min(max(reward if type(reward) is float else as_number(reward), low), high)
 
-    def configure(self, **parameters: Any) -> None:
-        """Change the strategy's parameters, keeping what was learned. A bad one changes nothing."""
+    def configure(self, *, weights: Mapping[str, float] | None = None, **parameters: Any) -> None:
+        """Change some weights or parameters, keeping all that was learned. A bad one raises."""
         changes = self._by_full_name(parameters)
         for name, value in changes.items():
             if not self._settings[name].live and value != self.parameters[name]:
                 raise InputError(f"{name} cannot change, because what was learned depends on it")
+        for term in (new := checked_weights({} if weights is None else weights)):
+            if term not in self._weights:
+                raise unknown("term", term, self._weights)
         self._apply(changes)
+        self._weights = {**self._weights, **new}
+        self._strategy.weigh(self._weights, self._events)
 
     def reset(self, expert: str | None = None) -> None:
         """Forget one expert, or everything."""
@@ -220,6 +282,7 @@ class Selector:
         if expert is None:
             strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
             strategy.progress, self.choice, self._situation = strategy.progress_type(), None, BLIND
+            strategy.weigh(self._weights, self._events)
             return
         (expert,) = self._listed([expert])
         if self.choice and self.choice.expert == expert:
@@ -236,17 +299,18 @@ class Selector:
             raise unknown("peer", peer, self.peers)
         return self._strategy.evidence(peer)
 
-    def merge(self, peer: str, evidence: Mapping[str, Any]) -> bool:
+    def merge(self, peer: str, evidence: Mapping[str, Any], *, wait: bool = True) -> bool:
         """Take another's `evidence` as a prior, in place of what was last merged under that name.
 
         Experts are matched by name. Evidence that is damaged is refused, and changes nothing.
-        Returns whether it differs from the last.
+        Returns whether it differs from the last. The next answer waits until it has been fitted,
+        unless `wait` is false: then it is fitted in slices, and counts some steps later.
         """
         if not isinstance(peer, str) or not 0 < len(peer) <= MAX_LABEL_LENGTH:
             raise InputError(f"a peer's name is a short text, unlike {describe(peer)}")
         try:
             return self._strategy.merge(
-                peer, dict(evidence) if isinstance(evidence, Mapping) else evidence
+                peer, dict(evidence) if isinstance(evidence, Mapping) else evidence, wait
             )
         except ValueError as error:
             raise InputError(f"cannot merge the evidence of {printable(peer)}: {error}") from error
@@ -263,6 +327,15 @@ class Selector:
     def state(self) -> dict[str, Any]:
         """All that was learned, and the block in progress, as data that JSON can hold."""
         return write_state(self._state())
+
+    def copy(self) -> Selector:
+        """An equal selector. This is quick whatever was learned, so another thread can save it."""
+        strategy, twin = copy.copy(self._strategy), copy.copy(self)
+        strategy.knowledge, strategy.progress = copy.deepcopy(
+            (strategy.knowledge, strategy.progress)
+        )
+        twin._strategy = strategy
+        return twin
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Continue from a `state` of this release or an earlier one.
@@ -284,6 +357,8 @@ class Selector:
         strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
         strategy.knowledge.update({n: k for n, k in saved.experts.items() if k != untried})
         strategy.progress, self._situation = saved.progress, saved.situation
+        strategy.weigh(self._weights, self._events)
+        strategy.catch_up()
         choice = saved.choice
         fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
         self.choice = choice if choice and fits and choice.expert in self.experts else None
@@ -294,11 +369,23 @@ class Selector:
             strategy.name,
             strategy.mode,
             list(strategy.reward_range),
+            self._weights,
+            list(self._events),
             strategy.knowledge,
             strategy.progress,
             self.choice,
             self._situation,
         )
+
+    def _plain(self, reward: Any) -> Any:
+        if isinstance(reward, Mapping):
+            raise InputError("to give terms, make the selector with weights={term: weight}")
+        return as_number(reward)
+
+    def _check_levels(self, terms: Terms) -> None:
+        for term in self._weights:
+            if term not in terms and term not in self._events:
+                raise InputError(f"the level {term} is missing. Only events may be left out")
 
     def _checked(self, given: Any) -> Situation:
         situation = as_situation(given)
@@ -338,10 +425,3 @@ class Selector:
         parameters = resolve(self._settings.values(), {**self.parameters, **changes})
         self._strategy.configure(parameters)
         self.parameters = parameters
-
-
-def _number(reward: Any) -> Any:
-    reward = as_python(reward)
-    if not isinstance(reward, numbers.Real):
-        raise InputError(f"a reward is one number, not {describe(reward)}")
-    return reward

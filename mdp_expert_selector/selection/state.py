@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, version_1
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
 from mdp_expert_selector.selection.blocks import Schedule, Tally
 from mdp_expert_selector.selection.situation import SITUATION, Situation
 from mdp_expert_selector.selection.strategy import REASON, Choice, Mode
@@ -25,7 +25,7 @@ from mdp_expert_selector.stored import (
     optional,
 )
 
-VERSION = 2
+VERSION = 3
 
 _TALLY = Layout(Tally, blocks=COUNT, total=REAL, weight=REAL, owed=REAL)
 _SCHEDULE = Layout(Schedule, blocks=COUNT, length=COUNT, steps=COUNT, total=REAL)
@@ -38,6 +38,8 @@ class State:
     strategy: str
     mode: Mode
     reward_range: list[float]
+    weights: dict[str, float]
+    events: list[str]
     experts: dict[str, Any]
     """The strategy's knowledge of each."""
     progress: Any
@@ -52,6 +54,8 @@ def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
         strategy=TEXT,
         mode=by_value(Mode),
         reward_range=list_of(REAL),
+        weights=by_name(REAL),
+        events=list_of(TEXT),
         experts=by_name(knowledge),
         progress=progress,
         choice=optional(Layout(Choice, expert=TEXT, reason=REASON)),
@@ -81,8 +85,13 @@ def read_state(data: Any) -> State:
 def upgrade_state(data: Any) -> Json:
     """The same state in the present version."""
     state = OBJECT.read(data)
-    if state.get("version") == 1:
-        state = _from_version_1(state)
+    if (version := state.get("version")) in (1, 2):
+        state = {"situation": [], **state, "version": VERSION, "weights": {}, "events": []}
+        if state.get("strategy") == AdaptiveUcb.name:
+            upgrade = old_states.from_version_1 if version == 1 else old_states.from_version_2
+            state.update(upgrade(state))
+        elif version == 1:
+            state = _blocks_from_version_1(state)
     if state.get("version") != VERSION:
         raise MalformedError(f"version 1 to {VERSION}", state.get("version"))
     return state
@@ -104,10 +113,7 @@ VERSION_1_REASON = one_of(
 )
 
 
-def _from_version_1(state: Json) -> Json:
-    state = {**state, "version": 2, "situation": []}
-    if state.get("strategy") == AdaptiveUcb.name:
-        return {**state, **version_1.upgrade(state), "choice": None}
+def _blocks_from_version_1(state: Json) -> Json:
     if state.get("choice") is not None:
         expert, sentence = list_of(TEXT).read(state["choice"])
         state["choice"] = {"expert": expert, "reason": VERSION_1_REASON.read(sentence)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -14,6 +14,8 @@ from mdp_expert_selector.stored import Json, one_of
 
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
+Terms = Mapping[str, float]
+"""What a step came to, by term and before the weights."""
 Knowledge = TypeVar("Knowledge")
 Progress = TypeVar("Progress")
 
@@ -119,6 +121,10 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def configure(self, parameters: Mapping[str, Any]) -> None:
         """Take the values of all `settings`, keeping what was learned."""
 
+    def weigh(self, weights: Mapping[str, float], events: Collection[str]) -> None:
+        """Take the terms' weights, which are empty if the reward is one number."""
+        return
+
     def locate(self, situation: Situation) -> Situation:
         """The situation to act on, given the one that is reported."""
         return situation
@@ -128,16 +134,20 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         """Start a block with one of the available experts."""
 
     @abstractmethod
-    def learn(self, expert: str, reward: float) -> bool:
-        """Take one reward of the block, and say whether the block may end."""
+    def learn(self, expert: str, reward: float, terms: Terms | None) -> bool:
+        """Take one reward of the block and any terms that it is made of. Says if it may end."""
 
     @abstractmethod
-    def end(self, expert: str, arrived: Situation | None) -> None:
-        """Close the block. `arrived` is the new situation, if that is what ended it."""
+    def end(self, expert: str, goes_on: bool) -> None:
+        """Close the block. Unless the robot `goes_on`, what comes next is not this one's doing."""
 
     @abstractmethod
-    def amend(self, expert: str, reward: float) -> None:
+    def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
         """Take a reward that belongs to an earlier step."""
+
+    def stood_still(self, expert: str, steps: int) -> None:
+        """Take the steps for which the robot stood, after this expert had driven."""
+        return
 
     @abstractmethod
     def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
@@ -169,7 +179,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         """Its own experience, or what it has of a peer's."""
         raise InputError(self._alone())
 
-    def merge(self, peer: str, evidence: Any) -> bool:
+    def merge(self, peer: str, evidence: Any, wait: bool) -> bool:
         """Says whether it was news. Raises ValueError, and changes nothing, if it is of no use."""
         raise InputError(self._alone())
 
@@ -178,6 +188,10 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
 
     def prepare(self, progress: Progress) -> None:
         """Make a stored progress ready for use. Raises ValueError if it is damaged."""
+        return
+
+    def catch_up(self) -> None:
+        """Do now the work that the next answer would have to wait for."""
         return
 
     def _alone(self) -> str:

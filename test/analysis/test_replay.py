@@ -40,7 +40,7 @@ def test_other_parameters_are_followed_only_to_their_first_difference():
     recording = recording_of(record_of(pay, 1000, strategy="ucb")[0])
     (outcome,) = replay(recording, {"ucb.initial_horizon": "6"})
     assert (outcome.steps, outcome.difference.step) == (4, 4)
-    assert replay(recording, {"strategy": "adaptive_ucb"})[0].difference.step == 3
+    assert replay(recording, {"strategy": "adaptive_ucb"})[0].difference.step == 12
     assert replay(recording, {"seed": "1"})[0].difference is None
     with pytest.raises(InputError, match="unknown parameter"):
         replay(recording, {"pin": "a"})

@@ -79,7 +79,7 @@ GOOD = write_bulletin(THEIRS)
         GOOD + b" " * MAX_BYTES,
         GOOD[:41] + b',"x":' + b"[" * 100_000,
         GOOD.replace(b'"them"', b'""'),
-        GOOD.replace(b'"version":1', b'"version":2', 1),
+        GOOD.replace(b'"version":2', b'"version":3', 1),
         GOOD.replace(b'"table":"', b'"table":"AAAA'),
         GOOD.replace(b'"level":', b'"level":NaN,"was":'),
     ],

@@ -42,7 +42,7 @@ def test_what_was_learned_comes_back(tmp_path):
         (lambda data: b"", "damaged"),
         (lambda data: b"\xff" + data, "damaged"),
         (lambda data: data.replace(b"0.2", b"0.3"), "damaged"),
-        (lambda data: data.replace(b'"version": 2', b'"version": 9', 1), "version 9"),
+        (lambda data: data.replace(b'"version": 3', b'"version": 9', 1), "version 9"),
         (lambda data: data.replace(b'"data"', b'"x"'), "damaged"),
         (lambda data: b"[]", "damaged"),
     ],

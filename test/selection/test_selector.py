@@ -67,7 +67,7 @@ def test_a_state_is_matched_by_name(strategy):
     "damage",
     [
         lambda state: state.pop("progress"),
-        lambda state: state.update(version=3),
+        lambda state: state.update(version=4),
         lambda state: state.update(strategy="other"),
         lambda state: state["experts"].update(c=[]),
         lambda state: state["progress"].update(dict.fromkeys(state["progress"], math.nan)),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from std_msgs.msg import String
 
@@ -49,7 +49,7 @@ class FleetTopic:
         self.inbox = Inbox(self._own, clock, merge)
         self._least_period = self._period = config.period
         self._sent_at = -config.period
-        self._writing: Background | None = None
+        self._writing: Background[bytes] | None = None
         self._publisher = node.advertise(String, config.topic, depth=1, latched=True)
         # A latched subscription hears no volatile publisher. Keeping both would double the load.
         self._history, _ = (
@@ -60,10 +60,6 @@ class FleetTopic:
 
     def problems(self) -> list[Problem]:
         return self.inbox.problems(MISSED_BULLETINS * self._period)
-
-    def close(self) -> None:
-        if self._writing:
-            self._writing.cancel()
 
     def _hear(self, data: bytes) -> None:
         self.inbox.receive(data[TEXT:].rstrip(b"\0"))
@@ -80,13 +76,9 @@ class FleetTopic:
             self._publish(self._writing.result)
         elif not self._writing and now >= self._sent_at + self._period:
             self._sent_at, self._own = now, replace(self._own, number=self._own.number + 1)
-            with suppress(OSError):  # Out of memory or processes; the next may do.
-                self._writing = Background(self._write)
+            self._writing = Background(partial(_write, self._own, self._selector.copy()))
         else:
             self.inbox.take_one()
-
-    def _write(self) -> bytes:
-        return write_bulletin(replace(self._own, evidence=self._selector.evidence()))
 
     def _publish(self, text: bytes | None) -> None:
         self._writing = None
@@ -94,3 +86,7 @@ class FleetTopic:
             self._publisher.publish(String(data=text.decode()))
             robots = self._node.count_publishers(self._publisher.topic_name)
             self._period = max(self._least_period, (robots - 1) * len(text) / BANDWIDTH)
+
+
+def _write(bulletin: Bulletin, selector: Selector) -> bytes:
+    return write_bulletin(replace(bulletin, evidence=selector.evidence()))

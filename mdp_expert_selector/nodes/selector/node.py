@@ -95,8 +95,6 @@ class SelectorNode(BaseNode):
         self.control.shutdown()
 
     def close(self) -> None:
-        if self._fleet:
-            self._fleet.close()
         if self._checkpoint and (problem := self._checkpoint.close(self._selector)):
             self.get_logger().error(problem)
 

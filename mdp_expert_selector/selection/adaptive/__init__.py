@@ -1,4 +1,4 @@
-"""The default strategy, one idea per file. Start with `strategy.py`, and docs/strategies.md."""
+"""The default strategy: a table of experience, a fit of that table, and a policy."""
 
 from mdp_expert_selector.selection.adaptive.strategy import AdaptiveUcb
 

@@ -1,108 +1,267 @@
-"""From a place's own measurements and the others' forecasts, to bounds and a leader."""
+"""What each expert is believed to be worth: the last fit, and what has happened since.
+
+Between two fits, a stretch changes only the belief about its own expert in its own situation.
+"""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import exp, expm1, sqrt
 
-from mdp_expert_selector.selection.adaptive.place import Belief, Place
-from mdp_expert_selector.selection.adaptive.pooling import LEVEL, Prior
+import numpy as np
 
-EXPLORATION = 0.7  # a bound widens with the logarithm of how much less is known of that expert
-SHARED_EXPLORATION = 1.0  # more so for what its group lacks, since all of the group gains by it
-LEAST_WIDTH = 0.4  # in variances, so that of two equally good experts the less known is tried
-PROOF = 1.4  # standard errors; experts are ranked for the lead by their means less this
-# Under a budget, a rival must be this many standard errors above the baseline to lead. With rare
-# pay a budget buys only a dozen trials an hour, so more doubt would leave their gain unused.
-SHOWN, SHOWN_IF_PAY_IS_RARE = 1.0, 0.5
-COMEBACK = 0.1  # of how far it was behind; so a fall that levels all experts dethrones nobody
-LEAST_FREEDOM = 1e-3  # keeps the effect of a lone expert finite; it has almost no weight
+from mdp_expert_selector.selection.adaptive.design import FLEET, encode
+from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Model
+from mdp_expert_selector.selection.adaptive.forecast import Forecast, Forecaster
+from mdp_expert_selector.selection.adaptive.journal import Stretch
+from mdp_expert_selector.selection.situation import BLIND, Situation
 
-Gaussian = tuple[float, float]
-"""A mean and its variance."""
-Elect = Callable[[Place, Mapping[str, Belief], Sequence[str]], str]
-"""A rule that names the leader of some experts."""
+PAGE, PAGES_KEPT = 512, 32  # pairs of a situation and an expert that are forecast in one go
+OVERALL_SAMPLE = 2048  # such pairs, from which the overall beliefs are averaged
+PENALTY_OPTIMISM = 1.5  # a penalty's doubt counts this much more, as it can only shrink the cost
+SURPRISE = 0.05  # a penalty that had less chance than this calls for a new fit
+OVERDUE = 2  # times the usual visit; an expert that takes longer has shown its pace
 
 
-class Fit(NamedTuple):
-    beliefs: dict[str, Belief]
-    effects: dict[str, Gaussian]
-    """What the place's own data say of its level, and of each tried expert's distance from it."""
+@dataclass(slots=True)
+class Belief:
+    """About one expert in one situation. `Forecast` explains the fields that it has too."""
+
+    mean: float
+    level: float
+    level_variance: float
+    level_noise: float
+    pace: float
+    indirect_variance: float
+    indirect_noise: float
+    steps: float
+    earned: float
+    events: list[list[float]]
+    variance: float = 0.0
+    event_variance: float = 0.0
+    """The part of the variance that comes from events."""
+
+    def measure_indirectly(self, steps: int) -> None:
+        """The next fit will know how these steps went. Until then, they need not be repeated."""
+        if variance := self.indirect_variance:
+            self.indirect_variance /= 1 + variance * steps / self.indirect_noise
+            level = self.level_variance / (self.pace * self.pace)
+            self.variance = level + self.indirect_variance + self.event_variance
+
+    def add_up_variance(self, worths: Sequence[float]) -> None:
+        """No optimism makes a penalty's rate negative, so only the way down to 0 is doubt."""
+        events = 0.0
+        for (rate, doubt), worth in zip(self.events, worths) if worths else ():  # noqa: B905
+            relative = doubt if worth > 0 else PENALTY_OPTIMISM * expm1(-sqrt(doubt)) ** 2
+            events += rate * worth * rate * worth * relative
+        level = self.level_variance / (self.pace * self.pace)
+        self.event_variance, self.variance = events, level + self.indirect_variance + events
 
 
-def fit(measured: Mapping[str, Gaussian], priors: Mapping[str, Prior], level_prior: Prior) -> Fit:
-    """Each expert's mean is the place's level plus an effect, all with Gaussian priors."""
-    precision = total = 0.0
-    for name, (mean, noise) in measured.items():
-        effect, variance, _ = priors[name]
-        precision += 1 / (noise + variance)
-        total += (mean - effect) / (noise + variance)
-    expected_level, level_variance, _ = level_prior
-    certainty = precision + 1 / level_variance
-    level = (total + expected_level / level_variance) / certainty
-    effects = {LEVEL: (total / precision, 1 / precision)} if measured else {}
-    posteriors = dict(priors)
-    for name, (mean, noise) in measured.items():
-        effect, variance, shared = priors[name]
-        surprise, both = mean - level - effect, noise + variance
-        # Its own data are taken out of the level: an expert that set it alone is at no distance.
-        free = max(1 - 1 / (both * certainty), LEAST_FREEDOM)
-        effects[name] = (effect + surprise / free, (noise + (1 - free) * variance) / free)
-        kept = noise / both
-        posteriors[name] = (effect + (1 - kept) * surprise, kept * variance, shared)
-    return Fit(_bounds(level, posteriors, priors), effects)
+@dataclass(slots=True)
+class Place:
+    """The beliefs in one situation."""
+
+    experts: dict[str, Belief]
+    stay: float
+    """The steps of a usual visit."""
+    spread: float
+    """The standard deviation by which the experts' levels may differ."""
+    before: dict[str, float] | None = None
+    """Each expert's mean under the condition that was driven most, if that is another."""
 
 
-def _bounds(
-    level: float, posteriors: Mapping[str, Prior], priors: Mapping[str, Prior]
-) -> dict[str, Belief]:
-    _, least, least_shared = map(min, zip(*posteriors.values()))  # noqa: B905
-    beliefs = {}
-    for name, (effect, variance, shared) in posteriors.items():
-        _, prior_variance, _ = priors[name]
-        kept = variance / prior_variance
-        square = variance * (EXPLORATION * math.log(variance / least) + LEAST_WIDTH)
-        square += kept * kept * shared * SHARED_EXPLORATION * math.log(shared / least_shared)
-        mean = level + effect
-        beliefs[name] = Belief(mean, math.sqrt(variance), mean + math.sqrt(square))
-    return beliefs
+@dataclass(slots=True)
+class Outcome:
+    """How a stretch differed from what was believed, per step."""
+
+    level: float = 0.0
+    weight: float = 0.0
+    """From 0 to 1: how much of that is news about the world, and not the belief's own error."""
+    worth: float = 0.0
+    """Not a difference: what the stretch was worth."""
+    earned: float = 0.0
+    """Nor is this: its reward in all."""
+    is_surprise: bool = False
 
 
-def leader_of(place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]) -> str:
-    """The expert that has proved most. The leader stays until another is clearly better."""
-    best, highest = available[0], -math.inf
-    for name in available:
-        mean, error, _ = beliefs[name]
-        if mean - PROOF * error > highest:
-            best, highest = name, mean - PROOF * error
-    leader = place.leader
-    if best == leader or leader not in available:
-        return best
-    behind = max(place.past.get(leader, 0.0) - place.past.get(best, 0.0), 0.0)
-    if behind and leader not in place.arms:  # It has not been tried since the change.
-        return leader
-    mean, error, _ = beliefs[leader]
-    is_ahead = beliefs[best].mean - mean > COMEBACK * behind and highest > mean - PROOF * error
-    return best if is_ahead else leader
+class Beliefs:
+    def __init__(
+        self, model: Model, experts: Sequence[str], condition: int, own_columns: int
+    ) -> None:
+        """The table's first `own_columns` columns are the journal's."""
+        self.model, self.condition, self._experts = model, condition, experts
+        table, (values, is_event) = model.table, model.weights
+        self._numbers = {situation: number for number, situation in enumerate(table.situations)}
+        self._forecaster, self._own_columns = Forecaster(model, experts), own_columns
+        self._page_size = max(1, PAGE // len(experts))
+        self._pages = lru_cache(PAGES_KEPT)(self._page)
+        self._worths = [float(event.worth) for event in model.events]
+        self._levels = [
+            (n, values[n].item()) for n in range(own_columns) if values[n] and not is_event[n]
+        ]
+        self._events = [
+            (number, event.column, table.columns[event.column].size, values[event.column].item())
+            for number, event in enumerate(model.events)
+        ]
+        unseen = is_event & ~np.isin(np.arange(len(values)), [each.column for each in model.events])
+        self._unseen = [n for n in range(own_columns) if unseen[n]]
+        self._driven: dict[Situation, Place] = {}
+        self._visit: tuple[Place | None, Belief | None, int] = (None, None, 0)
+        """The latest: where, whose stretch came last, and its steps."""
+        rows = table.rows
+        self.conditions = set(np.unique(rows.condition).tolist())
+        own_steps = rows.steps * (rows.condition != FLEET)
+        self._steps = np.bincount(rows.situation, own_steps, len(table.situations))
+        self._new_steps: dict[Situation, int] = {}
+        time = np.bincount(rows.condition, own_steps, condition + 1)
+        self._usual = int(time.argmax()) if time.any() else condition
+        self.is_steered = model.is_steered
+        self.known = frozenset(table.experts[n] for n in np.unique(rows.expert))
+        self.overall = self._overall(own_steps if own_steps.any() else rows.steps)
+        means = [belief.mean for belief in self.overall.experts.values()]
+        self.is_sparse = max(means) - min(means) > 10 * self.overall.spread
+        """Whether the experts differ far less in their levels than in what else they earn."""
 
+    def at(self, situation: Situation) -> Place:
+        """For a situation that is driven in, and so will be asked for again."""
+        if (place := self._driven.get(situation)) is None:
+            place = self._driven[situation] = self.under(self.condition, situation)
+        return place
 
-def election(has_budget: bool, pay_is_rare: bool) -> Elect:
-    if not has_budget:
-        return leader_of
-    return partial(_proven_leader, SHOWN_IF_PAY_IS_RARE if pay_is_rare else SHOWN)
+    def peek(self, situation: Situation) -> Place:
+        """The same without keeping it, for those who look at thousands."""
+        return self._driven.get(situation) or self.under(self.condition, situation)
 
+    def under(self, condition: int, situation: Situation) -> Place:
+        """As of the fit."""
+        number = self._numbers.get(situation, len(self._numbers))
+        forecast, line = self._forecast(condition, situation, number)
+        place = self._place([field[line].tolist() for field in forecast], self.model.stay[number])
+        if condition == self.condition != self._usual:
+            means = self._forecast(self._usual, situation, number)[0].mean[line]
+            place.before = dict(zip(self._experts, means.tolist(), strict=True))
+        return place
 
-def _proven_leader(
-    doubt: float, place: Place, beliefs: Mapping[str, Belief], available: Sequence[str]
-) -> str:
-    """The baseline, which is the first available, unless another is shown to be better."""
-    baseline = beliefs[available[0]]
-    proven = [
-        name
-        for name in available
-        if beliefs[name].mean - baseline.mean
-        > doubt * math.hypot(beliefs[name].error, baseline.error)
-    ]
-    return leader_of(place, beliefs, proven or available[:1])
+    @property
+    def only_situation(self) -> Situation | None:
+        """None if more than one is known."""
+        first = self.model.table.situations[0]
+        return first if self.count == 1 and self._new_steps.keys() <= {first} else None
+
+    @property
+    def is_blind(self) -> bool:
+        return self.only_situation == BLIND
+
+    def situations(self) -> list[Situation]:
+        new = [situation for situation in self._new_steps if situation not in self._numbers]
+        return self.model.table.situations + new
+
+    @property
+    def count(self) -> int:
+        """Of the situations, as of the fit."""
+        return len(self._numbers)
+
+    def steps_in(self, situation: Situation) -> int:
+        """Those that this robot has driven."""
+        number = self._numbers.get(situation)
+        fitted = 0 if number is None else round(self._steps[number])
+        return fitted + self._new_steps.get(situation, 0)
+
+    def level_of(self, stretch: Stretch) -> float:
+        sums = stretch.sums
+        return sum([weight * sums[n] for n, weight in self._levels if n < len(sums)])
+
+    def observe(self, stretch: Stretch) -> Outcome:
+        """Bayes' rule for the level and the events. What is known only later just loses doubt."""
+        situation, expert, steps, _, sums = stretch
+        place = self._driven.get(situation) or self.at(situation)
+        self._new_steps[situation] = self._new_steps.get(situation, 0) + steps
+        if (belief := place.experts.get(expert)) is None:
+            return Outcome()
+        amount = 0.0
+        for column, weight in self._levels:
+            amount += weight * sums[column]
+        belief.steps += steps
+        belief.earned += amount
+        gain = belief.level_variance / (belief.level_variance * steps + belief.level_noise)
+        excess, kept, divisor = amount - belief.level * steps, 1 - gain * steps, steps or 1
+        outcome = Outcome(
+            excess / divisor, kept, belief.mean + excess / divisor / belief.pace, amount
+        )
+        belief.level += gain * excess
+        belief.mean += gain * excess / belief.pace
+        belief.level_variance *= max(kept, 1e-9)
+        if steps:
+            self._follow_visit(place, belief, steps)
+        if self._events:
+            self._observe_events(belief, stretch, outcome)
+        if self._unseen or len(sums) > self._own_columns:  # The fit counted no such events.
+            unseen = [*self._unseen, *range(self._own_columns, len(sums))]
+            outcome.is_surprise |= any(sums[column] for column in unseen)
+        belief.add_up_variance(self._worths)
+        return outcome
+
+    def _follow_visit(self, place: Place, belief: Belief, steps: int) -> None:
+        last_place, last, visit = self._visit
+        if place is last_place:
+            steps += visit
+        elif last and last.indirect_variance:
+            last.measure_indirectly(visit)
+        if steps > min(OVERDUE * place.stay, LONG_STAY):
+            belief.measure_indirectly(steps)
+            steps = 0
+        self._visit = (place, belief, steps)
+
+    def _observe_events(self, belief: Belief, stretch: Stretch, outcome: Outcome) -> None:
+        progress = stretch.steps * belief.pace
+        for number, column, size, weight in self._events:
+            amount = stretch.sums[column] if column < self._own_columns else 0.0
+            (rate, doubt), worth, count = belief.events[number], self._worths[number], amount / size
+            shape = 1 / doubt + max(count, 0.0)
+            new_rate = shape / (1 / (doubt * rate) + progress)
+            belief.events[number] = [new_rate, 1 / shape]
+            belief.mean += worth * (new_rate - rate)
+            belief.earned += weight * amount
+            outcome.earned += weight * amount
+            outcome.worth += worth * (count / (progress or 1) - rate)
+            if count and worth < 0 and rate * progress < SURPRISE * exp(-doubt):
+                outcome.is_surprise = True
+
+    def _forecast(self, condition: int, situation: Situation, number: int) -> tuple[Forecast, int]:
+        """One that holds the situation, and its line there."""
+        if number < self.count:
+            page, line = divmod(number, self._page_size)
+            return self._pages(condition, page), line
+        labels = encode([situation], self.model.design.labels.shape[1])
+        return self._forecaster.forecast(labels, np.array([number]), condition), 0
+
+    def _page(self, condition: int, page: int) -> Forecast:
+        numbers = np.arange(page * self._page_size, min((page + 1) * self._page_size, self.count))
+        return self._forecaster.forecast(self.model.design.labels[numbers], numbers, condition)
+
+    def _place(self, fields: list[list[float]], stay: float) -> Place:
+        beliefs = list(map(Belief, *fields))
+        usual, squares = sum(fields[1]) / len(beliefs), 0.0
+        for belief in beliefs:
+            belief.add_up_variance(self._worths)
+            squares += (belief.level - usual) ** 2 + belief.level_variance
+        experts = dict(zip(self._experts, beliefs, strict=True))
+        return Place(experts, float(stay), sqrt(squares / len(beliefs)))
+
+    def _overall(self, steps: np.ndarray) -> Place:
+        """Each situation counts by the time spent there. Of many, an even sample is taken."""
+        time = np.cumsum(np.bincount(self.model.table.rows.situation, steps))
+        size = max(16, OVERALL_SAMPLE // len(self._experts))
+        drawn = np.searchsorted(time, (np.arange(size) + 0.5) / size * time[-1])
+        numbers, times = np.unique(drawn, return_counts=True)
+        labels = self.model.design.labels[numbers]
+        forecast = self._forecaster.forecast(labels, numbers, self.condition)
+        means = [np.tensordot(times / size, field, 1).tolist() for field in forecast]
+        place = self._place(means, self.model.stay[-1])
+        if self._usual != self.condition:
+            before = times / size @ self._forecaster.forecast(labels, numbers, self._usual).mean
+            place.before = dict(zip(self._experts, before.tolist(), strict=True))
+        return place

@@ -8,8 +8,8 @@ look like that of the situation that was left? Until blips are common and do, ea
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from mdp_expert_selector.selection.adaptive.beliefs import Beliefs
 from mdp_expert_selector.selection.situation import BLIND, Situation
 
 LONGEST_BLIP = 5  # steps; also the most by which a real change is ever delayed
@@ -20,20 +20,15 @@ LARGEST = 20.0  # spreads; one bump must not decide
 MOSTLY_HOME = 0.2  # of the time; rare pay says too little, so blips count as misread below this
 
 
-class Blip(NamedTuple):
-    situation: Situation
-    steps: int
-    reward: float
-
-
-@dataclass
+@dataclass(slots=True)
 class Flicker:
     seen: Situation = BLIND
     seen_since: int = 0
     home: Situation = BLIND
     """The latest situation that lasted."""
     left_home: int = 0
-    earned_until_then: float = 0.0
+    earned: float = 0.0
+    """Since then. The strategy adds each reward."""
     changes: float = 0.0
     steps: float = 0.0
     blips: float = 0.0
@@ -41,27 +36,21 @@ class Flicker:
     like_home: float = 0.0
     """By how much the blips' rewards were nearer to what is usual at home, in squared distance."""
 
-    def see(self, situation: Situation, now: int, earned: float) -> Blip | None:
-        """Take a situation that differs from the one before. Returns the blip that it ends."""
-        keep, blip, away = 1 - 1 / CHANGES_KEPT, None, now - self.left_home
+    def see(self, situation: Situation, now: int, beliefs: Beliefs | None, driver: str) -> None:
+        """Take a situation that differs from the one before."""
+        keep, away = 1 - 1 / CHANGES_KEPT, now - self.left_home
         self.changes = keep * self.changes + 1
         self.steps = keep * self.steps + now - self.seen_since
         self.blips *= keep
         self.blip_steps *= keep
         if self.seen == self.home or now - self.seen_since > LONGEST_BLIP:
-            self.home, self.left_home, self.earned_until_then = self.seen, now, earned
+            self.home, self.left_home, self.earned = self.seen, now, 0.0
         elif situation == self.home and 0 < away <= LONGEST_BLIP:
             self.blips += 1
             self.blip_steps += away
-            blip = Blip(self.seen, away, earned - self.earned_until_then)
+            if beliefs and driver in beliefs.overall.experts:
+                self._judge(beliefs, driver, away)
         self.seen, self.seen_since = situation, now
-        return blip
-
-    def judge(self, blip: Blip, at_home: float, there: float, spread: float) -> None:
-        """Take the driver's usual reward per step in the two situations."""
-        nearer = (at_home - there) * (2 * blip.reward - (at_home + there) * blip.steps) / spread
-        nearer, keep = max(-LARGEST, min(LARGEST, nearer)), 1 - 2 / CHANGES_KEPT
-        self.like_home = keep * self.like_home + nearer
 
     def is_doubtful(self, now: int, reward_says_little: bool) -> bool:
         """Whether what is seen may yet be misread: it has lasted under twice the usual blip."""
@@ -73,3 +62,9 @@ class Flicker:
         if reward_says_little:
             return self.blip_steps < MOSTLY_HOME * self.steps
         return self.like_home > 0
+
+    def _judge(self, beliefs: Beliefs, driver: str, steps: int) -> None:
+        home, there = (beliefs.at(each).experts[driver].level for each in (self.home, self.seen))
+        nearer = (home - there) * (2 * self.earned - (home + there) * steps)
+        nearer = max(-LARGEST, min(LARGEST, nearer / beliefs.overall.spread**2))
+        self.like_home = (1 - 2 / CHANGES_KEPT) * self.like_home + nearer

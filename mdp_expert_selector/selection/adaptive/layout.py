@@ -1,31 +1,18 @@
-"""What is stored of `adaptive_ucb`. Caches too, so that a restored run goes on exactly."""
+"""What is stored of `adaptive_ucb`, key by key. None of it is a belief."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive.atlas import Atlas
-from mdp_expert_selector.selection.adaptive.changes import Changes, Tick
-from mdp_expert_selector.selection.adaptive.cusum import Batches, Excursion, LongRunVariance
-from mdp_expert_selector.selection.adaptive.fleet.evidence import read_evidence, write_evidence
-from mdp_expert_selector.selection.adaptive.fleet.likeness import Likeness
-from mdp_expert_selector.selection.adaptive.fleet.peers import Fleet, Peer
+from mdp_expert_selector.selection.adaptive import conditions, policy, segmenter
+from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
-from mdp_expert_selector.selection.adaptive.handover import Jolts, Recovery
-from mdp_expert_selector.selection.adaptive.limits import Budget, Hold
-from mdp_expert_selector.selection.adaptive.noise import Noise
-from mdp_expert_selector.selection.adaptive.outliers import Edge, Held, Outliers
-from mdp_expert_selector.selection.adaptive.overall import Overall, Total
-from mdp_expert_selector.selection.adaptive.pace import Pace
-from mdp_expert_selector.selection.adaptive.payments import Payments
-from mdp_expert_selector.selection.adaptive.place import Advised, Arm, Belief, Place, Share, Visits
-from mdp_expert_selector.selection.adaptive.pooling import Miss, Pool
-from mdp_expert_selector.selection.adaptive.run import Run, Standing, Turn, Visit
-from mdp_expert_selector.selection.adaptive.shelf import Shelf
-from mdp_expert_selector.selection.adaptive.slump import Slump
-from mdp_expert_selector.selection.adaptive.stretch import Stretch
-from mdp_expert_selector.selection.adaptive.sums import Sums
-from mdp_expert_selector.selection.adaptive.worth import Worth
+from mdp_expert_selector.selection.adaptive.journal import Onset
+from mdp_expert_selector.selection.adaptive.limits import Turn
+from mdp_expert_selector.selection.adaptive.memory import Memory, Request
+from mdp_expert_selector.selection.adaptive.packing import COLUMNS, JOURNAL, TABLE
+from mdp_expert_selector.selection.adaptive.run import Peers, Run, Standing
 from mdp_expert_selector.selection.situation import SITUATION
 from mdp_expert_selector.selection.strategy import REASON
 from mdp_expert_selector.stored import (
@@ -40,186 +27,123 @@ from mdp_expert_selector.stored import (
     Row,
     by_key,
     by_name,
-    by_value,
     list_of,
     optional,
     pair,
 )
 
 
-def _reals(*names: str) -> dict[str, Form[Any]]:
-    return dict.fromkeys(names, REAL)
+def _all(form: Form[Any], names: str) -> dict[str, Form[Any]]:
+    return dict.fromkeys(names.split(), form)
 
 
-def _counts(*names: str) -> dict[str, Form[Any]]:
-    return dict.fromkeys(names, COUNT)
+_REALS, _ONSETS = list_of(REAL), list_of(Row(Onset, first=COUNT, condition=COUNT))
+_BY_TERM = by_name(REAL)
+_REQUEST = Layout(
+    Request,
+    stretches=COUNT,
+    changes=COUNT,
+    onsets=_ONSETS,
+    is_new=FLAG,
+    columns=COLUMNS,
+    doubted=list_of(COUNT),
+    peers=by_key(TEXT, optional(EVIDENCE)),
+    **_all(_BY_TERM, "weights widths"),
+)
+_MEMORY = Layout(
+    Memory,
+    table=TABLE,
+    journal=JOURNAL,
+    onsets=_ONSETS,
+    **_all(optional(_REQUEST), "fitted fitting"),
+    **_all(COUNT, "began changes fitted_at slices"),
+    **_all(FLAG, "is_new is_due"),
+)
+_RANGE = Layout(
+    segmenter.Range,
+    first=_REALS,
+    **_all(COUNT, "column last_spike"),
+    **_all(REAL, "low high latest recent_spikes"),
+)
+_SEGMENTER = Layout(
+    segmenter.Segmenter,
+    columns=COLUMNS,
+    ranges=by_key(TEXT, _RANGE),
+    spikes=by_key(COUNT, Row(segmenter.Occasions, count=COUNT, began=COUNT)),
+    is_spoiled=FLAG,
+    **_all(COUNT, "now steps settling"),
+    **_all(_REALS, "sums unsettled"),
+)
+_EXCURSION = Row(
+    conditions.Excursion, **_all(REAL, "total allowed largest"), **_all(COUNT, "steps began")
+)
+_MISSES = Row(
+    conditions.Misses, total=REAL, steps=COUNT, began=COUNT, fall=_EXCURSION, rise=_EXCURSION
+)
+_BATCHES = Row(conditions.Batches, last=REAL, count=COUNT, variance=REAL)
+_DETECTOR = Layout(
+    conditions.ChangeDetector,
+    experts=by_name(_MISSES),
+    noise=Layout(conditions.LongRunVariance, scales=list_of(_BATCHES)),
+)
+_POLICY = Layout(
+    policy.Policy,
+    habits=by_name(Row(policy.Habits, **_all(COUNT, "last_trial longest_turn warm_up"))),
+    slumps=Layout(
+        policy.Slumps, latest=by_name(pair(REAL, COUNT)), **_all(REAL, "products squares")
+    ),
+    trial=optional(
+        Layout(policy.Trial, reason=REASON, steps_left=COUNT, **_all(REAL, "ahead to_beat"))
+    ),
+    long_trial_cost=REAL,
+    **_all(COUNT, "since next_look"),
+)
+_RUN = Layout(
+    Run,
+    segmenter=_SEGMENTER,
+    memory=_MEMORY,
+    detector=_DETECTOR,
+    route_detector=_DETECTOR,
+    policy=_POLICY,
+    flicker=Layout(
+        Flicker,
+        **_all(SITUATION, "seen home"),
+        **_all(COUNT, "seen_since left_home"),
+        **_all(REAL, "earned changes steps blips blip_steps like_home"),
+    ),
+    turn=Layout(Turn, expert=TEXT, debt=REAL, **_all(COUNT, "steps rival_steps rest held")),
+    peers=Layout(Peers, evidence=by_key(TEXT, EVIDENCE), heard_at=by_name(COUNT)),
+    weights=_BY_TERM,
+    situation=SITUATION,
+    **_all(COUNT, "visit_steps length"),
+    **_all(FLAG, "is_outdated has_fallen is_rival"),
+)
 
 
-def _arm(**fields: Any) -> Arm:
-    arm = Arm(**fields)
-    sizes = [size for sums in arm.by_exit.values() for size in (sums.count, sums.steps)]
-    if not sizes or min(arm.steps, *sizes) <= 0:
-        raise MalformedError("evidence of at least one step", arm)
-    return arm
+def _write_run(run: Run) -> Json:
+    """A request's peer is null if its evidence is still the latest, so that it is stored once."""
+
+    def without_copies(request: Any) -> Any:
+        latest = run.peers.evidence.get
+        return request and replace(
+            request, peers={n: None if e == latest(n) else e for n, e in request.peers.items()}
+        )
+
+    fitted, fitting = map(without_copies, (run.memory.fitted, run.memory.fitting))
+    return dict(
+        _RUN.write(replace(run, memory=replace(run.memory, fitted=fitted, fitting=fitting)))
+    )
 
 
-def _run(**fields: Any) -> Run:
-    run = Run(**fields)
-    if run.visit.situation not in run.atlas.places.opened if run.visit else run.stretch:
-        raise MalformedError("a visit to a known situation", run.visit)
+def _read_run(data: Any) -> Run:
+    run = _RUN.read(data)
+    for request in filter(None, (run.memory.fitted, run.memory.fitting)):
+        for name, evidence in request.peers.items():
+            if (found := evidence or run.peers.evidence.get(name)) is None:
+                raise MalformedError("a known peer", name)
+            request.peers[name] = found
     return run
 
 
-_SUMS = Row(
-    Sums, **_reals("count", "steps", "reward", "steps_squared", "reward_squared", "reward_by_steps")
-)
-_ARM = Row(
-    _arm,
-    by_exit=by_key(optional(SITUATION), _SUMS),
-    **_reals("steps", "reward", "fresh_steps", "visits", "visit_steps"),
-    **_counts("last_driven", "long_trials"),
-)
-_VISITS = Row(Visits, **_reals("count", "steps", "reward"), exits=by_key(SITUATION, REAL))
-_EFFECTS = by_name(pair(REAL, REAL))
-_PLACE = Row(
-    Place,
-    situation=SITUATION,
-    arms=by_name(_ARM),
-    visits=_VISITS,
-    beliefs=by_name(Row(Belief, **_reals("mean", "error", "bound"))),
-    share=Row(
-        Share,
-        effects=_EFFECTS,
-        **_reals("scatter", "freedom", "steering", "steering_freedom", "steps", "highest"),
-    ),
-    leader=TEXT,
-    past=by_name(REAL),
-    to_retry=list_of(TEXT),
-    is_outdated=FLAG,
-    has_fallen=FLAG,
-    advised=Row(
-        Advised, news=COUNT, steps=REAL, company=REAL, changes_heard=COUNT, support=list_of(REAL)
-    ),
-    **_counts("age", "entries_left", "changes"),
-    **_reals("next_trial", "long_trial_spending"),
-)
-_PLACES = list_of(_PLACE)
-_SHELF = Layout(Shelf, opened=_PLACES, packed=_PLACES)
-
-
-def _write_shelf(shelf: Shelf) -> Json:
-    return {
-        "opened": _PLACES.write([*shelf.opened.values()]),
-        "packed": _PLACES.write([*shelf.packed]),
-    }
-
-
-_VIEW = Form(lambda data: tuple(list_of(COUNT).read(data)), list)
-_BY_GROUP = by_key(pair(_VIEW, SITUATION), by_name(REAL))
-_MISSES = by_key(_VIEW, Row(Miss, **_reals("weight", "total")))
-_TOTAL = Row(Total, **_reals("steps", "means", "bounds"))
-_ATLAS = Layout(
-    Atlas,
-    places=Form(_SHELF.read, _write_shelf),
-    visits=_VISITS,
-    noise=Layout(
-        Noise,
-        **_reals(
-            "steps",
-            "mean",
-            "between_all",
-            "steps_within",
-            "within",
-            "surprise",
-            "scatter",
-            "freedom",
-        ),
-    ),
-    pool=Layout(
-        Pool,
-        weights=_BY_GROUP,
-        totals=_BY_GROUP,
-        expert_misses=_MISSES,
-        level_misses=_MISSES,
-    ),
-    worth=Layout(Worth, values=by_key(SITUATION, REAL), **_reals("steering", "steering_freedom")),
-    overall=Layout(Overall, highest=_TOTAL, totals=by_name(_TOTAL)),
-)
-_PARTS = by_key(pair(SITUATION, TEXT), REAL)
-_TICK = Layout(Tick, parts=_PARTS, steps=COUNT)
-_EXCURSION = Layout(Excursion, **_reals("total", "allowed", "largest"), steps=COUNT, parts=_PARTS)
-_VARIANCE = Layout(
-    LongRunVariance, scales=list_of(Row(Batches, last=REAL, count=COUNT, variance=REAL))
-)
-_CHANGES = Layout(
-    Changes,
-    **dict.fromkeys(["of_leaders", "of_rivals", "of_exits"], _TICK),
-    **dict.fromkeys(["leader_fall", "leader_rise", "rival_rise", "exit_fall"], _EXCURSION),
-    **dict.fromkeys(["noise", "exit_noise"], _VARIANCE),
-)
-_EDGE = Layout(Edge, **_reals("record", "repeated"), occasion=COUNT)
-_HELD = Row(Held, occasion=COUNT, situation=SITUATION, expert=TEXT, **_reals("reward", "counted"))
-_LIKENESS = Row(Likeness, support=list_of(REAL), **_reals("miss", "offset", "offset_weight"))
-_PEER = Layout(
-    Peer, evidence=Form(read_evidence, write_evidence), heard_at=COUNT, likeness=_LIKENESS
-)
-_STRETCH = Layout(
-    Stretch,
-    expert=TEXT,
-    is_rival=FLAG,
-    available=list_of(TEXT),
-    pace=by_value(Pace),
-    is_whole=FLAG,
-    is_capped=FLAG,
-    expected=optional(REAL),
-    to_beat=optional(REAL),
-    recovery=optional(Layout(Recovery, **_reals("recent", "level"))),
-    **_counts("limit", "settling", "steps", "scored_steps", "watched_steps"),
-    **_reals("reward", "scored_reward", "watched_reward"),
-)
-
-STANDING = Layout(Standing, last_scored_in=optional(SITUATION), **_reals("owed", "warm_up"))
-RUN = Layout(
-    _run,
-    **_counts("now", "no_rivals_until", "refreshes_paid_until"),
-    **_reals("origin", "wait"),
-    atlas=_ATLAS,
-    payments=Layout(Payments, steps=COUNT, **_reals("mean", "excess", "excess_squared")),
-    outliers=Layout(
-        Outliers, top=_EDGE, bottom=_EDGE, held=list_of(_HELD), **_reals("low", "high")
-    ),
-    changes=_CHANGES,
-    slump=Layout(
-        Slump, latest=by_name(pair(REAL, COUNT)), **_reals("ticks", "products", "squares")
-    ),
-    flicker=Layout(
-        Flicker,
-        seen=SITUATION,
-        home=SITUATION,
-        **_counts("seen_since", "left_home"),
-        **_reals("earned_until_then", "changes", "steps", "blips", "blip_steps"),
-        **_reals("like_home"),
-    ),
-    jolts=Layout(Jolts, **_counts("switches", "steps_left"), **_reals("lost", "expected")),
-    fleet=Layout(Fleet, peers=by_key(TEXT, _PEER), news=COUNT, likeness=_LIKENESS),
-    budget=Layout(Budget, debt=REAL),
-    hold=Layout(Hold, expert=TEXT, steps_left=COUNT),
-    turn=Layout(
-        Turn,
-        expert=TEXT,
-        trial=optional(REASON),
-        lead=REAL,
-        **_counts("steps", "losing_steps", "long_trial_steps"),
-    ),
-    visit=optional(
-        Layout(
-            Visit,
-            situation=SITUATION,
-            is_new=FLAG,
-            steps=COUNT,
-            reward=REAL,
-            drivers=by_key(TEXT, COUNT),
-        )
-    ),
-    stretch=optional(_STRETCH),
-)
+STANDING = Layout(Standing, last_situation=optional(SITUATION), owed=_BY_TERM)
+RUN = Form(_read_run, _write_run)

@@ -1,10 +1,16 @@
-"""What an operator lets the strategy do: how much it may try, and how soon it may switch."""
+"""What an operator lets the strategy do: how much it may try, and how soon it may switch.
+
+The limits stand outside the model. They hold whatever it believes, and no fit resets them.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
 
 
 class Limits(NamedTuple):
@@ -18,33 +24,35 @@ class Limits(NamedTuple):
 
 
 @dataclass(slots=True)
-class Budget:
-    """A trial is borrowed, and none begins until the last is paid off at `trial_share` per step.
-
-    Nothing is saved up. So in any stretch of time, rivals drive for that share plus one trial.
-    """
-
-    debt: float = 0.0
-
-    def spend(self, steps: int, is_rival: bool, share: float) -> None:
-        self.debt = max(0.0, self.debt + steps * (is_rival - share))
-
-
-@dataclass(slots=True)
-class Hold:
-    """The expert whose turn is too young to end."""
+class Turn:
+    """Who drives, and what has been used of the limits."""
 
     expert: str = ""
-    steps_left: int = 0
+    steps: int = 0
+    rival_steps: int = 0
+    """The latest of those, in which it was not the leader."""
+    debt: float = 0.0
+    """A trial is borrowed, and none begins until the last is paid off at `trial_share` per step.
+    Nothing is saved up. So in any span of time, rivals drive for that share plus one trial."""
+    rest: int = 0
+    """Steps until a rival may drive again."""
+    held: int = 0
+    """Steps until the turn is old enough to end."""
 
     def holder(self, available: Sequence[str]) -> str | None:
-        return self.expert if self.steps_left and self.expert in available else None
+        return self.expert if self.held and self.expert in available else None
 
-    def chosen(self, expert: str, least_steps: int) -> None:
-        if not least_steps:
-            self.expert, self.steps_left = "", 0
-        elif expert != self.expert:
-            self.expert, self.steps_left = expert, least_steps
+    def give_to(self, expert: str, limits: Limits) -> None:
+        if expert != self.expert:
+            self.expert, self.steps, self.rival_steps = expert, 0, 0
+            self.held = limits.min_turn_steps
 
-    def pass_steps(self, steps: int) -> None:
-        self.steps_left = max(0, self.steps_left - steps)
+    def spend(self, steps: int, is_rival: bool, limits: Limits, now: int) -> None:
+        self.steps += steps
+        self.rival_steps = self.rival_steps + steps if is_rival else 0
+        if self.held or self.rest:
+            self.held, self.rest = max(0, self.held - steps), max(0, self.rest - steps)
+        if self.debt or is_rival:
+            self.debt = max(0.0, self.debt + steps * (is_rival - limits.trial_share))
+        if self.rival_steps >= limits.max_trial_steps:
+            self.rest = int(REST * math.sqrt(now))

@@ -1,67 +1,67 @@
-"""Upper confidence bounds by situation. docs/strategies.md gives the rule on one page.
+"""The parts put together. docs/model.md gives the whole on one page.
 
-Each block is a *stretch*: `begin` plans it, `learn` scores its steps, and `end` adds it to the
-evidence of its *place*. There the *leader* drives, unless a *rival* has a reason to.
+    terms -> Segmenter -> Memory (journal and table) -> fit -> Beliefs -> Policy -> Limits -> choice
+
+Each block is a *stretch*: `begin` plans it, `learn` sums its steps, and `end` files it.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.adaptive import reading
-from mdp_expert_selector.selection.adaptive.assessment import is_stale, refresh
-from mdp_expert_selector.selection.adaptive.beliefs import Elect, election
-from mdp_expert_selector.selection.adaptive.choosing import choose
-from mdp_expert_selector.selection.adaptive.fleet.evidence import read_evidence, write_evidence
-from mdp_expert_selector.selection.adaptive.fleet.telling import own_evidence
+from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome, Place
+from mdp_expert_selector.selection.adaptive.conditions import TICK, ChangeDetector
+from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE, Evidence, shared_table
+from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, SUM
+from mdp_expert_selector.selection.adaptive.journal import Stretch
 from mdp_expert_selector.selection.adaptive.limits import Limits
-from mdp_expert_selector.selection.adaptive.locating import locate
-from mdp_expert_selector.selection.adaptive.outliers import EPISODE_OCCASION, STEP_OCCASION
-from mdp_expert_selector.selection.adaptive.pace import TICK, Pace
-from mdp_expert_selector.selection.adaptive.place import Place
-from mdp_expert_selector.selection.adaptive.planning import SHORTEST, Scene, plan
-from mdp_expert_selector.selection.adaptive.run import Run, Standing, Visit
-from mdp_expert_selector.selection.adaptive.stretch import Stretch
-from mdp_expert_selector.selection.adaptive.watching import is_outbid, watch, watch_exit
-from mdp_expert_selector.selection.situation import Situation
+from mdp_expert_selector.selection.adaptive.memory import Memory, Request
+from mdp_expert_selector.selection.adaptive.policy import (
+    FIRST_LOOK,
+    Policy,
+    Scene,
+    bounds,
+    is_sure,
+    leader_of,
+)
+from mdp_expert_selector.selection.adaptive.run import Run, Standing
+from mdp_expert_selector.selection.adaptive.segmenter import (
+    EPISODE_OCCASION,
+    FIRST_SAMPLES,
+    STEP_OCCASION,
+)
+from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import (
     Choice,
     Estimate,
     Mode,
     Reason,
     Strategy,
+    Terms,
     TrialBudget,
     Verdict,
 )
 from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.stored import Json
 
-REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
-MOST_OTHERS, STEPS_PER_OTHER = 3, 25  # places that catch up at a choice, if choices are far apart
-FEW = 4  # a wait that grows this much at once is news, if no more payments than this have come
-
 
 class AdaptiveUcb(Strategy[Standing, Run]):
     name = "adaptive_ucb"
-    revision = 2
+    revision = 3
     takes_situations = can_share = True
     knowledge_type = Standing
     progress_type = Run
 
     @classmethod
     def settings(cls, experts: Sequence[str]) -> list[Setting]:
+        longest = "Most steps (or episodes) in a row for a rival."
         return [
             Setting(f"{cls.name}.{name}", default, description, limits, live=True)
             for name, default, description, limits in (
-                (
-                    "max_trial_steps",
-                    1500,
-                    "Most steps (or episodes) in a row for a rival.",
-                    (8, 1e9),
-                ),
+                ("max_trial_steps", 1500, longest, (8, 1e9)),
                 ("trial_share", 1.0, "Most time for experts other than the best known.", (0, 1)),
                 ("min_turn_steps", 0, "No switch by choice sooner than this.", (0, 1e9)),
             )
@@ -74,259 +74,355 @@ class AdaptiveUcb(Strategy[Standing, Run]):
                 f"{self.name}.min_turn_steps ({limits.min_turn_steps}) must not be above "
                 f"{self.name}.max_trial_steps ({limits.max_trial_steps})"
             )
-        self._limits = limits
-        self._is_episodic = self.mode is Mode.EPISODES
-        self._names = frozenset(self.experts)
-        if (stretch := self.progress.stretch) and stretch.is_rival:
-            stretch.cap(limits.max_trial_steps - self.progress.turn.losing_steps)
+        self._limits, self._is_episodic, run = limits, self.mode is Mode.EPISODES, self.progress
+        self._has_budget = limits.has_budget
+        run.turn.held = min(run.turn.held, limits.min_turn_steps)
+        if run.is_rival:
+            run.length = min(run.length, limits.max_trial_steps - run.turn.rival_steps)
+
+    def weigh(self, weights: Mapping[str, float], events: Collection[str]) -> None:
+        run, self._events, self._is_weighted = self.progress, frozenset(events), bool(weights)
+        run.segmenter.occasion = EPISODE_OCCASION if self.mode is Mode.EPISODES else STEP_OCCASION
+        if weights and weights != run.weights:
+            run.weights = dict(weights)
+            run.is_outdated = bool(run.memory.fitted)
 
     # Choosing
 
     def locate(self, situation: Situation) -> Situation:
-        return situation if self._is_episodic else locate(self.progress, situation)
+        run, flicker = self.progress, self.progress.flicker
+        if situation != flicker.seen and not self._is_episodic:
+            flicker.see(situation, run.segmenter.now, self._beliefs(), run.turn.expert)
+        if situation == flicker.home or run.situation != flicker.home or not flicker.blips:
+            return situation
+        beliefs = self._beliefs()
+        is_doubtful = flicker.is_doubtful(run.segmenter.now, not beliefs or beliefs.is_sparse)
+        return flicker.home if is_doubtful else situation
 
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
-        run, limits = self.progress, self._limits
-        place = self._go_to(situation)
-        if not self._is_episodic:
-            self._follow_payments(place)
-        terms = run.terms(place, self._is_episodic)
-        if terms.pace is not Pace.STEPS:
-            run.slump.latest.clear()
-        is_outdated = place.is_outdated or place.beliefs.keys() != self._names
-        if has_news := run.fleet.news != place.advised.news:
-            self._catch_up_elsewhere(place, int(min(MOST_OTHERS, terms.length // STEPS_PER_OTHER)))
-        if is_outdated or ((has_news or not place.entries_left) and self._may_refresh()):
-            refresh(run, place, self.experts, terms, self._elect)
-        leader = place.leader
-        if leader not in available:
-            leader = self._elect(place, place.beliefs, available)
-        if run.turn.losing_steps >= limits.max_trial_steps and run.turn.expert != leader:
-            run.no_rivals_until = run.now + int(REST * math.sqrt(run.now))
-        scene = Scene(
-            place, terms, available, leader, self.knowledge[leader].warm_up, limits, self.seed
-        )
-        choice = choose(run, scene)
-        run.hold.chosen(choice.expert, limits.min_turn_steps)
-        run.stretch = plan(run, scene, choice, self.mode is Mode.STEPS)
-        if place.has_fallen:
-            place.has_fallen = False
-            return Choice(choice.expert, Reason.FELL)
+        run, beliefs, limits = self.progress, self._beliefs(), self._limits
+        turn, now = run.turn, run.segmenter.now
+        if situation != run.situation:
+            run.situation, run.visit_steps = situation, 0
+            run.policy.slumps.latest.clear()
+        place = beliefs.at(situation) if beliefs else None
+        leader = self._leader(place, available)
+        expert, reason = choice = self._choose(place, available, leader)
+        turn.give_to(expert, limits)
+        run.is_rival = expert != leader
+        if self.mode is not Mode.STEPS:
+            settling, length = 0, 1
+        elif place is None or reason is Reason.UNTRIED:
+            settling, length = FIRST_LOOK // 2, FIRST_LOOK
+        else:
+            settling, length = run.policy.plan(place, expert, turn.steps, run.visit_steps, now)
+        if run.is_rival:
+            run.policy.habits_of(expert).last_trial = now
+            left = (
+                turn.held
+                if reason is Reason.TOO_SOON
+                else limits.max_trial_steps - turn.rival_steps
+            )
+            length = min(length, left)
+        run.segmenter.settling, run.length = settling, length
+        if run.has_fallen and not run.is_rival:
+            run.has_fallen = False
+            return Choice(expert, Reason.FELL)
         return choice
 
+    def _choose(self, place: Place | None, available: Sequence[str], leader: str) -> Choice:
+        """First the operator's limits."""
+        run, turn = self.progress, self.progress.turn
+        if holder := turn.holder(available):
+            return Choice(holder, Reason.LEADS if holder == leader else Reason.TOO_SOON)
+        if turn.debt or turn.rest or not self._limits.trial_share:
+            is_on_trial = turn.rival_steps and turn.expert in available and not turn.rest
+            goes_on = (
+                is_on_trial and place and run.policy.needs(place, turn.expert, run.visit_steps)
+            )
+            if goes_on and turn.expert != leader and self._limits.trial_share:
+                return Choice(turn.expert, Reason.BOUND)
+            available = [leader]
+        if untried := self._untried(available):
+            return Choice(leader if leader in untried else untried[0], Reason.UNTRIED)
+        if place is None or len(available) == 1:
+            run.policy.trial = None
+            return Choice(leader, Reason.LEADS)
+        beliefs = run.memory.beliefs
+        assert beliefs is not None
+        scene = Scene(
+            place, available, leader, turn.expert, run.segmenter.now, beliefs.count, self._ceiling
+        )
+        return run.policy.choose(scene, gives_trials=not self._is_episodic)
+
+    def _ceiling(self) -> float:
+        """The most that a step can earn, if the reward is one level and nothing else."""
+        run = self.progress
+        assert run.memory.beliefs is not None
+        model, ranges = run.memory.beliefs.model, run.segmenter.ranges
+        if len(ranges) != 1 or model.events or model.direction or run.segmenter.now < FIRST_SAMPLES:
+            return math.inf
+        ((term, usual),) = ranges.items()
+        return max(run.weights.get(term, 1.0) * end for end in (usual.low, usual.high))
+
     def exploit(self, available: Sequence[str], situation: Situation) -> str:
-        hold = self.progress.hold
-        expert = hold.holder(available) or self.best(available, situation)
-        hold.chosen(expert, self._limits.min_turn_steps)
+        turn = self.progress.turn
+        expert = turn.holder(available) or self.best(available, situation)
+        if self._limits.min_turn_steps:
+            turn.give_to(expert, self._limits)
         return expert
 
     def coast(self) -> bool:
-        self.progress.hold.pass_steps(1)
+        self.progress.turn.held = max(0, self.progress.turn.held - 1)
         return True
-
-    def _catch_up_elsewhere(self, here: Place, count: int) -> None:
-        """Places forecast each other, so news of the others should not wait until we are back."""
-        run = self.progress
-        for _ in range(min(count, len(run.atlas.places.opened) - 1)):
-            place = run.atlas.places.next_open()
-            if place is not here and place.advised.news != run.fleet.news and self._may_refresh():
-                refresh(run, place, self.experts, run.terms(place, self._is_episodic), self._elect)
-
-    def _follow_payments(self, place: Place) -> None:
-        """When pay first turns out to be rare, the short stretches so far were pure luck."""
-        run = self.progress
-        before, run.wait = run.wait, run.payments.wait
-        is_news = run.wait > FEW * before and place.age < FEW * run.wait
-        if is_news and run.terms(place, episodic=False).pace is Pace.PAYMENTS:
-            run.atlas.forget(place, self.experts)
-            run.atlas.noise.steps = 0.0
-
-    @property
-    def _elect(self) -> Elect:
-        return election(self._limits.has_budget, self.progress.pay_is_rare)
-
-    def _may_refresh(self) -> bool:
-        return self._is_episodic or self.progress.afford_refresh()
-
-    def _go_to(self, situation: Situation) -> Place:
-        run, visit = self.progress, self.progress.visit
-        if visit and visit.situation == situation:
-            return run.here
-        if visit:
-            self._leave(visit, situation)
-            if not self._is_episodic:
-                run.here.share_visit(visit.drivers)
-        run.visit, run.turn.trial = Visit(situation), None
-        run.slump.latest.clear()
-        return run.atlas.enter(situation)
-
-    def _leave(self, visit: Visit, exit: Situation) -> None:
-        if visit.steps and not self._is_episodic:
-            self.progress.atlas.leave(self.progress.here, visit.reward, visit.steps, exit)
-        visit.steps, visit.reward = 0, 0.0
 
     # Learning
 
-    def learn(self, expert: str, reward: float) -> bool:
+    def learn(self, expert: str, reward: float, terms: Terms | None) -> bool:
         run = self.progress
-        run.now += 1
-        if not run.outliers.low <= reward <= run.outliers.high:
-            reward = self._screen(run.here.situation, expert, reward)
-            if run is not self.progress:  # All has started anew.
-                return False
-        reward -= run.origin
-        is_payment = run.payments.add(reward)
-        if run.jolts.steps_left:
-            run.jolts.add(reward)
-        stretch = run.stretch
-        assert stretch is not None
-        stretch.steps += 1
-        stretch.reward += reward
-        if stretch.steps <= stretch.settling:
-            if stretch.recovery and stretch.recovery.is_complete(reward):
-                self._end_recovery(stretch)
-            return stretch.steps >= stretch.limit
-        stretch.scored_steps += 1
-        stretch.scored_reward += reward
-        if stretch.steps >= stretch.limit:
-            return True
-        if stretch.scored_steps - stretch.watched_steps >= TICK:
-            place = run.here
-            if watch(run, place, stretch, self.knowledge[expert]) or is_outbid(run, place, stretch):
-                return True
-        if stretch.is_rival and stretch.is_hopeless(run.payments.upside):
-            stretch.is_whole = False
-            return True
-        return is_payment and stretch.pace is Pace.PAYMENTS and stretch.steps >= SHORTEST
+        segmenter = run.segmenter
+        if terms is None:
+            segmenter.add_level(SUM, reward)
+        else:
+            for term, value in terms.items():
+                if term not in self._events:
+                    segmenter.add_level(term, value)
+                elif value:
+                    segmenter.add_event(term, value)
+        run.flicker.earned += reward
+        if run.memory.fitting:
+            self._beliefs()
+            run.memory.advance()
+        return segmenter.end_step() >= run.length
 
-    def _end_recovery(self, stretch: Stretch) -> None:
-        standing = self.knowledge[stretch.expert]
-        standing.warm_up = (standing.warm_up + stretch.steps) / 2
-        stretch.limit -= stretch.settling - stretch.steps
-        stretch.settling = stretch.steps
-
-    def end(self, expert: str, arrived: Situation | None) -> None:
-        run, standing = self.progress, self.knowledge[expert]
-        stretch, visit, run.stretch = run.stretch, run.visit, None
-        if stretch is None or visit is None or not stretch.steps:
+    def end(self, expert: str, goes_on: bool) -> None:
+        run, standing, segmenter = self.progress, self.knowledge[expert], self.progress.segmenter
+        if not (steps := segmenter.steps):
             return
-        if stretch.steps <= stretch.settling and not stretch.recovery:
-            # An expert that is always stopped at once must not escape a score.
-            stretch.scored_steps, stretch.scored_reward = stretch.steps, stretch.reward
-        place = run.here
-        place.age += stretch.steps
-        visit.is_new = False
-        visit.steps += stretch.steps
-        visit.reward += stretch.reward
-        visit.drivers[expert] = visit.drivers.get(expert, 0) + stretch.steps
-        run.turn.add(stretch)
-        run.budget.spend(stretch.steps, stretch.is_rival, self._limits.trial_share)
-        run.hold.pass_steps(stretch.steps)
-        is_overdue = stretch.steps >= stretch.limit and not stretch.is_capped
-        if arrived is None and stretch.pace is Pace.VISITS and is_overdue:
-            arrived = visit.situation  # An overdue visit has led back to where it began.
-        if arrived is not None:
-            if stretch.is_whole:
-                watch_exit(run, place, stretch, arrived)
-            self._leave(visit, arrived)
-        watch(run, place, stretch, standing)
-        if not stretch.scored_steps:
-            return
-        exit = arrived if stretch.is_whole and arrived in place.visits.exits else None
-        steps = stretch.scored_steps if exit is None else stretch.steps
-        rate = stretch.scored_reward / stretch.scored_steps
-        arm = run.atlas.add(place, expert, rate, steps, exit, run.pay_is_rare)
-        if is_stale(arm) and self._may_refresh():
-            terms = run.terms(place, self._is_episodic)
-            refresh(run, place, self.experts, terms, self._elect)
-        standing.last_scored_in = place.situation
+        scored = steps - segmenter.settling if steps > segmenter.settling else steps
+        goes_on = goes_on and not self._is_episodic
+        outcome = self._file(Stretch(run.situation, expert, steps, goes_on, segmenter.close()))
+        run.visit_steps += steps
+        run.turn.spend(steps, run.is_rival, self._limits, segmenter.now)
+        run.is_rival = False
+        if standing.last_situation is None:
+            run.memory.is_due = True
+        standing.last_situation = run.situation
         if standing.owed:
-            owed, standing.owed = standing.owed, 0.0
-            self.amend(expert, owed)
+            owed, standing.owed = standing.owed, {}
+            self._add_late(expert, owed)
+        if outcome:
+            self._watch(expert, outcome, steps, scored)
+        if segmenter.is_spoiled:
+            self._start_anew()
+        self._keep_fitting()
 
-    def amend(self, expert: str, reward: float) -> None:
+    def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
+        self._add_late(expert, {SUM: reward} if terms is None else terms)
+        self._keep_fitting()
+
+    def stood_still(self, expert: str, steps: int) -> None:
+        self.amend(expert, 0.0, {STANDSTILL: float(steps)})
+
+    def _add_late(self, expert: str, amounts: Terms) -> None:
         run, standing = self.progress, self.knowledge[expert]
-        situation = run.here.situation if run.is_scoring(expert) else standing.last_scored_in
-        if situation is None:
-            standing.owed += reward
+        is_driving = run.segmenter.steps and run.turn.expert == expert
+        if (situation := run.situation if is_driving else standing.last_situation) is None or (
+            is_driving and standing.last_situation != situation
+        ):  # There is no row to add to yet.
+            for term, amount in amounts.items():
+                standing.owed[term] = standing.owed.get(term, 0.0) + amount
             return
-        usual = run.origin + run.payments.mean
-        counted = self._screen(situation, expert, usual + reward)
-        self.progress.credit_late(situation, expert, counted - usual)
+        sums = run.segmenter.late(amounts, self._events | {STANDSTILL})
+        self._file(Stretch(situation, expert, 0, False, sums))
 
-    def _screen(self, situation: Situation, expert: str, reward: float) -> float:
-        """What counts of a reward, for now. If the first rewards held a glitch, all starts anew."""
-        run = old = self.progress
-        span = EPISODE_OCCASION if self._is_episodic else STEP_OCCASION
-        verdict = run.outliers.screen(reward, run.now, span, situation, expert)
-        if verdict.spoiled:
-            run = self.progress = Run(now=old.now, outliers=old.outliers, fleet=old.fleet)
+    def _file(self, stretch: Stretch) -> Outcome | None:
+        beliefs, memory = self._beliefs(), self.progress.memory
+        memory.journal.append(stretch)
+        if beliefs is None:
+            return None
+        outcome = beliefs.observe(stretch)
+        memory.is_due |= outcome.is_surprise
+        return outcome
+
+    def _watch(self, expert: str, outcome: Outcome, steps: int, scored: int) -> None:
+        run, now, beliefs = self.progress, self.progress.segmenter.now, self.progress.memory.beliefs
+        assert beliefs is not None
+        place, policy = beliefs.at(run.situation), run.policy
+        if not self._is_episodic:
+            policy.learn(run.turn, outcome, scored, place, now)
+        if beliefs.condition != run.memory.condition:  # The fit for the last change is not in yet.
+            return
+        miss, tick = (
+            outcome.level * scored * math.sqrt(outcome.weight),
+            1 if self._is_episodic else TICK,
+        )
+        change = run.detector.add(expert, miss, scored, now, place.spread, tick)
+        if beliefs.is_steered and not change:
+            # Each situation may pay as it always did, while the leaders now lead to worse ones.
+            miss = outcome.earned - beliefs.model.average * steps
+            change = run.route_detector.add("", miss, steps, now, beliefs.overall.spread, tick)
+            change = change if change and change.is_fall else None
+        if change:
+            run.detector.experts, run.route_detector.experts = {}, {}
+            run.memory.begin_condition(change.began, now)
+            run.has_fallen = change.is_fall
+            policy.follow(change, expert, run.turn.steps)
+            run.memory.begin_fit(self._request())
+
+    def _start_anew(self) -> None:
+        """The first samples held a glitch. Later on, one is left to the test for a change."""
+        run = self.progress
+        run.segmenter.is_spoiled = False
+        if run.segmenter.now <= 2 * FIRST_SAMPLES:
             self.knowledge = {name: Standing() for name in self.experts}
-            if old.stretch:
-                self.begin([old.stretch.expert], old.here.situation)
-        if not run.payments.steps:
-            run.origin = verdict.reward
-        run.release(verdict.released)
-        return verdict.reward
+            run.memory, run.policy, run.detector = Memory(), Policy(), ChangeDetector()
+            run.route_detector = ChangeDetector()
 
     def forget(self, expert: str) -> None:
         super().forget(expert)
         run = self.progress
-        run.atlas.forget_everywhere(expert)
-        run.outliers.held = [held for held in run.outliers.held if held.expert != expert]
-        if run.stretch:
-            run.stretch.available = [name for name in run.stretch.available if name != expert]
+        self._beliefs()
+        run.memory.forget(expert, self._request())
+        run.policy.habits.pop(expert, None)
+        run.detector.experts.pop(expert, None)
+        self._fit_now()
+
+    # Fitting
+
+    def _beliefs(self) -> Beliefs | None:
+        run = self.progress
+        if not run.memory.is_ready:
+            run.memory.get_ready(self.experts)
+        if run.is_outdated:
+            self._fit_now()
+        return run.memory.beliefs
+
+    def _keep_fitting(self) -> None:
+        memory, now = self.progress.memory, self.progress.segmenter.now
+        if memory.wants_a_fit(now):
+            self._beliefs()
+            memory.begin_fit(self._request())
+        if memory.fitting:
+            if self._is_episodic or memory.beliefs is None:
+                memory.advance(to_the_end=True)
+            memory.adopt(now)
+
+    def _fit_now(self) -> None:
+        run = self.progress
+        run.is_outdated = False
+        run.memory.begin_fit(self._request())
+        run.memory.advance(to_the_end=True)
+        run.memory.adopt(run.segmenter.now)
+
+    def _request(self) -> Request:
+        run, memory, segmenter = self.progress, self.progress.memory, self.progress.segmenter
+        return Request(
+            len(memory.journal),
+            memory.onsets,
+            memory.is_new,
+            max(memory.changes, memory.fitted.changes if memory.fitted else 0),
+            segmenter.columns.copy(),
+            run.weights,
+            segmenter.doubted(),
+            {term: usual.width for term, usual in segmenter.ranges.items()},
+            run.peers.evidence.copy(),
+        )
 
     # Sharing
 
     def evidence(self, peer: str | None) -> Json:
+        run = self.progress
         if peer is not None:
-            return write_evidence(self.progress.fleet.peers[peer].evidence)
-        tried = [name for name in self.experts if self.knowledge[name].last_scored_in is not None]
-        return write_evidence(own_evidence(self.progress, tried, self.mode))
+            return dict(EVIDENCE.write(run.peers.evidence[peer]))
+        own = run.memory.experience(self._request())
+        table = shared_table(own, run.memory.condition, run.segmenter.doubted())
+        tried = [name for name in self.experts if self.knowledge[name].last_situation is not None]
+        evidence = Evidence(
+            self.mode, tried, run.segmenter.now, run.memory.changes, run.weights, table
+        )
+        return dict(EVIDENCE.write(evidence))
 
-    def merge(self, peer: str, evidence: Any) -> bool:
-        theirs = read_evidence(evidence)
+    def merge(self, peer: str, evidence: Any, wait: bool) -> bool:
+        run, theirs = self.progress, EVIDENCE.read(evidence)
         if theirs.mode is not self.mode:
             raise ValueError(f"it is of {theirs.mode.value}, not {self.mode.value}")
-        return self.progress.fleet.merge(peer, theirs, self.experts, self.progress.now)
+        if not run.peers.add(peer, theirs, run.segmenter.now):
+            return False
+        if not self._is_weighted:
+            run.weights = {**theirs.weights, **run.weights}
+        if wait:
+            run.is_outdated = True
+        else:
+            self._beliefs()
+            run.memory.is_due = True
+            self._keep_fitting()
+        return True
 
     def peers(self) -> list[str]:
-        return list(self.progress.fleet.peers)
+        return sorted(self.progress.peers.evidence)
 
     def prepare(self, progress: Run) -> None:
-        progress.fleet.unpack_all(self.experts)
+        progress.check()
+
+    def catch_up(self) -> None:
+        self._beliefs()
 
     # Answering
 
     def best(self, available: Sequence[str], situation: Situation) -> str:
-        if self._limits.has_budget:
-            return reading.proven_best(
-                self.progress, self.experts, available, situation, self._is_episodic
-            )
-        among = self._tried(available) or available
-        return reading.best(self.progress, self.experts, among, situation, self._is_episodic)
+        return self._leader(self._place(situation), available)
 
     def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
-        known = reading.estimates(self.progress, self.experts, situation, self._is_episodic)
-        return dict.fromkeys(self.experts) | {n: known.get(n) for n in self._tried(self.experts)}
+        found: dict[str, Estimate | None] = dict.fromkeys(self.experts)
+        if (place := self._place(situation)) is None:
+            return found
+        beliefs, untried = self.progress.memory.beliefs, self._untried(self.experts)
+        is_blind = beliefs is not None and beliefs.is_blind
+        for name, bound in bounds(place, self.experts).items():
+            belief = place.experts[name]
+            mean = belief.earned / belief.steps if is_blind and belief.steps else belief.mean
+            found[name] = None if name in untried else Estimate(mean, max(mean, bound))
+        return found
 
     def verdict(self, available: Sequence[str], situation: Situation) -> Verdict:
-        tried = self._tried(available)
-        return reading.verdict(
-            self.progress, self.experts, tried, available, situation, self._is_episodic
-        )
+        if (beliefs := self._beliefs()) is None:
+            return Verdict(available[0], False, 0)
+        place, untried = beliefs.peek(situation), self._untried(available)
+        best = leader_of(place, [name for name in available if name not in untried] or available)
+        is_clear = not untried and is_sure(place, best, available)
+        return Verdict(best, is_clear, beliefs.steps_in(situation))
 
     def situations(self) -> Iterator[Situation]:
-        return reading.situations(self.progress)
+        beliefs = self._beliefs()
+        return (each for each in (beliefs.situations() if beliefs else ()) if each != BLIND)
 
     def budget(self) -> TrialBudget:
-        return TrialBudget(self._limits.trial_share, self.progress.budget.debt)
+        return TrialBudget(self._limits.trial_share, self.progress.turn.debt)
 
     def count_situations(self) -> int:
-        peers = self.progress.fleet.peers.values()
-        return max(1, len(self.progress.atlas.places)) + sum([len(p.rows or ()) for p in peers])
+        beliefs = self._beliefs()
+        return beliefs.count if beliefs else 1
 
-    def _tried(self, experts: Sequence[str]) -> list[str]:
-        peers = self.progress.fleet.tried
-        return [n for n in experts if self.knowledge[n].last_scored_in is not None or n in peers]
+    def _place(self, situation: Situation) -> Place | None:
+        """Without a situation, all of them together."""
+        if (beliefs := self._beliefs()) is None:
+            return None
+        if situation == BLIND and (only := beliefs.only_situation) is not None:
+            situation = only
+        elif situation == BLIND:
+            return beliefs.overall
+        return beliefs.peek(situation)
+
+    def _leader(self, place: Place | None, available: Sequence[str]) -> str:
+        if untried := self._untried(available):
+            baseline = available[0] if self._has_budget else None
+            available = [n for n in available if n not in untried or n == baseline] or available
+        return leader_of(place, available, self._has_budget) if place else available[0]
+
+    def _untried(self, experts: Sequence[str]) -> list[str]:
+        knowledge, beliefs = self.knowledge, self.progress.memory.beliefs
+        known = beliefs.known if beliefs else frozenset()
+        if known.issuperset(experts):
+            return []
+        return [n for n in experts if n not in known and knowledge[n].last_situation is None]

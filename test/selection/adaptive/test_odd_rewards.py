@@ -52,6 +52,7 @@ def test_a_rare_real_penalty_counts_in_full(every, cost, late):
         return pay(expert, step, generator)
 
     play(selector, bumpy, 10 * every + 2000, available=["b"])
+    selector.interrupt()
     assert selector.estimates()["b"].mean == pytest.approx(0.5, abs=0.03)
     play(selector, bumpy, 20_000)
     assert selector.best() == "a"

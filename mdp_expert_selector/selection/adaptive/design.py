@@ -1,0 +1,138 @@
+"""Which rows are presumed alike.
+
+A *view* puts the rows into groups, such as "the same expert in the same tile of 3 by 3 cells". The
+rows of a group share one effect. How much a view matters is for the data to say.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.experience import Experience
+from mdp_expert_selector.selection.adaptive.work import Array, Work
+from mdp_expert_selector.selection.situation import MAX_FEATURES, Label, Situation
+
+FLEET = 0
+"""The condition of the rows that came from other robots. Ours are counted from 1."""
+TILES = (9, 5, 3, 2)  # cells; sizes that do not divide each other have their borders apart
+MOST_PAIRED = 4  # features; with more, their pairs would be too many
+# What a robot or a condition is presumed to change, as a part of the variance that all share.
+ROBOT_SHARE, CONDITION_SHARE = 0.1, 0.5
+NAMES = 2**61  # the codes of labels that are no integers begin here
+CHUNK = 500  # situations that are encoded in one go
+_MIX = np.array([pow(6364136223846793005, n + 1, 2**63) for n in range(MAX_FEATURES + 3)])
+
+
+class Views(NamedTuple):
+    """One entry for each view. The last one has a group for each row."""
+
+    tiles: Array
+    """By feature: 0 if the view ignores it, or else how many labels make one tile."""
+    by_expert: Array
+    by_robot: Array
+    by_condition: Array
+    share: Array
+    """Of the prior variance."""
+
+    def keys(self, labels: Array, condition: Any, situation: Array, expert: Array) -> Array:
+        """By view and row, a hash of the row's group. Its top byte is the view's number."""
+        tiles = self.tiles[:, None]
+        mix = (tiles > 0) * _MIX[3 : 3 + tiles.shape[2]]
+        keys = (labels // np.maximum(tiles, 1) * mix).sum(axis=2)[:, situation]
+        keys += self.by_expert[:, None] * (expert * _MIX[0])
+        keys += self.by_robot[:, None] * ((condition == FLEET) * _MIX[1])
+        keys += self.by_condition[:, None] * (condition * _MIX[2])
+        hashes: Array = (keys >> 7) & (2**55 - 1)
+        return hashes
+
+
+@dataclass
+class Design:
+    views: Views
+    labels: Array
+    """The table's situations, encoded."""
+    groups: list[Array]
+    """By view, each row's group."""
+    keys: Array
+    """Those of all groups, in order."""
+
+    def find(self, labels: Array, condition: int, situation: Array, expert: Array) -> Array:
+        """By view, where each row's group is in `keys`. One that is new lies past their end."""
+        view = np.arange(len(self.groups))[:, None]
+        keys = self.views.keys(labels, np.array(condition), situation, expert) + (view << 55)
+        found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where(self.keys[found] == keys, found, len(self.keys) + view)
+
+
+def design_for(table: Experience, condition: int) -> Work[Design]:
+    width, rows, chunks = max(map(len, table.situations)), table.rows, []
+    for start in range(0, len(table.situations), CHUNK):
+        chunks.append(encode(table.situations[start : start + CHUNK], width))
+        yield 20 * chunks[-1].size
+    labels = np.concatenate(chunks)
+    views = _views(labels, {condition, *np.unique(rows.condition).tolist()})
+    groups, keys = [], []
+    for view in range(len(views.share)):
+        own = Views(*(field[view : view + 1] for field in views)).keys(labels, *rows[:3])
+        unique, group = np.unique(own[0], return_inverse=True)
+        groups.append(group)
+        keys.append(unique + (view << 55))
+        yield 5 * len(group)
+    return Design(views, labels, groups, np.concatenate(keys))
+
+
+def encode(situations: Sequence[Situation], width: int) -> Array:
+    """Integers stay as they are, so that close ones share tiles. Other labels lie far apart."""
+    padding = (None,) * width
+    codes = [[*map(_code, (situation + padding)[:width])] for situation in situations]
+    return np.array(codes, int).reshape(len(situations), width)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _code(label: Label) -> int:
+    if type(label) is int and abs(label) < NAMES:
+        return label
+    return NAMES + (zlib.crc32(ascii(label).encode()) << 8)
+
+
+def _views(labels: Array, conditions: set[int]) -> Views:
+    """Each grouping of situations is used twice: for all experts together, and for each."""
+    groupings = _groupings(labels)
+    few = [groupings[n] for n in sorted({0, len(groupings) // 2, len(groupings) - 1})]
+    kinds = [(groupings, 0, 0, 1.0)]
+    if FLEET in conditions:
+        kinds.append((few, 1, 0, ROBOT_SHARE))
+    if len(conditions - {FLEET}) > 1:
+        kinds.append((few, 0, 1, CONDITION_SHARE))
+    views = [
+        (tiles, by_expert, by_robot, by_condition, share / len(own))
+        for own, by_robot, by_condition, share in kinds
+        for tiles in own
+        for by_expert in (0, 1)
+    ]
+    return Views(*map(np.array, zip(*views, strict=True)))
+
+
+def _groupings(labels: Array) -> list[Array]:
+    """From coarse to fine: everywhere, tiles, each feature, pairs of features, each situation."""
+    width, is_number = labels.shape[1], labels < NAMES
+    if len(labels) == 1:
+        return [np.zeros(width, int)]
+    numbers: Array = is_number.any(axis=0) * 1
+    extent = max([np.ptp(labels[is_number[:, n], n]) for n in np.flatnonzero(numbers)], default=0)
+    features: list[Array] = [*np.eye(width, dtype=int)[numbers == 0]]
+    features += [numbers] if numbers.any() else []
+    groupings: list[Array] = [np.zeros(width, int)]
+    groupings += [size * numbers for size in TILES if size <= extent]
+    if len(features) > 1:
+        groupings += features
+    if 2 < len(features) <= MOST_PAIRED:
+        groupings += [one + other for one, other in combinations(features, 2)]
+    return [*groupings, np.ones(width, int)]

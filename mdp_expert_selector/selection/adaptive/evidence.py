@@ -1,0 +1,106 @@
+"""What one robot tells the others: its own rows, rounded. docs/formats.md describes the format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.design import FLEET
+from mdp_expert_selector.selection.adaptive.experience import Experience, join, largest
+from mdp_expert_selector.selection.adaptive.packing import pack_briefly, unpack_table
+from mdp_expert_selector.selection.adaptive.upgrade import evidence_from_version_1
+from mdp_expert_selector.selection.adaptive.work import finish
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Mode
+from mdp_expert_selector.stored import (
+    COUNT,
+    OBJECT,
+    REAL,
+    TEXT,
+    Form,
+    Json,
+    Layout,
+    MalformedError,
+    by_name,
+    by_value,
+    list_of,
+)
+
+VERSION = 2
+MAX_ROWS, MAX_CHARACTERS, MAX_BYTES = 16_000, 450_000, 2**24  # the last is of the unpacked table
+MAX_COLUMNS = 256
+PAST_WEIGHT = 0.1  # what was learned under earlier conditions counts this much for others
+
+
+@dataclass(frozen=True)
+class Evidence:
+    mode: Mode
+    experts: list[str]
+    """Those that it has tried."""
+    steps: int
+    changes: int
+    """How often the robot has seen the world change."""
+    weights: dict[str, float]
+    """They serve a receiver that has none of its own."""
+    table: str
+    history: str = ""
+    """That of the checkpoint which it was taken from, if it was."""
+
+    def __deepcopy__(self, _: Any) -> Evidence:
+        return self
+
+    def experience(self) -> Experience:
+        """Raises ValueError if the table is damaged."""
+        table = unpack_table(self.table, MAX_BYTES)
+        if len(table) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
+            raise MalformedError("a smaller table", len(table))
+        return table
+
+
+def shared_table(own: Experience, condition: int, doubted: list[int]) -> str:
+    """Past the limits of the format, the rows that were driven least are left out."""
+    kept = ~np.isin(np.arange(len(own.columns)), doubted)
+    rows = own.rows._replace(
+        **{name: getattr(own.rows, name) * kept for name in ("sums", "scatter", "sums_after")}
+    )
+    columns = [each if kept[n] else each._replace(size=0.0) for n, each in enumerate(own.columns)]
+    factors = np.where(rows.condition == condition, 1.0, PAST_WEIGHT)
+    table = finish(join([replace(own, rows=rows, columns=columns).discounted(factors, FLEET)]))
+    count = min(MAX_ROWS, MAX_BYTES // (30 * len(columns) + 500))
+    while len(text := pack_briefly(table.only(largest(table.rows.steps, count)))) > MAX_CHARACTERS:
+        count = min(count, len(table)) * 3 // 4
+    return text
+
+
+_LAYOUT = Layout(
+    Evidence,
+    mode=by_value(Mode),
+    experts=list_of(TEXT),
+    steps=COUNT,
+    changes=COUNT,
+    weights=by_name(REAL),
+    table=TEXT,
+    history=TEXT,
+)
+
+
+def _read(data: Any) -> Evidence:
+    """Of any version. The table is checked when it is unpacked."""
+    if OBJECT.read(data).get("version") == 1:
+        data = evidence_from_version_1(data)
+    elif data.get("version") != VERSION:
+        raise MalformedError(f"version 1 to {VERSION}", data.get("version"))
+    evidence = _LAYOUT.read(data)
+    if len(evidence.table + evidence.history) > 2 * MAX_CHARACTERS:
+        raise MalformedError("less", evidence.table)
+    if any(abs(weight) > LARGEST_REWARD for weight in evidence.weights.values()):
+        raise MalformedError("weights that rewards can have", evidence.weights)
+    return evidence
+
+
+def _write(evidence: Evidence) -> Json:
+    return {"version": VERSION, **_LAYOUT.write(evidence)}
+
+
+EVIDENCE = Form(_read, _write)

@@ -1,0 +1,201 @@
+"""The table of experience: what happened, as sums, with no weights and no opinion in it.
+
+A *row* is one expert's driving in one situation, under one hidden condition. A *link* says how much
+of one row's driving came just after another's. Rows add, so tables can be joined and cut down.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.work import Array, Work
+from mdp_expert_selector.selection.situation import Situation
+
+MAX_SITUATIONS = 10_000
+MAX_CONDITIONS = 6  # the one that was driven least makes room for another
+LINKS_PER_ROW = 6  # on average; a robot that jumps at random would otherwise link all with all
+SIMILAR = 10.0  # events of one term and sign, whose sizes are within this factor, share a column
+SUM = ""
+"""The term of a selector that is given one number. Its weight is 1."""
+STANDSTILL = " standstill"
+"""The term that counts the steps for which the robot stood. No user's term has this name."""
+
+H = TypeVar("H", bound=Hashable)
+
+
+class Column(NamedTuple):
+    term: str
+    size: float = 0.0
+    """0 for the term's level. Otherwise the column sums its events of about this size."""
+
+    def holds(self, term: str, size: float) -> bool:
+        if not (size and self.size):
+            return (term, size) == self
+        return term == self.term and 1 / SIMILAR < size / self.size < SIMILAR
+
+
+FIRST_COLUMNS = (Column(" visits"), Column(" timed steps"))
+"""Of every table: the expert's share of finished visits, and the steps that those took."""
+VISITS, TIMED_STEPS = range(2)
+
+
+class Rows(NamedTuple):
+    """One entry for each row. Those that are matrices have the table's columns."""
+
+    condition: Array
+    situation: Array
+    expert: Array
+    samples: Array
+    """How many stretches of driving were summed."""
+    steps: Array
+    sums: Array
+    scatter: Array
+    """Σ (x - mean τ)² / τ over those stretches, each with a sum x in τ steps: their noise."""
+    steps_after: Array
+    sums_after: Array
+    """Of the driving just after the expert had handed over, or had left the situation."""
+
+
+class Links(NamedTuple):
+    source: Array
+    target: Array
+    exits: Array
+    """How often a visit ended in the source row, and the next began in the target row."""
+    steps: Array
+    """The target's part of the source's `steps_after`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Experience:
+    """It never changes, so a copy of the selector may share it."""
+
+    situations: list[Situation]
+    experts: list[str]
+    columns: list[Column]
+    rows: Rows
+    links: Links
+
+    def __deepcopy__(self, _: Any) -> Experience:
+        return self
+
+    def __len__(self) -> int:
+        return len(self.rows.steps)
+
+    def only(self, kept: Array) -> Experience:
+        """The rows for which `kept` is true, and their situations."""
+        rows, links = Rows(*(field[kept] for field in self.rows)), self.links
+        links = Links(*(field[kept[links.source] & kept[links.target]] for field in links))
+        number, (used, situation) = np.cumsum(kept) - 1, np.unique(rows.situation, False, True)
+        return replace(
+            self,
+            situations=[self.situations[each] for each in used.tolist()],
+            rows=rows._replace(situation=situation),
+            links=links._replace(source=number[links.source], target=number[links.target]),
+        )
+
+    def discounted(self, factors: Array, condition: int) -> Experience:
+        """Each row counts only by its factor, and all are put under one condition."""
+        (_, situation, expert, *sums), links = self.rows, self.links
+        scaled = [(field.T * factors).T for field in sums]
+        exits, steps = links.exits * factors[links.source], links.steps * factors[links.source]
+        rows = Rows(np.full(len(self), condition), situation, expert, *scaled)
+        return replace(self, rows=rows, links=links._replace(exits=exits, steps=steps))
+
+
+def no_experience(columns: Sequence[Column] = FIRST_COLUMNS) -> Experience:
+    index, vector, matrix = np.zeros(0, int), np.zeros(0), np.zeros((0, len(columns)))
+    rows = Rows(index, index, index, vector, vector, matrix, matrix, vector, matrix)
+    return Experience([], [], list(columns), rows, Links(index, index, vector, vector))
+
+
+def row_keys(condition: Any, situation: Any, expert: Any) -> Array:
+    """The rows of a joined table are sorted by these."""
+    keys: Array = (condition << 40) + (situation << 20) + expert
+    return keys
+
+
+def total(groups: Array, values: Array, count: int) -> Array:
+    """Add up the entries of a vector, or the rows of a matrix, by their groups."""
+    if values.ndim > 1:
+        return np.column_stack([total(groups, column, count) for column in values.T])
+    return np.bincount(groups, values, count).astype(float, copy=False)
+
+
+def number(names: Iterable[H], numbers: dict[H, int]) -> Array:
+    """Each name's number. A new name gets the next one."""
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], int)
+
+
+def column_for(columns: list[Column], term: str, size: float) -> int:
+    """The number of the column that holds such amounts. It is appended if there is none."""
+    if (term, size) in columns:
+        return columns.index(Column(term, size))
+    for place, column in enumerate(columns):
+        if column.holds(term, size):
+            return place
+    columns.append(Column(term, size))
+    return len(columns) - 1
+
+
+def join(tables: Sequence[Experience]) -> Work[Experience]:
+    """One table, with one row for each condition, situation and expert."""
+    situations: dict[Situation, int] = {}
+    experts: dict[str, int] = {}
+    columns: list[Column] = []
+    places = [[column_for(columns, *column) for column in table.columns] for table in tables]
+    all_rows, all_links, before = [], [], 0
+    for table, place in zip(tables, places, strict=True):
+        rows, links, spread = table.rows, table.links, np.eye(len(columns))[place]
+        rows = rows._replace(
+            situation=number(table.situations, situations)[rows.situation],
+            expert=number(table.experts, experts)[rows.expert],
+        )
+        all_rows.append([field @ spread if field.ndim > 1 else field for field in rows])
+        all_links.append(links._replace(source=links.source + before, target=links.target + before))
+        before += len(table)
+        yield 10 * len(table)
+    rows, new_row = _add_rows(Rows(*map(np.concatenate, zip(*all_rows, strict=True))))
+    yield 10 * before
+    links = Links(*map(np.concatenate, zip(*all_links, strict=True)))
+    pairs, link = np.unique(new_row[links.source] * before + new_row[links.target], False, True)
+    sums = (total(link, field, len(pairs)) for field in (links.exits, links.steps))
+    yield 10 * len(link)
+    links = Links(*divmod(pairs, max(before, 1)), *sums)
+    return Experience(list(situations), list(experts), columns, rows, links)
+
+
+def _add_rows(rows: Rows) -> tuple[Rows, Array]:
+    """Also returns where each row went. The scatter adds as in Chan, Golub and LeVeque (1979)."""
+    keys, first, new_row = np.unique(row_keys(*rows[:3]), True, True)
+    added = Rows(
+        *(field[first] for field in rows[:3]),
+        *(total(new_row, field, len(keys)) for field in rows[3:]),
+    )
+    steps = rows.steps[:, None]  # It is 0 for a reward that came late, which is no sample.
+    apart = rows.sums - steps * (added.sums / np.maximum(added.steps, 1e-9)[:, None])[new_row]
+    between = np.divide(apart * apart, steps, out=np.zeros_like(apart), where=steps > 0)
+    return added._replace(scatter=added.scatter + total(new_row, between, len(keys))), new_row
+
+
+def within_limits(table: Experience, condition: int) -> Experience:
+    """Without the situations, past conditions and links that were driven least."""
+    rows = table.rows
+    by_condition = np.bincount(rows.condition, rows.steps, condition + 1).astype(float)
+    by_condition[condition] = np.inf
+    kept = largest(by_condition, MAX_CONDITIONS)[rows.condition] & (rows.steps > 0)
+    kept &= largest(np.bincount(rows.situation, rows.steps), MAX_SITUATIONS)[rows.situation]
+    table = table if kept.all() else table.only(kept)
+    kept = largest(table.links.steps, LINKS_PER_ROW * len(table) + 100)
+    return replace(table, links=Links(*(field[kept] for field in table.links)))
+
+
+def largest(values: Array, count: int) -> Array:
+    """True for that many of the values. Of equal ones, the later are taken."""
+    kept = np.ones(len(values), bool)
+    if len(values) > count:
+        kept[np.argsort(values, kind="stable")[:-count]] = False
+    return kept

@@ -1,0 +1,285 @@
+"""From the table and the weights to a model of what each expert is worth, in each situation.
+
+The worth of a step is a sum of channels, and each is one regression on the table:
+
+    level       the weighted terms that come in every step, such as speed
+    pace        how soon the expert gets through a visit
+    direction   whether its visits lead to better situations than the others' do
+    events      each kind of event, at a Poisson rate
+    aftermath   the level and the penalties just after it has handed over or left
+
+docs/model.md has the equations. Nothing here has side effects.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.design import FLEET, Design, design_for
+from mdp_expert_selector.selection.adaptive.experience import (
+    STANDSTILL,
+    TIMED_STEPS,
+    VISITS,
+    Experience,
+    row_keys,
+    total,
+)
+from mdp_expert_selector.selection.adaptive.regression import (
+    Observations,
+    Prior,
+    Regression,
+    regress,
+)
+from mdp_expert_selector.selection.adaptive.work import Array, Work
+
+# The priors say how much each channel is presumed to vary. The data soon have the last word.
+LEVEL = Prior(1.0, 0.8)  # times the level's variance: over all rows, and within a situation
+PACE = Prior(0.05, 0.09)  # of the logarithm, as are those of the counts below
+DIRECTION = Prior(0.001, 0.01)  # small, since on a planner's routes no expert decides where to go
+PENALTY, PAYMENT = Prior(2.0, 2.0), Prior(2.0, 0.3)
+PAYMENT_BY_VISIT = Prior(
+    2.0, 0.03
+)  # beside the pace; pay mostly comes with the job, whoever drives
+PENALTY_AFTER = Prior(0.5, 1.0)
+LEVEL_AFTER = Prior(0.2, 0.2)  # times the noise of what follows one visit
+
+LONG_STAY = 600  # steps; where visits take longer, their pace and direction do not count
+DISCOUNT, LOOK_AHEAD = 0.95, 40  # per visit, and visits
+PRIOR_VISITS = 0.3  # of the usual length, in the length of each situation's visits
+PLACE_NOISE, ROW_NOISE = 8, 4  # samples' worth of the wider noise, in a place's and in a row's
+
+
+class Weights(NamedTuple):
+    """By column of the table."""
+
+    values: Array
+    is_event: Array
+
+
+class Event(NamedTuple):
+    column: int
+    worth: float
+    """Of one event of the column's size."""
+    rate: Regression
+    """Per step at the usual pace."""
+    after: Regression | None = None
+    """The factor by which the expert changes the events that follow."""
+    usual_after: Array | None = None
+    """By place: the events that follow, per step."""
+
+
+@dataclass
+class Model:
+    """A *place* is a situation under a condition. An array by place or by situation has one more
+    entry at its end, for those that are not in the table."""
+
+    table: Experience
+    weights: Weights
+    design: Design
+    places: Array
+    """Their keys."""
+    average: float
+    """ρ, the reward per step under the present condition."""
+    stay: Array
+    """By situation, the steps of a visit."""
+    level: Regression
+    noise: Array
+    """Of the level, by place."""
+    pace: Regression | None
+    direction: Regression | None
+    events: list[Event]
+    after: Regression | None
+    after_unit: Array
+    """By place, what 1 stands for in `after`."""
+
+    @property
+    def is_steered(self) -> bool:
+        """Whether it matters about as much where the experts lead as what they earn on the way."""
+        return bool(self.direction and 4 * self.direction.expert_spread > self.level.expert_spread)
+
+
+def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
+    """The table is a joined one, and every row has steps."""
+    design = yield from design_for(table, condition)
+    data = _Data(table, weights, design)
+    level, noise = yield from _level(data)
+    pace = yield from _pace(data)
+    direction = yield from _direction(data)
+    after, after_unit = yield from _level_after(data, level, noise)
+    is_now = table.rows.condition == condition
+    average = data.average(is_now if is_now.any() else ~is_now)
+    paces, events = np.where(data.is_brief, pace.fitted, 1.0) if pace else np.ones(len(table)), []
+    for column, worth in _events_that_count(table, weights, average):
+        events.append((yield from _event(data, column, worth, paces)))
+    channels = (level, noise, pace, direction, events, after, after_unit)
+    return Model(table, weights, design, data.places, average, data.stay, *channels)
+
+
+class _Data:
+    """What several channels need."""
+
+    def __init__(self, table: Experience, weights: Weights, design: Design) -> None:
+        self.table, self.design = table, design
+        rows = self.rows = table.rows
+        self.level_weights = weights.values * ~weights.is_event
+        self.reward = rows.sums @ weights.values
+        self.places, self.place = np.unique(row_keys(*rows[:2], 0), return_inverse=True)
+        self.freedom = np.maximum(rows.samples - 1, 0)
+        self.visits = rows.sums[:, VISITS]
+        usual = rows.steps.sum() / max(self.visits.sum(), 1e-9)
+        steps, visits = (self.by_situation(each) for each in (rows.steps, self.visits))
+        self.stay = np.append((steps + PRIOR_VISITS * usual) / (visits + PRIOR_VISITS), usual)
+        self.is_brief = self.stay[rows.situation] < LONG_STAY
+
+    def average(self, among: Array) -> float:
+        return float(self.reward[among].sum() / self.rows.steps[among].sum())
+
+    def by_situation(self, values: Array) -> Array:
+        return total(self.rows.situation, values, len(self.table.situations))
+
+    def by_place(self, values: Array) -> Array:
+        return total(self.place, values, len(self.places))
+
+    def pooled(self, squares: Array, freedom: Array, guess: float) -> Array:
+        """By place, a variance that leans on that of all places, and that on the guess."""
+        is_ours = self.rows.condition != FLEET
+        counts = is_ours | (
+            freedom @ is_ours < PLACE_NOISE
+        )  # A peer cannot make us doubt our data.
+        overall = (squares @ counts + guess) / (freedom @ counts + 1)
+        own = (self.by_place(squares) + PLACE_NOISE * overall) / (
+            self.by_place(freedom) + PLACE_NOISE
+        )
+        return np.append(own, overall)
+
+    def following(self, per_step: Array) -> Array:
+        """By row: what the steps after it would come to, if each row had this much per step."""
+        links, size = self.table.links, len(self.table)
+        usual = np.average(per_step, weights=self.rows.steps)  # for links that were cut
+        steps = total(links.source, links.steps, size)
+        excess = total(links.source, links.steps * (per_step - usual)[links.target], size)
+        expected: Array = self.rows.steps_after * (usual + excess / np.maximum(steps, 1e-9))
+        return expected
+
+
+def _level(data: _Data) -> Work[tuple[Regression, Array]]:
+    rows = data.rows
+    amount, squares = rows.sums @ data.level_weights, rows.scatter @ data.level_weights**2
+    rates, mean = amount / rows.steps, amount.sum() / rows.steps.sum()
+    least = 1e-20 * mean * mean + 1e-60  # What is smaller is rounding.
+    in_rows = squares.sum() / rows.steps.sum()
+    overall = max(np.mean((rates - mean) ** 2) + in_rows, least)
+    # The experts may differ far less than the situations do, so they have a scale of their own.
+    local = rates - (data.by_place(rates) / data.by_place(np.ones(len(rates))))[data.place]
+    pairs = len(rates) - len(data.places)
+    within = max(local @ local / pairs + in_rows, 1e-3 * overall) if pairs > 1 else overall
+    noise = data.pooled(squares, data.freedom, within * rows.steps.sum() / rows.samples.sum() / 4)
+    own_noise = (squares + ROW_NOISE * noise[data.place]) / (data.freedom + ROW_NOISE)
+    prior = Prior(LEVEL.common * overall, LEVEL.expert * within)
+    level = yield from regress(data.design, Observations(amount, rows.steps, own_noise), prior)
+    return level, noise
+
+
+def _pace(data: _Data) -> Work[Regression | None]:
+    """Visits finished, against those that the usual pace would have finished in the same time."""
+    rows, visits, timed = data.rows, data.visits, data.rows.sums[:, TIMED_STEPS] * data.is_brief
+    if not timed.any():
+        return None
+    guess = PRIOR_VISITS * timed.sum() / max(visits @ data.is_brief, 1e-9)
+    usual = (data.by_situation(timed) + guess) / (data.by_situation(visits) + PRIOR_VISITS)
+    usual, is_timed = usual[rows.situation], timed > 0
+    # The samples of one visit all have its pace, so together they are worth only one.
+    squares = rows.scatter[:, VISITS] * usual * np.maximum(1, rows.samples / np.maximum(visits, 1))
+    noise = data.pooled(squares * is_timed, data.freedom * is_timed, 0.1)[data.place]
+    seen = Observations(visits * is_timed, timed / usual, noise)
+    return (yield from regress(data.design, seen, PACE, is_count=True))
+
+
+def _direction(data: _Data) -> Work[Regression | None]:
+    """The value of where a visit led, above that of where visits from there usually lead."""
+    rows, links, size = data.rows, data.table.links, len(data.table)
+    is_exit = (links.exits > 0) & data.is_brief[links.source]
+    row, exits = links.source[is_exit], links.exits[is_exit]
+    here, there = rows.situation[row], rows.situation[links.target[is_exit]]
+    chance = exits / np.bincount(here, exits)[here]
+    averages = np.bincount(rows.condition, data.reward) / np.maximum(
+        np.bincount(rows.condition, rows.steps), 1e-9
+    )
+    above = data.by_situation(data.reward - averages[rows.condition] * rows.steps)
+    value = above = above / np.maximum(data.by_situation(data.visits), 0.5)
+    if not len(row) or chance.min() > 1 - 1e-9:
+        return None
+    for _ in range(LOOK_AHEAD):  # Policy evaluation: h = E[R - ρτ + γ h(next)].
+        ahead = np.bincount(here, chance * value[there], len(value))
+        value = above + DISCOUNT * ahead
+        yield len(row) // 10
+    better = value[there] - np.bincount(here, chance * value[there])[here]
+    variance = np.average(better * better, weights=exits)
+    if variance <= (1e-9 * data.stay[-1] * averages.max()) ** 2 + 1e-60:
+        return None
+    count, amount = total(row, exits, size), total(row, exits * better, size)
+    squares = total(row, exits * better * better, size) - amount * amount / np.maximum(count, 1e-9)
+    noise = data.pooled(np.maximum(squares, 0), np.maximum(count - 1, 0), variance)[data.place]
+    stay = data.stay[rows.situation]
+    prior = Prior(*np.multiply(DIRECTION, variance / data.stay[-1] ** 2))
+    return (
+        yield from regress(data.design, Observations(amount, count * stay, noise / stay), prior)
+    )
+
+
+def _level_after(
+    data: _Data, level: Regression, noise: Array
+) -> Work[tuple[Regression | None, Array]]:
+    """In units of the noise of what follows: where that is calm, nobody upsets it."""
+    rows = data.rows
+    exposure = rows.steps * (rows.steps_after > 0) * data.is_brief
+    if not exposure.any():
+        return None, noise
+    surprise = rows.sums_after @ data.level_weights - data.following(level.fitted)
+    expected_noise = data.following(noise[data.place]) * data.is_brief
+    unit = np.sqrt(data.pooled(expected_noise, exposure, 1e-9 * noise[-1]))
+    seen = Observations(surprise / unit[data.place] * data.is_brief, exposure, 1.0)
+    prior = Prior(*np.divide(LEVEL_AFTER, min(data.stay[-1], 64)))
+    return (yield from regress(data.design, seen, prior)), unit
+
+
+def _events_that_count(
+    table: Experience, weights: Weights, average: float
+) -> list[tuple[int, float]]:
+    """Each column, and the worth of one event. A standstill costs what those steps would earn."""
+    sums, steps = table.rows.sums.sum(axis=0), table.rows.steps.sum()
+    is_standstill = np.array([column.term == STANDSTILL for column in table.columns])
+    lost = max(average, 0.0) * steps / (steps + sums[is_standstill].sum())
+    worths = np.where(is_standstill, -lost, weights.values) * [each.size for each in table.columns]
+    counts = weights.is_event & (worths != 0) & (sums != 0)
+    return [(int(column), float(worths[column])) for column in np.flatnonzero(counts)]
+
+
+def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
+    rows, links, size = data.rows, data.table.links, data.table.columns[column].size
+    count, progress = np.maximum(rows.sums[:, column] / size, 0), rows.steps * paces
+    # Pay may come far more regularly than by chance, and penalties in bursts.
+    guess = 5 * count.sum() / rows.steps.sum() + 1e-12
+    noise = (rows.scatter[:, column].sum() / size**2 + guess) / (
+        data.freedom @ (count / rows.steps) + guess
+    )
+    payment = PAYMENT_BY_VISIT if data.is_brief.any() else PAYMENT
+    prior, noise = (payment, noise) if worth > 0 else (PENALTY, max(noise, 1.0))
+    rate = yield from regress(data.design, Observations(count, progress, noise), prior, True)
+    if worth > 0 or not rows.steps_after.any():
+        return Event(column, worth, rate)
+    expected = data.following(rate.fitted * paces)
+    seen = Observations(np.maximum(rows.sums_after[:, column] / size, 0), expected, noise)
+    after = yield from regress(data.design, seen, PENALTY_AFTER, True)
+    # Now that the causes are known, no row need answer for what it inherited.
+    caused, steps = (
+        total(links.target, links.steps * each, len(count)) + 1e-9
+        for each in (after.fitted[links.source], 1.0)
+    )
+    seen = Observations(count, progress * caused / steps, noise)
+    rate = yield from regress(data.design, seen, prior, True)
+    usual = data.by_place(expected) / data.by_place(progress)
+    return Event(column, worth, rate, after, np.append(usual, expected.sum() / progress.sum()))

@@ -1,0 +1,108 @@
+"""Adding up the model's channels, for many situations and all experts at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, row_keys
+from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Model
+from mdp_expert_selector.selection.adaptive.work import Array
+
+PACE_RANGE = 5  # no expert is taken to be more than this much faster or slower than is usual
+CAUTION = 0.15  # times its variance, added to the logarithm of a rate that is little known
+
+
+class Forecast(NamedTuple):
+    """Per step, by situation and expert."""
+
+    mean: Array
+    level: Array
+    level_variance: Array
+    level_noise: Array
+    pace: Array
+    indirect_variance: Array
+    """Of what is known only once a visit is over: its pace, direction and aftermath."""
+    indirect_noise: Array
+    steps: Array
+    earned: Array
+    """The row's own reward in those steps."""
+    events: Array
+    """The same by event: its rate, and the variance of the logarithm of that."""
+
+
+class Forecaster:
+    def __init__(self, model: Model, experts: Sequence[str]) -> None:
+        table, self._model = model.table, model
+        numbers = {name: number for number, name in enumerate(table.experts)}
+        self._experts = np.array([numbers.setdefault(name, len(numbers)) for name in experts])
+        self._rows = row_keys(*table.rows[:3])
+        self._steps = np.append(table.rows.steps, 0.0)
+        self._earned = np.append(table.rows.sums @ model.weights.values, 0.0)
+
+    def forecast(self, labels: Array, situations: Array, condition: int) -> Forecast:
+        """`situations` are their numbers in the table, or one past its end."""
+        model, shape = self._model, (len(situations), len(self._experts))
+        which, expert = np.repeat(np.arange(shape[0]), shape[1]), np.tile(self._experts, shape[0])
+        groups = model.design.find(labels, condition, which, expert).reshape(-1, *shape)
+        row = _find(self._rows, row_keys(condition, situations[:, None], self._experts))
+        place = _find(model.places, row_keys(condition, situations[:, None], 0))
+        stay = model.stay[situations, None]
+        is_brief, ones = stay < LONG_STAY, np.ones(shape)
+        level, level_variance = model.level.predict(groups, row)
+        pace, mean, variance, noise = ones, 0 * ones, 0 * ones, 0 * ones
+        if model.pace:
+            pace, doubt = model.pace.predict(groups, row)
+            pace = np.where(is_brief, np.clip(pace, 1 / PACE_RANGE, PACE_RANGE), 1.0)
+            slope = ((level - model.average) / pace) ** 2 * is_brief
+            variance += slope * doubt
+            noise += slope * model.pace.noise[row] * stay / pace
+        mean += model.average + (level - model.average) / pace
+        for channel, unit in ((model.direction, 1.0), (model.after, model.after_unit[place])):
+            if channel:
+                effect, doubt = channel.predict(groups, row)
+                mean += unit * is_brief * _above_the_others(effect, 1 / doubt)
+                variance += unit * unit * is_brief * doubt
+                noise += unit * unit * is_brief * channel.noise[row]
+        rates = np.zeros((*shape, len(model.events), 2))
+        for number, event in enumerate(model.events):
+            rate, doubt = event.rate.predict(groups, row)
+            rates[:, :, number, 0], rates[:, :, number, 1] = rate * np.exp(CAUTION * doubt), doubt
+            worth = event.worth * rates[:, :, number, 0]
+            is_parking = model.table.columns[event.column].term == STANDSTILL
+            mean += _above_the_others(worth, 1 / doubt) if is_parking else worth
+            worth, doubt = _aftermath(event, groups, row, place)
+            mean += worth
+            variance += doubt
+            noise += doubt * np.maximum(self._steps[row], stay * is_brief + 20)
+        levels = (
+            level,
+            level_variance,
+            np.where(row < 0, model.noise[place], model.level.noise[row]),
+        )
+        own = (self._steps[row], self._earned[row])
+        return Forecast(mean, *levels, pace, variance, noise, *own, rates)
+
+
+def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:
+    """Its worth, and the square of how much better that might be."""
+    if event.after is None or event.usual_after is None:
+        return np.zeros(1), np.zeros(1)
+    factor, doubt = event.after.predict(groups, row)
+    worth = event.worth * event.usual_after[place] * factor * np.exp(CAUTION * doubt)
+    return _above_the_others(worth, 1 / doubt), (worth * np.expm1(-np.sqrt(doubt))) ** 2
+
+
+def _above_the_others(values: Array, weights: Array) -> Array:
+    """What all experts share in a situation is nobody's doing."""
+    usual = (values * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    above: Array = values - usual
+    return above
+
+
+def _find(keys: Array, wanted: Array) -> Array:
+    """Where each is among the sorted keys, or -1."""
+    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[found] == wanted, found, -1)

@@ -1,0 +1,142 @@
+"""One quantity per step, such as speed or bumps, as a sum of effects: one from each view.
+
+This is a random-effects model. Its effects are found by Gaussian belief propagation, which takes
+time in proportion to the rows. Each view's variance is fitted on the way, by MacKay's update. For
+counts, the sum is the logarithm of a Poisson rate.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.selection.adaptive.design import Design
+from mdp_expert_selector.selection.adaptive.work import Array, Work
+
+SWEEPS = 3  # over all views; more move the means by far less than their errors
+PRIOR_GROUPS = 0.5  # a view's prior variance counts as much as this many well measured groups
+LARGEST_LOG_RATE = 50.0
+
+
+class Prior(NamedTuple):
+    """The variance of the quantity before any data, summed over the views."""
+
+    common: float
+    """From situation to situation, whoever drives."""
+    expert: float
+
+
+class Observations(NamedTuple):
+    """By row."""
+
+    amount: Array
+    exposure: Array
+    noise: Any
+    """The variance of the amount: per unit of exposure or, for counts, per count."""
+
+
+@dataclass
+class Regression:
+    is_count: bool
+    mean: float
+    effects: Array
+    """Of the design's groups, and then of a new group in each view."""
+    variances: Array
+    """Of the same. They are 0 where all experts share the effect, as that changes no choice."""
+    amount: Array
+    exposure: Array
+    """These two are divided by the noise. Their last entry stands for a row that is not there."""
+    noise: Array
+    fitted: Array
+    """The posterior mean of each row."""
+    expert_spread: float
+    """The fitted variance by which experts differ."""
+
+    def predict(self, groups: Array, row: Array) -> tuple[Array, Array]:
+        """The mean and its variance. For counts: the rate, and the variance of its logarithm."""
+        shared, variance = self.effects[groups].sum(axis=0), self.variances[groups].sum(axis=0)
+        return _update(
+            self.is_count, self.mean + shared, variance, self.amount[row], self.exposure[row]
+        )
+
+
+def _update(
+    is_count: bool, mean: Array, variance: Array, amount: Array, exposure: Array
+) -> tuple[Array, Array]:
+    """Bayes' rule for one row, with a Gaussian prior or a gamma prior."""
+    if is_count:
+        shape, inverse_rate = 1 / variance + amount, np.exp(-_bounded(mean))
+        return shape / (inverse_rate / variance + exposure), 1 / shape
+    posterior = 1 / (1 / variance + exposure)
+    return mean + posterior * (amount - mean * exposure), posterior
+
+
+def _bounded(log_rate: Array) -> Array:
+    bounded: Array = np.minimum(np.maximum(log_rate, -LARGEST_LOG_RATE), LARGEST_LOG_RATE)
+    return bounded
+
+
+def regress(
+    design: Design, seen: Observations, prior: Prior, is_count: bool = False
+) -> Work[Regression]:
+    """Some row must have an exposure."""
+    views, size = design.views, len(seen.amount)
+    exposure = (seen.exposure + 1e-9 * seen.exposure.max() * (seen.exposure == 0)) / seen.noise
+    amount = seen.amount / seen.noise
+    if is_count:
+        mean = math.log((amount.sum() + 0.5) / exposure.sum())
+    else:
+        mean = seen.amount.sum() / seen.exposure.sum()
+        value, noise = amount / exposure - mean, 1 / exposure
+    priors = np.where(views.by_expert, prior.expert, prior.common) * views.share
+    spreads = priors.copy()
+    # By view and row: what all the other rows say of the effect of that row's group.
+    told, doubts = np.zeros((len(priors), size)), np.repeat(priors[:, None], size, axis=1)
+    effects, variances = [np.zeros(0)] * len(priors), [np.zeros(0)] * len(priors)
+    for _ in range(SWEEPS):
+        forecast, doubt = told.sum(axis=0), doubts.sum(axis=0)
+        if is_count:  # Laplace's approximation turns a count into a value with Gaussian noise.
+            rate = _update(True, mean + forecast, doubt, amount, exposure)[0]
+            noise = 1 / np.maximum(rate * exposure, (rate * exposure + amount) / 2)
+            value = np.log(rate) - mean + (amount - rate * exposure) * noise
+        rest, doubt = value - forecast, doubt + noise
+        for view, group in enumerate(design.groups):
+            rest += told[view]
+            doubt -= doubts[view]
+            weight = 1 / np.maximum(doubt, noise)
+            pull = weight * rest
+            weights, pulls = np.bincount(group, weight), np.bincount(group, pull)
+            variance = 1 / (weights + 1 / spreads[view])
+            effect = pulls * variance
+            spreads[view] = (effect @ effect + PRIOR_GROUPS * priors[view]) / (
+                weights @ variance + PRIOR_GROUPS
+            )
+            variances[view] = 1 / (weights + 1 / spreads[view])
+            effects[view] = pulls * variances[view]
+            doubts[view] = 1 / (weights[group] - weight + 1 / spreads[view])
+            told[view] = (pulls[group] - pull) * doubts[view]
+            rest -= told[view]
+            doubt += doubts[view]
+            yield size
+    # A row's own effect is left to `predict`, which can then weigh the row's data exactly.
+    effects[-1], variances[-1] = 0 * effects[-1], np.full(len(effects[-1]), spreads[-1])
+    variances = [each * counts for each, counts in zip(variances, views.by_expert, strict=True)]
+    shared, variance = (
+        sum([each[group] for each, group in zip(parts, design.groups, strict=True)], np.zeros(size))
+        for parts in (effects, variances)
+    )
+    noise = np.broadcast_to(seen.noise, size)
+    return Regression(
+        is_count,
+        mean,
+        np.concatenate([*effects, 0 * spreads]),
+        np.concatenate([*variances, spreads * views.by_expert]),
+        np.append(amount, 0.0),
+        np.append(exposure, 0.0),
+        np.append(noise, noise.mean()),
+        _update(is_count, mean + shared, variance, amount, exposure)[0],
+        float(spreads @ views.by_expert),
+    )
