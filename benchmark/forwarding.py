@@ -72,16 +72,17 @@ class Source:
         self.experts = [self.node.create_publisher(TwistStamped, topic, 10) for topic in topics]
         self.reward = self.node.create_publisher(Float64, "reward", 10)
         self.delays: list[float] = []
-        self._prefix = serialize_message(TwistStamped())[:60]
+        self.driver = 0
+        self._prefix = serialize_message(TwistStamped())[:52]
         self._random = np.random.default_rng(0)
         self.node.create_subscription(TwistStamped, "action", self._on_action, qos(10), raw=True)
         self.executor.add_node(self.node)
 
     def send(self, expert: int) -> None:
-        self.experts[expert].publish(self._prefix + struct.pack("<d", time.perf_counter()))
+        self.experts[expert].publish(self._prefix + struct.pack("<2d", expert, time.perf_counter()))
 
     def sense(self, period: int, slot: int) -> None:
-        """What the robot publishes after the expert in one slot of a period."""
+        """What the robot publishes just before the expert in one slot of a period."""
         if period % 10 == slot == 0:
             self.reward.publish(Float64(data=self._random.random()))
 
@@ -90,8 +91,8 @@ class Source:
         due, gap = time.perf_counter(), 1 / rate / len(self.experts)
         for period in range(round(seconds * rate)):
             for expert in range(len(self.experts)):
-                self.send(expert)
                 self.sense(period, expert)
+                self.send(expert)
                 due += gap
                 self.executor.spin_once(timeout_sec=1e-5)
                 while (left := due - time.perf_counter()) > 0:
@@ -104,8 +105,10 @@ class Source:
         self.delays.clear()
 
     def _on_action(self, data: bytes) -> None:
-        if sent := struct.unpack_from("<d", data, 60)[0]:  # a stop is zero
+        driver, sent = struct.unpack_from("<2d", data, 52)
+        if sent:  # a stop is zero
             self.delays.append(time.perf_counter() - sent)
+            self.driver = int(driver)
 
 
 def delay(source: Source, kind: str) -> tuple[float, float, float]:

@@ -1,6 +1,7 @@
 """Choosing by situation: ours, river's LinUCB and Vowpal Wabbit, on the robots of tasks.py."""
 
 import random
+from collections.abc import Iterable
 
 import numpy as np
 from common import print_table
@@ -94,15 +95,20 @@ def earned(name: str, driver: str, seed: int) -> float:
     return total
 
 
+def score_rows(tasks: Iterable[str], learners: list[str], totals: np.ndarray) -> list[list[str]]:
+    """The totals are by task, driver and seed. The drivers are the experts, oracle and learners."""
+    fixed, oracle, learned = np.split(totals, [len(EXPERTS), len(EXPERTS) + 1], axis=1)
+    means = np.column_stack([fixed.max(axis=1).mean(axis=1), learned.mean(axis=2)])
+    low, high = fixed.mean(axis=(1, 2))[:, None], oracle.mean(axis=2)
+    scores = 100 * (means - low) / (high - low)
+    rows = [["Task", "Best fixed expert", *learners]]
+    for name, row in zip([*tasks, "Mean"], [*scores, scores.mean(axis=0)], strict=True):
+        rows.append([name, *(f"**{x:.0f}**" if x == row.max() else f"{x:.0f}" for x in row)])
+    return rows
+
+
 if __name__ == "__main__":
     drivers = [*EXPERTS, "oracle", *DRIVERS]
     jobs = [(name, driver, seed) for name in TASKS for driver in drivers for seed in range(SEEDS)]
     totals = np.reshape(list(in_parallel(earned, jobs)), (len(TASKS), len(drivers), SEEDS))
-    fixed, oracle, learners = np.split(totals, [len(EXPERTS), len(EXPERTS) + 1], axis=1)
-    means = np.column_stack([fixed.max(axis=1).mean(axis=1), learners.mean(axis=2)])
-    low, high = fixed.mean(axis=(1, 2))[:, None], oracle.mean(axis=2)
-    scores = 100 * (means - low) / (high - low)
-    rows = [["Task", "Best fixed expert", *DRIVERS]]
-    for name, row in zip([*TASKS, "Mean"], [*scores, scores.mean(axis=0)], strict=True):
-        rows.append([name, *(f"**{x:.0f}**" if x == row.max() else f"{x:.0f}" for x in row)])
-    print_table(rows)
+    print_table(score_rows(TASKS, DRIVERS, totals))

@@ -24,7 +24,8 @@ from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
 
-EXPERTS, SIDE, SECONDS, ROUNDS = 32, 100, 30, 3
+EXPERTS, SIDE, SECONDS, ROUNDS = 32, 100, 12, 3
+PHASES = ["drifting", "one just before", "all just before"]
 SPEED = 2.0  # cells per second
 TOPICS = {"odom": Odometry, "bumper": Bool, "battery": BatteryState, "jerk": Float64}
 TOPICS |= {"zone": String, "pose": PoseWithCovarianceStamped}
@@ -51,14 +52,20 @@ def trained_checkpoint() -> str:
     for step in range(2 * SIDE * SIDE * 5):
         y, x = divmod(step // 5 % (SIDE * SIDE), SIDE)
         selector.choose(situation=(f"zone{x // 25}", x, y))
-        selector.update(draw.gauss(0.5, 0.3))
+        terms = {
+            "odom": draw.gauss(0.5, 0.3),
+            "bumper": draw.random() < 0.01,
+            "jerk": draw.random(),
+        }
+        selector.update({**terms, "battery/drift": -1e-5 * draw.random()})
     return write_checkpoint(Checkpoint(meaning_of(config, str), selector.state()))
 
 
 class Robot(Source):
-    """Its six topics are spread over each period, and drift against the experts."""
+    """Its six topics come in each period, at a `phase` against the driver's command."""
 
     def __init__(self) -> None:
+        self.phase = PHASES[0]
         super().__init__(EXPERTS)
         self.record_bytes, self._periods = 0, 0
         self._publishers = [self.node.create_publisher(k, topic, 10) for topic, k in TOPICS.items()]
@@ -69,10 +76,15 @@ class Robot(Source):
 
     def sense(self, period: int, slot: int) -> None:
         self._periods += slot == 0
-        slot = (slot + self._periods // 7) % EXPERTS
-        if slot % 5 == 2:
-            messages = self._messages[self._periods % len(self._messages)]
-            self._publishers[slot // 5].publish(messages[slot // 5])
+        messages = self._messages[self._periods % len(self._messages)]
+        if self.phase == PHASES[2]:
+            sensors = range(len(TOPICS) if slot == self.driver else 0)
+        else:  # They are spread over the period. If they are locked, the pose comes last.
+            shift = self._periods // 7 if self.phase == PHASES[0] else 27 - self.driver
+            sensor, rest = divmod((slot + shift) % EXPERTS, 5)
+            sensors = [sensor] if rest == 2 else []
+        for sensor in sensors:
+            self._publishers[sensor].publish(messages[sensor])
 
     def _messages_at(self, period: int) -> list[bytes]:
         odometry, pose, draw = Odometry(), PoseWithCovarianceStamped(), self._random
@@ -98,6 +110,16 @@ def measure(robot: Robot, command: list[str]) -> list[float]:
     return [*(1000 * np.percentile(robot.delays, [50, 99, 100])), *load]
 
 
+def figures_of(rounds: list[list[list[float]]]) -> list[list[str]]:
+    rows = []
+    for name, figures in zip(("bare relay", "selector"), np.median(rounds, axis=0), strict=True):
+        *delays, cpu, memory, record = figures
+        load = [f"{cpu:.0f}%", f"{memory:.0f} MB", f"{record:.1f} kB/s" if record else ""]
+        rows.append([name, *(f"{delay:.3f}" for delay in delays), *load])
+    ratios = [statistics.median(mine[i] / bare[i] for bare, mine in rounds) for i in (0, 1)]
+    return [*rows, ["ratio", *(f"{ratio:.2f}" for ratio in ratios), "", "", "", ""]]
+
+
 def main() -> None:
     use_private_domain()
     rclpy.init()
@@ -105,19 +127,31 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         config, checkpoint = Path(folder, "robot.yaml"), Path(folder, "checkpoint.json")
         size = checkpoint.write_text(trained_checkpoint())
-        parameters = {**PARAMETERS, "checkpoint.path": str(checkpoint)}
+        parameters = {
+            **PARAMETERS,
+            "checkpoint.path": str(checkpoint),
+            "checkpoint.period": SECONDS,
+        }
         config.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
         ours = selector_command(EXPERTS, "--params-file", str(config))
         commands = ([sys.executable, __file__, "relay"], ours)
-        rounds = [[measure(robot, command) for command in commands] for _ in range(ROUNDS)]
-    rows = [["Node", "Median (ms)", "p99 (ms)", "Longest (ms)", "CPU", "Memory", "Record"]]
-    for name, figures in zip(("bare relay", "selector"), np.median(rounds, axis=0), strict=True):
-        *delays, cpu, memory, record = figures
-        load = [f"{cpu:.0f}%", f"{memory:.0f} MB", f"{record:.1f} kB/s" if record else ""]
-        rows.append([name, *(f"{delay:.3f}" for delay in delays), *load])
-    ratios = [statistics.median(mine[i] / bare[i] for bare, mine in rounds) for i in (0, 1)]
-    print_table([*rows, ["ratio", *(f"{ratio:.2f}" for ratio in ratios), "", "", "", ""]])
-    print(f"The checkpoint has {size / 1e6:.0f} MB.")
+        rows = [
+            [
+                "Sensors",
+                "Node",
+                "Median (ms)",
+                "p99 (ms)",
+                "Longest (ms)",
+                "CPU",
+                "Memory",
+                "Record",
+            ]
+        ]
+        for robot.phase in PHASES:
+            rounds = [[measure(robot, command) for command in commands] for _ in range(ROUNDS)]
+            rows += [[robot.phase * (not n), *row] for n, row in enumerate(figures_of(rounds))]
+    print_table(rows)
+    print(f"The checkpoint has {size / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":

@@ -83,3 +83,7 @@ def slow_start(random: Random, steps: int) -> Scenario:
 def shipped(name: str, _: Random, steps: int) -> Scenario:
     world = load_world(find_world(name))
     return Scenario.of(world, steps, by_cell=bool(world.regions))
+
+
+def by_cell(name: str, steps: int) -> Scenario:
+    return Scenario.of(load_world(find_world(name)), steps, by_cell=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ from mdp_expert_selector.stored import Json
 
 TICK_PERIOD = 0.02
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
+PATIENCE = 0.015  # seconds for which learning waits for a command to go out first
 DEAF_TICKS = 5  # after a jump in time, while queues empty of what is now old
 
 
@@ -63,13 +65,17 @@ class FreeRunning:
         self._locks = config.lock
         self._latest: dict[str, bytes] = {}
         self._deaf_ticks = 0
+        self._commanded_at, self._command_interval = -math.inf, math.inf
         self._due = 0.0
+        self._moved_at = math.inf
+        """When the robot entered a cell that the scorer has yet to be told of."""
+        self._cells = {name for name, feature in config.situation.items() if not feature.is_label}
 
     # Inputs from the robot
 
     def suggestion(self, expert: str, command: Command | Cause, time: float) -> None:
         """An expert's command, or the reason that it is unusable."""
-        self._advance(time, finish_steps=False)  # Learning can wait until the command is out.
+        self._advance(time, learns=False)
         if self._deaf_ticks:
             return
         roster, now = self.roster, self.clock.now
@@ -87,8 +93,9 @@ class FreeRunning:
             return
         if not is_stop:
             self.standstill.mover = expert
+        self._command_interval, self._commanded_at = now - self._commanded_at, now
         began = self.mux.offer(expert, self._latest[expert], roster.live_until[expert])
-        if began or now >= self.scorer.due:
+        if began or now >= min(self.scorer.due, self._moved_at):
             self._settle()
 
     def operator_command(self, lock: str, command: Command | Cause, time: float) -> None:
@@ -106,13 +113,17 @@ class FreeRunning:
         self._settle()
 
     def reward(self, term: str, value: float, is_event: bool, time: float) -> None:
-        self._advance(time)
+        self._advance(time, learns=self._cannot_wait(time))
         if self.scorer.reward(term, value, is_event):
             self._settle()
 
     def feature(self, name: str, value: Reading, time: float) -> None:
-        self._advance(time)
-        if self.situation.heard(name, value):
+        self._advance(time, learns=self._cannot_wait(time))
+        if not self.situation.heard(name, value):
+            return
+        if name in self._cells and self._expects_a_command():  # No ban goes by cells.
+            self._moved_at = min(self._moved_at, self.clock.now)
+        else:
             self._settle()
 
     def observation(self, time: float) -> None:
@@ -224,7 +235,14 @@ class FreeRunning:
 
     # The path
 
-    def _advance(self, time: float, finish_steps: bool = True) -> None:
+    def _expects_a_command(self) -> bool:
+        """Whether the driver speaks so often that learning can be done just after it has."""
+        return max(self._command_interval, self.clock.now - self._commanded_at) < PATIENCE
+
+    def _cannot_wait(self, time: float) -> bool:
+        return time >= self.scorer.due + PATIENCE or not self._expects_a_command()
+
+    def _advance(self, time: float, learns: bool = True) -> None:
         if self.clock.advance(time):
             self._record.note(What.TIME_JUMP)
             if self._forwards:
@@ -235,7 +253,7 @@ class FreeRunning:
             self.situation.expire()
             self._deaf_ticks = DEAF_TICKS
             self._settle()
-        elif self.clock.now >= (min(self._due, self.scorer.due) if finish_steps else self._due):
+        elif self.clock.now >= (min(self._due, self.scorer.due) if learns else self._due):
             self._settle()
 
     def _settle(self) -> None:
@@ -247,6 +265,7 @@ class FreeRunning:
         if mux.driver != interlocks.operator if is_operators else interlocks.blockers:
             mux.halt()  # before all else, however long that takes
         self.situation.settle()
+        self._moved_at = math.inf
         while self.scorer.finish_step() and self.scorer.due <= self.clock.now:
             self._act()
         self._act()

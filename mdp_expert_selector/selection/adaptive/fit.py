@@ -33,6 +33,7 @@ from mdp_expert_selector.selection.adaptive.regression import (
     Regression,
     regress,
 )
+from mdp_expert_selector.selection.adaptive.relevance import chances, evidence
 from mdp_expert_selector.selection.adaptive.work import Array, Work
 
 # The priors say how much each channel is presumed to vary. The data soon have the last word.
@@ -44,7 +45,13 @@ PAYMENT_BY_VISIT = Prior(
     2.0, 0.03
 )  # beside the pace; pay mostly comes with the job, whoever drives
 PENALTY_AFTER = Prior(0.5, 1.0)
-LEVEL_AFTER = Prior(0.2, 0.2)  # times the noise of what follows one visit
+LEVEL_AFTER = Prior(0.2, 0.25)  # times the noise of what follows one visit
+
+LEAST_AFTER = (
+    0.4  # a level's aftermath counts at least this much, or its cause might never be sought
+)
+DIRECTION_SLAB, LEVEL_SLAB = 0.5, 2.0  # the same where experts do differ
+STEERED = 0.3  # of the situations; if experts differ in direction in more, they steer the robot
 
 LONG_STAY = 600  # steps; where visits take longer, their pace and direction do not count
 DISCOUNT, LOOK_AHEAD = 0.95, 40  # per visit, and visits
@@ -57,6 +64,14 @@ class Weights(NamedTuple):
 
     values: Array
     is_event: Array
+
+
+class Sparse(NamedTuple):
+    """A channel in which the experts may not differ at all."""
+
+    regression: Regression
+    relevance: Array
+    """By situation, the chance that they do."""
 
 
 class Event(NamedTuple):
@@ -89,16 +104,16 @@ class Model:
     noise: Array
     """Of the level, by place."""
     pace: Regression | None
-    direction: Regression | None
+    direction: Sparse | None
     events: list[Event]
-    after: Regression | None
+    after: Sparse | None
     after_unit: Array
     """By place, what 1 stands for in `after`."""
 
     @property
     def is_steered(self) -> bool:
-        """Whether it matters about as much where the experts lead as what they earn on the way."""
-        return bool(self.direction and 4 * self.direction.expert_spread > self.level.expert_spread)
+        """Whether the experts decide where the robot goes, as on a grid."""
+        return bool(self.direction and self.direction.relevance[-1] > STEERED)
 
 
 def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
@@ -155,6 +170,12 @@ class _Data:
         )
         return np.append(own, overall)
 
+    def relevance(self, seen: Observations, slab: float) -> Array:
+        situation = np.zeros(len(self.places), int)
+        situation[self.place] = self.rows.situation
+        factors = evidence(seen, self.place, slab)
+        return chances(total(situation, factors, len(self.table.situations)))
+
     def following(self, per_step: Array) -> Array:
         """By row: what the steps after it would come to, if each row had this much per step."""
         links, size = self.table.links, len(self.table)
@@ -198,7 +219,7 @@ def _pace(data: _Data) -> Work[Regression | None]:
     return (yield from regress(data.design, seen, PACE, is_count=True))
 
 
-def _direction(data: _Data) -> Work[Regression | None]:
+def _direction(data: _Data) -> Work[Sparse | None]:
     """The value of where a visit led, above that of where visits from there usually lead."""
     rows, links, size = data.rows, data.table.links, len(data.table)
     is_exit = (links.exits > 0) & data.is_brief[links.source]
@@ -224,15 +245,12 @@ def _direction(data: _Data) -> Work[Regression | None]:
     squares = total(row, exits * better * better, size) - amount * amount / np.maximum(count, 1e-9)
     noise = data.pooled(np.maximum(squares, 0), np.maximum(count - 1, 0), variance)[data.place]
     stay = data.stay[rows.situation]
-    prior = Prior(*np.multiply(DIRECTION, variance / data.stay[-1] ** 2))
-    return (
-        yield from regress(data.design, Observations(amount, count * stay, noise / stay), prior)
-    )
+    seen, unit = Observations(amount, count * stay, noise / stay), variance / data.stay[-1] ** 2
+    direction = yield from regress(data.design, seen, Prior(*np.multiply(DIRECTION, unit)))
+    return Sparse(direction, data.relevance(seen, DIRECTION_SLAB * unit))
 
 
-def _level_after(
-    data: _Data, level: Regression, noise: Array
-) -> Work[tuple[Regression | None, Array]]:
+def _level_after(data: _Data, level: Regression, noise: Array) -> Work[tuple[Sparse | None, Array]]:
     """In units of the noise of what follows: where that is calm, nobody upsets it."""
     rows = data.rows
     exposure = rows.steps * (rows.steps_after > 0) * data.is_brief
@@ -243,7 +261,9 @@ def _level_after(
     unit = np.sqrt(data.pooled(expected_noise, exposure, 1e-9 * noise[-1]))
     seen = Observations(surprise / unit[data.place] * data.is_brief, exposure, 1.0)
     prior = Prior(*np.divide(LEVEL_AFTER, min(data.stay[-1], 64)))
-    return (yield from regress(data.design, seen, prior)), unit
+    after = yield from regress(data.design, seen, prior)
+    relevance = data.relevance(seen, LEVEL_SLAB / min(data.stay[-1], 64))
+    return Sparse(after, np.maximum(relevance, LEAST_AFTER)), unit
 
 
 def _events_that_count(

@@ -62,10 +62,11 @@ class Forecaster:
         mean += model.average + (level - model.average) / pace
         for channel, unit in ((model.direction, 1.0), (model.after, model.after_unit[place])):
             if channel:
-                effect, doubt = channel.predict(groups, row)
-                mean += unit * is_brief * _above_the_others(effect, 1 / doubt)
-                variance += unit * unit * is_brief * doubt
-                noise += unit * unit * is_brief * channel.noise[row]
+                effect, doubt = channel.regression.predict(groups, row)
+                chance = channel.relevance[situations, None] * is_brief
+                mean += chance * unit * _above_the_others(effect, 1 / doubt)
+                variance += chance * unit * unit * doubt
+                noise += chance * unit * unit * channel.regression.noise[row]
         rates = np.zeros((*shape, len(model.events), 2))
         for number, event in enumerate(model.events):
             rate, doubt = event.rate.predict(groups, row)
@@ -92,7 +93,8 @@ def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[A
         return np.zeros(1), np.zeros(1)
     factor, doubt = event.after.predict(groups, row)
     worth = event.worth * event.usual_after[place] * factor * np.exp(CAUTION * doubt)
-    return _above_the_others(worth, 1 / doubt), (worth * np.expm1(-np.sqrt(doubt))) ** 2
+    hope = worth * np.expm1(-np.sqrt(doubt))
+    return _above_the_others(worth, 1 / doubt), hope * hope
 
 
 def _above_the_others(values: Array, weights: Array) -> Array:

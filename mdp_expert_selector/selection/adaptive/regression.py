@@ -52,8 +52,6 @@ class Regression:
     noise: Array
     fitted: Array
     """The posterior mean of each row."""
-    expert_spread: float
-    """The fitted variance by which experts differ."""
 
     def predict(self, groups: Array, row: Array) -> tuple[Array, Array]:
         """The mean and its variance. For counts: the rate, and the variance of its logarithm."""
@@ -138,5 +136,4 @@ def regress(
         np.append(exposure, 0.0),
         np.append(noise, noise.mean()),
         _update(is_count, mean + shared, variance, amount, exposure)[0],
-        float(spreads @ views.by_expert),
     )
