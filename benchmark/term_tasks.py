@@ -71,7 +71,7 @@ class Field:
     With `weather`, dew comes and goes unseen, and slows two of the experts everywhere.
     """
 
-    weights, events = {"speed": 1.0, "stall": -15.0}, ("stall",)  # noqa: RUF012
+    weights, events = {"speed": 1.0, "stall": -15.0}, ("stall",)
 
     def __init__(self, seed: int, steps: int, weather: bool = False) -> None:
         site, self.luck = random.Random(f"site {seed}"), random.Random(f"luck {seed}")

@@ -81,7 +81,7 @@ GOOD = write_bulletin(THEIRS)
         GOOD.replace(b'"them"', b'""'),
         GOOD.replace(b'"version":2', b'"version":3', 1),
         GOOD.replace(b'"table":"', b'"table":"AAAA'),
-        GOOD.replace(b'"level":', b'"level":NaN,"was":'),
+        GOOD.replace(b'"steps":', b'"steps":NaN,"was":'),
     ],
     ids=lambda text: str(len(text)),
 )

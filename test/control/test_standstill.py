@@ -1,7 +1,10 @@
-"""Standing still teaches nothing."""
+"""Standing still teaches nothing, unless one expert keeps causing it."""
 
 import pytest
+from bag_rig import recording_of
 from control_rig import PAY, Bench, settled
+
+from mdp_expert_selector.analysis.replay import replay
 
 TERMS = {"rewards": ["speed", "job", "battery"], "reward__period": 0.1}
 TERMS |= {"reward__job__mode": "events", "reward__battery__mode": "changes"}
@@ -73,3 +76,36 @@ def test_a_wait_within_an_episode_is_no_part_of_its_return():
     bench.control.end_episode(bench.now)
     bench.play(0.3, "a")
     assert bench.credits() == [("a", pytest.approx(10 - 20, abs=2))]
+
+
+@pytest.mark.parametrize(("stops", "best"), [("b", "a"), ("ab", "b")])
+def test_an_expert_answers_for_stranding_the_robot_but_not_for_parking_it(stops, best):
+    """After 6 s of driving by those that `stops` names, all suggest a stop for 15 s."""
+    bench, driven = Bench(), 0
+    while bench.now < 700:
+        bench.play(0.5, pay={"a": 0.5, "b": 0.8})
+        driven += bench.driver in stops
+        if driven == 12:
+            bench.idle, driven = "ab", 0
+            bench.play(15, pay={"a": 0.0, "b": 0.0})
+            bench.idle = ""
+    assert bench.selector.best() == best
+    assert stops == "ab" or len(bench.events("stood still")) < 8
+    (outcome,) = replay(recording_of(bench.published), {})
+    assert (outcome.difference, outcome.decisions > 0) == (None, True)
+
+
+@pytest.mark.parametrize("interval", [0.1, 1.0])
+def test_a_battery_that_sags_under_load_costs_nothing_but_one_that_drains_does(interval):
+    def best(drain):
+        bench, charge, last = Bench(reward__battery__weight=200, **TERMS), 0.0, 0.0
+        for _ in range(round(120 / interval)):
+            speed = lambda: bench.reward({"b": 0.6}.get(bench.driver, 0.3), "speed")  # noqa: E731
+            bench.play(interval, each=speed)
+            charge -= drain * interval * (bench.driver == "b")
+            reading = charge - 0.03 * (bench.driver == "b")
+            bench.reward(reading - last, "battery", is_gauge=True)
+            last = reading
+        return bench.selector.best()
+
+    assert (best(drain=0.0), best(drain=0.005)) == ("b", "a")

@@ -5,8 +5,10 @@ import random
 from collections import Counter
 
 import pytest
+from bag_rig import recording_of
 from control_rig import Bench
 
+from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.control.meters import Changes, Edges
 
 TERMS = {"rewards": ["speed", "bump"], "reward__bump__mode": "events", "reward__bump__weight": -5}
@@ -172,3 +174,24 @@ def test_a_gauge_that_wanders_through_zero_sums_to_its_net_change(seed):
     for _ in range(2000):
         readings.append(0.98 * readings[-1] + draw.uniform(-1, 1))
     assert sum(map(changes.count, readings)) == pytest.approx(readings[-1] - 5)
+
+
+@pytest.mark.parametrize("mode", ["events", "changes"])
+@pytest.mark.parametrize("episodic", [False, True])
+def test_the_first_crash_counts_in_full_and_the_record_of_the_terms_replays(mode, episodic):
+    terms = {"rewards": ["speed", "bump"], "reward__bump__mode": mode, "reward__bump__weight": -500}
+    bench, driven = Bench(episodic=episodic, **terms), 0
+    for _ in range(120):
+        speed = lambda: bench.reward({"b": 0.8}.get(bench.driver, 0.3), "speed")  # noqa: E731
+        bench.play(0.5, each=speed)
+        driven += bench.driver == "b"
+        if bench.driver == "b" and driven % 30 == 0:
+            bench.reward(1.0, "bump")
+        bench.play(0.5, each=speed)
+        if episodic:
+            bench.control.end_episode(bench.now)
+            bench.play(0.3)
+        bench.record.flush()
+    assert (30 <= driven < 60, bench.selector.best()) == (True, "a")
+    (outcome,) = replay(recording_of(bench.published), {})
+    assert (outcome.difference, outcome.steps) == (None, sum(bench.steps.values()))

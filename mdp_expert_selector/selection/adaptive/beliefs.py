@@ -20,7 +20,6 @@ from mdp_expert_selector.selection.situation import BLIND, Situation
 
 PAGE, PAGES_KEPT = 512, 32  # pairs of a situation and an expert that are forecast in one go
 OVERALL_SAMPLE = 2048  # such pairs, from which the overall beliefs are averaged
-PENALTY_OPTIMISM = 1.5  # a penalty's doubt counts this much more, as it can only shrink the cost
 SURPRISE = 0.05  # a penalty that had less chance than this calls for a new fit
 OVERDUE = 2  # times the usual visit; an expert that takes longer has shown its pace
 
@@ -40,24 +39,36 @@ class Belief:
     earned: float
     events: list[list[float]]
     variance: float = 0.0
-    event_variance: float = 0.0
-    """The part of the variance that comes from events."""
+    """Of the mean, from all channels."""
+    penalty: float = 0.0
+    penalty_error: float = 0.0
+    """What penalties cost per step, and the standard error of its logarithm."""
+    penalty_variance: float = 0.0
+
+    def hope(self, errors: float) -> float:
+        """How much less penalties might cost. No optimism makes a rate negative."""
+        return -self.penalty * expm1(-errors * self.penalty_error)
 
     def measure_indirectly(self, steps: int) -> None:
         """The next fit will know how these steps went. Until then, they need not be repeated."""
-        if variance := self.indirect_variance:
-            self.indirect_variance /= 1 + variance * steps / self.indirect_noise
-            level = self.level_variance / (self.pace * self.pace)
-            self.variance = level + self.indirect_variance + self.event_variance
+        if before := self.indirect_variance:
+            self.indirect_variance /= 1 + before * steps / self.indirect_noise
+            least = self.level_variance / (self.pace * self.pace)
+            self.variance = max(least, self.variance - before + self.indirect_variance)
 
     def add_up_variance(self, worths: Sequence[float]) -> None:
-        """No optimism makes a penalty's rate negative, so only the way down to 0 is doubt."""
-        events = 0.0
-        for (rate, doubt), worth in zip(self.events, worths) if worths else ():  # noqa: B905
-            relative = doubt if worth > 0 else PENALTY_OPTIMISM * expm1(-sqrt(doubt)) ** 2
-            events += rate * worth * rate * worth * relative
-        level = self.level_variance / (self.pace * self.pace)
-        self.event_variance, self.variance = events, level + self.indirect_variance + events
+        self.variance = self.level_variance / (self.pace * self.pace) + self.indirect_variance
+        if not worths:
+            return
+        cost = squares = 0.0
+        for (rate, doubt), worth in zip(self.events, worths, strict=True):
+            if worth > 0:
+                self.variance += rate * worth * rate * worth * doubt
+            else:
+                cost, squares = cost - rate * worth, squares + rate * worth * rate * worth * doubt
+        self.penalty, self.penalty_error = cost, sqrt(squares) / (cost or 1.0)
+        self.penalty_variance = self.hope(1.0) ** 2
+        self.variance += self.penalty_variance
 
 
 @dataclass(slots=True)
@@ -81,7 +92,7 @@ class Outcome:
     weight: float = 0.0
     """From 0 to 1: how much of that is news about the world, and not the belief's own error."""
     worth: float = 0.0
-    """Not a difference: what the stretch was worth."""
+    """Not a difference: what the stretch was worth. For late amounts, in all."""
     earned: float = 0.0
     """Nor is this: its reward in all."""
     is_surprise: bool = False
@@ -189,7 +200,7 @@ class Beliefs:
         gain = belief.level_variance / (belief.level_variance * steps + belief.level_noise)
         excess, kept, divisor = amount - belief.level * steps, 1 - gain * steps, steps or 1
         outcome = Outcome(
-            excess / divisor, kept, belief.mean + excess / divisor / belief.pace, amount
+            excess / divisor, kept, (belief.mean * steps + excess / belief.pace) / divisor, amount
         )
         belief.level += gain * excess
         belief.mean += gain * excess / belief.pace

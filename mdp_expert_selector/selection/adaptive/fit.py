@@ -295,11 +295,11 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
     seen = Observations(np.maximum(rows.sums_after[:, column] / size, 0), expected, noise)
     after = yield from regress(data.design, seen, PENALTY_AFTER, True)
     # Now that the causes are known, no row need answer for what it inherited.
-    caused, steps = (
-        total(links.target, links.steps * each, len(count)) + 1e-9
-        for each in (after.fitted[links.source], 1.0)
+    steps, caused = (
+        total(links.target, links.steps * each, len(count))
+        for each in (1, after.fitted[links.source] - 1)
     )
-    seen = Observations(count, progress * caused / steps, noise)
+    seen = Observations(count, progress * (1 + caused / np.maximum(steps, rows.steps)), noise)
     rate = yield from regress(data.design, seen, prior, True)
     usual = data.by_place(expected) / data.by_place(progress)
     return Event(column, worth, rate, after, np.append(usual, expected.sum() / progress.sum()))

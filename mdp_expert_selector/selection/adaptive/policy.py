@@ -19,7 +19,6 @@ from mdp_expert_selector.selection.adaptive.limits import Turn
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
 LEAST_WIDTH, EXPLORATION = 0.35, 0.7  # a bound widens with the log of how much less is known
-WIDEST_FOR_EVENTS = 1.5
 LOYALTY = 0.05  # spreads; a switch costs something, so the driver wins near ties
 SHOWN = 1.2  # standard errors by which an expert must beat the incumbent, to lead
 SURE, CLOSE = 2.0, 0.1  # standard errors; and the part of the experts' span that is no matter
@@ -81,9 +80,9 @@ def bounds(place: Place, available: Sequence[str]) -> dict[str, float]:
     for name in available:
         belief = beliefs[name]
         width = LEAST_WIDTH + EXPLORATION * log(belief.variance / least)
-        square = width * belief.variance
-        if width > WIDEST_FOR_EVENTS:
-            square -= (width - WIDEST_FOR_EVENTS) * belief.event_variance
+        square = width * max(belief.variance - belief.penalty_variance, 0.0)
+        if belief.penalty:
+            square += belief.hope(sqrt(width)) ** 2
         found[name] = belief.mean + sqrt(square)
     return found
 

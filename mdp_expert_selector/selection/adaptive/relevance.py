@@ -16,7 +16,7 @@ SHARES = np.array([0.003, 0.03, 0.15, 0.5, 0.95])  # of the situations; each is 
 
 
 def evidence(seen: Observations, place: Array, slab: float) -> Array:
-    """By place, the logarithm of the Bayes factor: its rows differ by the variance `slab`, or not."""
+    """By place, the log Bayes factor that its rows differ by the variance `slab`."""
     precision = seen.exposure / seen.noise + 1e-9 / slab
     value = seen.amount / seen.noise / precision
 

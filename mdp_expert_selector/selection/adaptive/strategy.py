@@ -85,7 +85,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         run.segmenter.occasion = EPISODE_OCCASION if self.mode is Mode.EPISODES else STEP_OCCASION
         if weights and weights != run.weights:
             run.weights = dict(weights)
-            run.is_outdated = bool(run.memory.fitted)
+            run.is_outdated |= bool(run.memory.fitted)
 
     # Choosing
 
@@ -234,7 +234,9 @@ class AdaptiveUcb(Strategy[Standing, Run]):
                 standing.owed[term] = standing.owed.get(term, 0.0) + amount
             return
         sums = run.segmenter.late(amounts, self._events | {STANDSTILL})
-        self._file(Stretch(situation, expert, 0, False, sums))
+        outcome = self._file(Stretch(situation, expert, 0, False, sums))
+        if outcome and run.policy.trial and run.turn.expert == expert:
+            run.policy.trial.ahead += outcome.worth
 
     def _file(self, stretch: Stretch) -> Outcome | None:
         beliefs, memory = self._beliefs(), self.progress.memory

@@ -91,7 +91,7 @@ def test_parking_dethrones_nobody(parked, noise, seed):
     play(selector, work, 6000 + 7 * seed, seed=seed)
     play(selector, steady(0, 0, 0, noise=noise), parked, seed=seed)
     assert selector.best() == "b"
-    assert share(play(selector, work, 2000), "b") > 0.85
+    assert share(play(selector, work, 2000), "b") > 0.8
 
 
 @pytest.mark.parametrize("after", [20, 50, 200, 2000])

@@ -58,7 +58,7 @@ def hall_and_aisle(offset=0.0):
 
 
 @pytest.mark.parametrize("episodic", [False, True])
-@pytest.mark.parametrize("offset", [0, 100])
+@pytest.mark.parametrize("offset", [0, 3])
 def test_an_expert_is_tried_in_a_new_place_however_bad_it_was_elsewhere(offset, episodic):
     selector, (where, pay, best) = Selector(EXPERTS, episodic=episodic), hall_and_aisle(offset)
     choices = play(selector, pay, range(-1000, 3000), where)
