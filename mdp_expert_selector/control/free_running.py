@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -28,7 +27,6 @@ from mdp_expert_selector.stored import Json
 
 TICK_PERIOD = 0.02
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
-PATIENCE = 0.015  # seconds for which learning waits for a command to go out first
 DEAF_TICKS = 5  # after a jump in time, while queues empty of what is now old
 
 
@@ -65,17 +63,13 @@ class FreeRunning:
         self._locks = config.lock
         self._latest: dict[str, bytes] = {}
         self._deaf_ticks = 0
-        self._commanded_at, self._command_interval = -math.inf, math.inf
         self._due = 0.0
-        self._moved_at = math.inf
-        """When the robot entered a cell that the scorer has yet to be told of."""
-        self._cells = {name for name, feature in config.situation.items() if not feature.is_label}
 
     # Inputs from the robot
 
     def suggestion(self, expert: str, command: Command | Cause, time: float) -> None:
         """An expert's command, or the reason that it is unusable."""
-        self._advance(time, learns=False)
+        self._advance(time, finish_steps=False)  # Learning can wait until the command is out.
         if self._deaf_ticks:
             return
         roster, now = self.roster, self.clock.now
@@ -93,9 +87,8 @@ class FreeRunning:
             return
         if not is_stop:
             self.standstill.mover = expert
-        self._command_interval, self._commanded_at = now - self._commanded_at, now
         began = self.mux.offer(expert, self._latest[expert], roster.live_until[expert])
-        if began or now >= min(self.scorer.due, self._moved_at):
+        if began or now >= self.scorer.due:
             self._settle()
 
     def operator_command(self, lock: str, command: Command | Cause, time: float) -> None:
@@ -113,17 +106,13 @@ class FreeRunning:
         self._settle()
 
     def reward(self, term: str, value: float, is_event: bool, time: float) -> None:
-        self._advance(time, learns=self._cannot_wait(time))
+        self._advance(time)
         if self.scorer.reward(term, value, is_event):
             self._settle()
 
     def feature(self, name: str, value: Reading, time: float) -> None:
-        self._advance(time, learns=self._cannot_wait(time))
-        if not self.situation.heard(name, value):
-            return
-        if name in self._cells and self._expects_a_command():  # No ban goes by cells.
-            self._moved_at = min(self._moved_at, self.clock.now)
-        else:
+        self._advance(time)
+        if self.situation.heard(name, value):
             self._settle()
 
     def observation(self, time: float) -> None:
@@ -235,14 +224,7 @@ class FreeRunning:
 
     # The path
 
-    def _expects_a_command(self) -> bool:
-        """Whether the driver speaks so often that learning can be done just after it has."""
-        return max(self._command_interval, self.clock.now - self._commanded_at) < PATIENCE
-
-    def _cannot_wait(self, time: float) -> bool:
-        return time >= self.scorer.due + PATIENCE or not self._expects_a_command()
-
-    def _advance(self, time: float, learns: bool = True) -> None:
+    def _advance(self, time: float, finish_steps: bool = True) -> None:
         if self.clock.advance(time):
             self._record.note(What.TIME_JUMP)
             if self._forwards:
@@ -253,7 +235,7 @@ class FreeRunning:
             self.situation.expire()
             self._deaf_ticks = DEAF_TICKS
             self._settle()
-        elif self.clock.now >= (min(self._due, self.scorer.due) if learns else self._due):
+        elif self.clock.now >= (min(self._due, self.scorer.due) if finish_steps else self._due):
             self._settle()
 
     def _settle(self) -> None:
@@ -265,7 +247,6 @@ class FreeRunning:
         if mux.driver != interlocks.operator if is_operators else interlocks.blockers:
             mux.halt()  # before all else, however long that takes
         self.situation.settle()
-        self._moved_at = math.inf
         while self.scorer.finish_step() and self.scorer.due <= self.clock.now:
             self._act()
         self._act()

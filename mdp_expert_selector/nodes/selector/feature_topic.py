@@ -52,7 +52,7 @@ class FieldFeature:
 
         where = (feature.label, feature.topic, feature.type)
         channels = every_channel if decides_bans else one_for_each
-        self.sources = [Source(inputs, *where, prepare, channels, QUEUE)]
+        self.sources = [Source(inputs, *where, prepare, channels, QUEUE, is_urgent=decides_bans)]
 
     @property
     def frame(self) -> str:

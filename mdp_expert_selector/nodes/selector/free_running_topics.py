@@ -101,6 +101,7 @@ class FreeRunningTopics:
         if self._started == math.inf:
             self._started = self._node.seconds() or math.inf
         self._locks.drain()
+        self._inputs.postponed.catch_up_if_overdue()
         self.control.tick(self._now(), time.monotonic())
 
     def frame_of(self, feature: str) -> str:
@@ -153,11 +154,13 @@ class FreeRunningTopics:
 
     def _receiver(self, translate: Mapping[str, Translate], expert: str) -> Callable[[bytes], None]:
         suggestion, now, latest = self.control.suggestion, self._now, self._latest
-        label = f"expert.{expert}"
+        label, mux, postponed = f"expert.{expert}", self.control.mux, self._inputs.postponed
 
         def receive(data: bytes) -> None:
             suggestion(expert, translate[label](data), now())
             latest[expert] = data
+            if expert == mux.driver:
+                postponed.after_command()
 
         return receive
 
@@ -167,6 +170,7 @@ class FreeRunningTopics:
 
         def receive(is_reliable: bool, data: bytes) -> None:
             if copies.is_new(data, is_reliable):
+                self._inputs.postponed.catch_up()  # Those rewards are of the episode that ends.
                 self._on_end()
 
         for reliable in (False, True):
@@ -187,6 +191,7 @@ class FreeRunningTopics:
         self.control.end_episode(self._now())
 
     def _on_goals(self, data: bytes) -> None:
+        self._inputs.postponed.catch_up()
         goals = []
         for status in deserialize_message(data, GoalStatusArray).status_list:
             stamp, goal_id = status.goal_info.stamp, bytes(status.goal_info.goal_id.uuid)

@@ -9,6 +9,7 @@ from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import message_type
+from mdp_expert_selector.nodes.selector.postponed import Postponed
 from mdp_expert_selector.problems import Problem
 
 COMMANDS = qos(10)
@@ -21,6 +22,7 @@ class Inputs:
     """Each input has a label, which is its group of parameters, such as `expert.fast`."""
 
     def __init__(self, node: BaseNode) -> None:
+        self.postponed = Postponed()
         self._node = node
         self._topics: dict[str, tuple[str, str]] = {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -45,6 +46,8 @@ class CommandOutput:
     def forward(self, command: bytes, source: str) -> None:
         self._publisher.publish(command)
         self._forwarded_at = time.monotonic()
+        if not self._config.lockstep:
+            os.sched_yield()  # A listener that was woken on this core goes before our learning.
 
     def is_between_commands(self) -> bool:
         """Whether one has just gone out, so that slow work now would delay none."""

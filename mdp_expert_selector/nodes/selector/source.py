@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
@@ -56,6 +57,7 @@ class Source:
     Args:
         prepare: Is given the type, and raises InputError if that will not do.
         channels: Those to subscribe on, given the publishers.
+        is_urgent: Whether a command must wait for its messages, as when bans go by them.
     """
 
     def __init__(
@@ -68,9 +70,10 @@ class Source:
         channels: Callable[[Sequence[Any]], Collection[Channel]],
         depth: int,
         is_optional: bool = False,
+        is_urgent: bool = False,
     ) -> None:
         self.label, self.kind = label, kind
-        self.is_published = False
+        self.is_published, self._is_urgent = False, is_urgent
         self.mistake = ""
         self._inputs, self._topic, self._depth = inputs, topic, depth
         self._prepare, self._channels, self._is_optional = prepare, channels, is_optional
@@ -91,6 +94,8 @@ class Source:
             self._inputs.drop(self._subscriptions.pop(channel))
         for channel in set(wanted) - self._subscriptions.keys():
             receive, profile = self._receiver(channel), qos(self._depth, *channel)
+            if not self._is_urgent:
+                receive = partial(self._inputs.postponed.receive, receive)
             self._subscriptions[channel] = self._inputs.listen(
                 self.label, self._topic, self.kind, receive, profile
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import os
 import pkgutil
@@ -83,6 +84,9 @@ def run(
         cleanup.callback(executor.shutdown)
         for node in nodes:
             executor.add_node(node)
+        gc.collect()
+        gc.freeze()  # Or a full collection would go through all modules, and delay a command.
+        cleanup.callback(gc.unfreeze)
         try:
             while not (stop_requested() or any(getattr(n, "finished", False) for n in nodes)):
                 _spin_for(POLL_PERIOD, executor, chores)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from math import exp, expm1, sqrt
 
 import numpy as np
@@ -19,6 +18,7 @@ from mdp_expert_selector.selection.adaptive.journal import Stretch
 from mdp_expert_selector.selection.situation import BLIND, Situation
 
 PAGE, PAGES_KEPT = 512, 32  # pairs of a situation and an expert that are forecast in one go
+BELIEFS_KEPT = 8192
 OVERALL_SAMPLE = 2048  # such pairs, from which the overall beliefs are averaged
 SURPRISE = 0.05  # a penalty that had less chance than this calls for a new fit
 OVERDUE = 2  # times the usual visit; an expert that takes longer has shown its pace
@@ -44,6 +44,7 @@ class Belief:
     penalty_error: float = 0.0
     """What penalties cost per step, and the standard error of its logarithm."""
     penalty_variance: float = 0.0
+    is_changed: bool = False
 
     def hope(self, errors: float) -> float:
         """How much less penalties might cost. No optimism makes a rate negative."""
@@ -108,7 +109,9 @@ class Beliefs:
         self._numbers = {situation: number for number, situation in enumerate(table.situations)}
         self._forecaster, self._own_columns = Forecaster(model, experts), own_columns
         self._page_size = max(1, PAGE // len(experts))
-        self._pages = lru_cache(PAGES_KEPT)(self._page)
+        self._pages: dict[tuple[int, int], Forecast] = {}
+        self._places: dict[Situation, Place] = {}
+        """These two are caches."""
         self._worths = [float(event.worth) for event in model.events]
         self._levels = [
             (n, values[n].item()) for n in range(own_columns) if values[n] and not is_event[n]
@@ -119,8 +122,9 @@ class Beliefs:
         ]
         unseen = is_event & ~np.isin(np.arange(len(values)), [each.column for each in model.events])
         self._unseen = [n for n in range(own_columns) if unseen[n]]
-        self._driven: dict[Situation, Place] = {}
-        self._visit: tuple[Place | None, Belief | None, int] = (None, None, 0)
+        self._changed: dict[Situation, dict[str, Belief]] = {}
+        """The beliefs that stretches have changed since the fit."""
+        self._visit: tuple[Situation | None, Belief | None, int] = (None, None, 0)
         """The latest: where, whose stretch came last, and its steps."""
         rows = table.rows
         self.conditions = set(np.unique(rows.condition).tolist())
@@ -138,13 +142,18 @@ class Beliefs:
 
     def at(self, situation: Situation) -> Place:
         """For a situation that is driven in, and so will be asked for again."""
-        if (place := self._driven.get(situation)) is None:
-            place = self._driven[situation] = self.under(self.condition, situation)
+        if (place := self._places.get(situation)) is None:
+            if len(self._places) * len(self._experts) >= BELIEFS_KEPT:
+                del self._places[next(iter(self._places))]
+            place = self._places[situation] = self.peek(situation)
         return place
 
     def peek(self, situation: Situation) -> Place:
         """The same without keeping it, for those who look at thousands."""
-        return self._driven.get(situation) or self.under(self.condition, situation)
+        if (place := self._places.get(situation)) is None:
+            place = self.under(self.condition, situation)
+            place.experts.update(self._changed.get(situation, ()))
+        return place
 
     def under(self, condition: int, situation: Situation) -> Place:
         """As of the fit."""
@@ -188,10 +197,12 @@ class Beliefs:
     def observe(self, stretch: Stretch) -> Outcome:
         """Bayes' rule for the level and the events. What is known only later just loses doubt."""
         situation, expert, steps, _, sums = stretch
-        place = self._driven.get(situation) or self.at(situation)
+        place = self._places.get(situation) or self.at(situation)
         self._new_steps[situation] = self._new_steps.get(situation, 0) + steps
         if (belief := place.experts.get(expert)) is None:
             return Outcome()
+        if not belief.is_changed:
+            belief.is_changed, self._changed.setdefault(situation, {})[expert] = True, belief
         amount = 0.0
         for column, weight in self._levels:
             amount += weight * sums[column]
@@ -206,7 +217,7 @@ class Beliefs:
         belief.mean += gain * excess / belief.pace
         belief.level_variance *= max(kept, 1e-9)
         if steps:
-            self._follow_visit(place, belief, steps)
+            self._follow_visit(situation, place, belief, steps)
         if self._events:
             self._observe_events(belief, stretch, outcome)
         if self._unseen or len(sums) > self._own_columns:  # The fit counted no such events.
@@ -215,16 +226,16 @@ class Beliefs:
         belief.add_up_variance(self._worths)
         return outcome
 
-    def _follow_visit(self, place: Place, belief: Belief, steps: int) -> None:
-        last_place, last, visit = self._visit
-        if place is last_place:
+    def _follow_visit(self, here: Situation, place: Place, belief: Belief, steps: int) -> None:
+        there, last, visit = self._visit
+        if here == there:
             steps += visit
         elif last and last.indirect_variance:
             last.measure_indirectly(visit)
         if steps > min(OVERDUE * place.stay, LONG_STAY):
             belief.measure_indirectly(steps)
             steps = 0
-        self._visit = (place, belief, steps)
+        self._visit = (here, belief, steps)
 
     def _observe_events(self, belief: Belief, stretch: Stretch, outcome: Outcome) -> None:
         progress = stretch.steps * belief.pace
@@ -245,7 +256,11 @@ class Beliefs:
         """One that holds the situation, and its line there."""
         if number < self.count:
             page, line = divmod(number, self._page_size)
-            return self._pages(condition, page), line
+            if (condition, page) not in self._pages:
+                if len(self._pages) >= PAGES_KEPT:
+                    del self._pages[next(iter(self._pages))]
+                self._pages[condition, page] = self._page(condition, page)
+            return self._pages[condition, page], line
         labels = encode([situation], self.model.design.labels.shape[1])
         return self._forecaster.forecast(labels, np.array([number]), condition), 0
 

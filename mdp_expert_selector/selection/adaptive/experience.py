@@ -125,6 +125,14 @@ def total(groups: Array, values: Array, count: int) -> Array:
     return np.bincount(groups, values, count).astype(float, copy=False)
 
 
+def moved(matrix: Array, places: Sequence[int], width: int) -> Array:
+    """Each column at its new place. Those that share one are added."""
+    new = np.zeros((len(matrix), width))
+    for column, place in enumerate(places):
+        new[:, place] += matrix[:, column]
+    return new
+
+
 def number(names: Iterable[H], numbers: dict[H, int]) -> Array:
     """Each name's number. A new name gets the next one."""
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], int)
@@ -149,12 +157,14 @@ def join(tables: Sequence[Experience]) -> Work[Experience]:
     places = [[column_for(columns, *column) for column in table.columns] for table in tables]
     all_rows, all_links, before = [], [], 0
     for table, place in zip(tables, places, strict=True):
-        rows, links, spread = table.rows, table.links, np.eye(len(columns))[place]
+        rows, links = table.rows, table.links
         rows = rows._replace(
             situation=number(table.situations, situations)[rows.situation],
             expert=number(table.experts, experts)[rows.expert],
         )
-        all_rows.append([field @ spread if field.ndim > 1 else field for field in rows])
+        all_rows.append(
+            [moved(field, place, len(columns)) if field.ndim > 1 else field for field in rows]
+        )
         all_links.append(links._replace(source=links.source + before, target=links.target + before))
         before += len(table)
         yield 10 * len(table)

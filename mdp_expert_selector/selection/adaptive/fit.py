@@ -34,7 +34,7 @@ from mdp_expert_selector.selection.adaptive.regression import (
     regress,
 )
 from mdp_expert_selector.selection.adaptive.relevance import chances, evidence
-from mdp_expert_selector.selection.adaptive.work import Array, Work
+from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
 # The priors say how much each channel is presumed to vary. The data soon have the last word.
 LEVEL = Prior(1.0, 0.8)  # times the level's variance: over all rows, and within a situation
@@ -140,7 +140,7 @@ class _Data:
         self.table, self.design = table, design
         rows = self.rows = table.rows
         self.level_weights = weights.values * ~weights.is_event
-        self.reward = rows.sums @ weights.values
+        self.reward = dot(rows.sums, weights.values)
         self.places, self.place = np.unique(row_keys(*rows[:2], 0), return_inverse=True)
         self.freedom = np.maximum(rows.samples - 1, 0)
         self.visits = rows.sums[:, VISITS]
@@ -160,11 +160,9 @@ class _Data:
 
     def pooled(self, squares: Array, freedom: Array, guess: float) -> Array:
         """By place, a variance that leans on that of all places, and that on the guess."""
-        is_ours = self.rows.condition != FLEET
-        counts = is_ours | (
-            freedom @ is_ours < PLACE_NOISE
-        )  # A peer cannot make us doubt our data.
-        overall = (squares @ counts + guess) / (freedom @ counts + 1)
+        counts = self.rows.condition != FLEET  # A peer cannot make us doubt our own data.
+        counts |= freedom[counts].sum() < PLACE_NOISE
+        overall = (squares[counts].sum() + guess) / (freedom[counts].sum() + 1)
         own = (self.by_place(squares) + PLACE_NOISE * overall) / (
             self.by_place(freedom) + PLACE_NOISE
         )
@@ -188,7 +186,7 @@ class _Data:
 
 def _level(data: _Data) -> Work[tuple[Regression, Array]]:
     rows = data.rows
-    amount, squares = rows.sums @ data.level_weights, rows.scatter @ data.level_weights**2
+    amount, squares = dot(rows.sums, data.level_weights), dot(rows.scatter, data.level_weights**2)
     rates, mean = amount / rows.steps, amount.sum() / rows.steps.sum()
     least = 1e-20 * mean * mean + 1e-60  # What is smaller is rounding.
     in_rows = squares.sum() / rows.steps.sum()
@@ -196,7 +194,7 @@ def _level(data: _Data) -> Work[tuple[Regression, Array]]:
     # The experts may differ far less than the situations do, so they have a scale of their own.
     local = rates - (data.by_place(rates) / data.by_place(np.ones(len(rates))))[data.place]
     pairs = len(rates) - len(data.places)
-    within = max(local @ local / pairs + in_rows, 1e-3 * overall) if pairs > 1 else overall
+    within = max(dot(local, local) / pairs + in_rows, 1e-3 * overall) if pairs > 1 else overall
     noise = data.pooled(squares, data.freedom, within * rows.steps.sum() / rows.samples.sum() / 4)
     own_noise = (squares + ROW_NOISE * noise[data.place]) / (data.freedom + ROW_NOISE)
     prior = Prior(LEVEL.common * overall, LEVEL.expert * within)
@@ -209,7 +207,7 @@ def _pace(data: _Data) -> Work[Regression | None]:
     rows, visits, timed = data.rows, data.visits, data.rows.sums[:, TIMED_STEPS] * data.is_brief
     if not timed.any():
         return None
-    guess = PRIOR_VISITS * timed.sum() / max(visits @ data.is_brief, 1e-9)
+    guess = PRIOR_VISITS * timed.sum() / max(visits[data.is_brief].sum(), 1e-9)
     usual = (data.by_situation(timed) + guess) / (data.by_situation(visits) + PRIOR_VISITS)
     usual, is_timed = usual[rows.situation], timed > 0
     # The samples of one visit all have its pace, so together they are worth only one.
@@ -256,7 +254,7 @@ def _level_after(data: _Data, level: Regression, noise: Array) -> Work[tuple[Spa
     exposure = rows.steps * (rows.steps_after > 0) * data.is_brief
     if not exposure.any():
         return None, noise
-    surprise = rows.sums_after @ data.level_weights - data.following(level.fitted)
+    surprise = dot(rows.sums_after, data.level_weights) - data.following(level.fitted)
     expected_noise = data.following(noise[data.place]) * data.is_brief
     unit = np.sqrt(data.pooled(expected_noise, exposure, 1e-9 * noise[-1]))
     seen = Observations(surprise / unit[data.place] * data.is_brief, exposure, 1.0)
@@ -284,7 +282,7 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
     # Pay may come far more regularly than by chance, and penalties in bursts.
     guess = 5 * count.sum() / rows.steps.sum() + 1e-12
     noise = (rows.scatter[:, column].sum() / size**2 + guess) / (
-        data.freedom @ (count / rows.steps) + guess
+        dot(data.freedom, count / rows.steps) + guess
     )
     payment = PAYMENT_BY_VISIT if data.is_brief.any() else PAYMENT
     prior, noise = (payment, noise) if worth > 0 else (PENALTY, max(noise, 1.0))

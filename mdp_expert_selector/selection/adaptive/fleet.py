@@ -23,7 +23,7 @@ from mdp_expert_selector.selection.adaptive.experience import (
     no_experience,
     within_limits,
 )
-from mdp_expert_selector.selection.adaptive.work import Array, Work
+from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 from mdp_expert_selector.selection.situation import Situation
 
 MOST_CONSULTED = 100  # peers, by the latest news; they already know more than one robot can check
@@ -69,9 +69,9 @@ def pool(
 @np.errstate(all="ignore")  # What overflows is absurd, and is left out.
 def _summary(table: Experience, weights: Array) -> Summary:
     rows = table.rows
-    rates, steps = rows.sums @ weights / rows.steps, rows.steps.sum()
-    mean = rates @ rows.steps / steps
-    squares = (rates - mean) ** 2 @ rows.steps + (rows.scatter @ weights**2).sum()
+    rates, steps = dot(rows.sums, weights) / rows.steps, rows.steps.sum()
+    mean = dot(rates, rows.steps) / steps
+    squares = dot((rates - mean) ** 2, rows.steps) + dot(rows.scatter, weights**2).sum()
     most_driven = {
         (table.situations[rows.situation[n]], table.experts[rows.expert[n]]): (
             float(rows.steps[n]),

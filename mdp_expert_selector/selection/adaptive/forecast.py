@@ -9,7 +9,7 @@ import numpy as np
 
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, row_keys
 from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Model
-from mdp_expert_selector.selection.adaptive.work import Array
+from mdp_expert_selector.selection.adaptive.work import Array, dot
 
 PACE_RANGE = 5  # no expert is taken to be more than this much faster or slower than is usual
 CAUTION = 0.15  # times its variance, added to the logarithm of a rate that is little known
@@ -40,7 +40,7 @@ class Forecaster:
         self._experts = np.array([numbers.setdefault(name, len(numbers)) for name in experts])
         self._rows = row_keys(*table.rows[:3])
         self._steps = np.append(table.rows.steps, 0.0)
-        self._earned = np.append(table.rows.sums @ model.weights.values, 0.0)
+        self._earned = np.append(dot(table.rows.sums, model.weights.values), 0.0)
 
     def forecast(self, labels: Array, situations: Array, condition: int) -> Forecast:
         """`situations` are their numbers in the table, or one past its end."""

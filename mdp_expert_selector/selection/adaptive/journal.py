@@ -18,6 +18,7 @@ from mdp_expert_selector.selection.adaptive.experience import (
     Experience,
     Links,
     Rows,
+    moved,
     number,
     row_keys,
     total,
@@ -93,7 +94,7 @@ def tabulate(
     """
     arrays = yield from as_arrays(journal, len(columns))
     situations, experts, situation, expert, steps, goes_on, sums = arrays
-    sums = sums @ np.eye(len(columns))[[columns.index(column) for column in columns]]
+    sums = moved(sums, [columns.index(column) for column in columns], len(columns))
     firsts, conditions = np.array(onsets).T
     condition = conditions[np.searchsorted(firsts, np.arange(len(journal)), "right") - 1]
     order = np.argsort(steps == 0, kind="stable")

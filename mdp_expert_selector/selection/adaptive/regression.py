@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdp_expert_selector.selection.adaptive.design import Design
-from mdp_expert_selector.selection.adaptive.work import Array, Work
+from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
 SWEEPS = 3  # over all views; more move the means by far less than their errors
 PRIOR_GROUPS = 0.5  # a view's prior variance counts as much as this many well measured groups
@@ -109,8 +109,8 @@ def regress(
             weights, pulls = np.bincount(group, weight), np.bincount(group, pull)
             variance = 1 / (weights + 1 / spreads[view])
             effect = pulls * variance
-            spreads[view] = (effect @ effect + PRIOR_GROUPS * priors[view]) / (
-                weights @ variance + PRIOR_GROUPS
+            spreads[view] = (dot(effect, effect) + PRIOR_GROUPS * priors[view]) / (
+                dot(weights, variance) + PRIOR_GROUPS
             )
             variances[view] = 1 / (weights + 1 / spreads[view])
             effects[view] = pulls * variances[view]

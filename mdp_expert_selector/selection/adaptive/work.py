@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Any, Generic, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
@@ -18,6 +19,11 @@ Work: TypeAlias = Generator[int, None, T]
 
 SLICE = 60_000  # elements; about a millisecond
 OVERHEAD = 1500  # what a few dozen NumPy calls cost on tiny arrays, in elements
+
+
+def dot(values: Array, weights: Array) -> Any:
+    """As `@`, but never on the several threads of BLAS, which would take the commands' cores."""
+    return np.einsum("...i,i", values, weights)
 
 
 def finish(work: Work[T]) -> T:
