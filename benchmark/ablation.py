@@ -46,12 +46,11 @@ MECHANISMS = {
     "Hidden conditions": (CHANGES, {"conditions.PROOF": math.inf}),
     "Recognising a condition": (CHANGES, {"conditions.RECOGNISED": math.inf}),
     "Watching the route": (GRIDS, {"fit.STEERED": math.inf}),
-    "Slumps": ([*BLIND[:2], "Corridors, blind", "Yard, blind"], {"policy.SLUMP": 0}),
-    "Trials": ([*BLIND[:3], "A spill"], {"policy.SPACING": math.inf}),
-    "Long trials": (BLIND[::3], {"policy.LONG_TRIAL_BUDGET": 0}),
+    "Slumps": ([*BLIND[:2], "Corridors, blind", "Yard, blind"], {"slumps.SLUMP": 0}),
+    "Trials": ([*BLIND[:3], "A spill"], {"trials.SPACING": math.inf}),
+    "Long trials": (BLIND[::3], {"trials.LONG_TRIAL_BUDGET": 0}),
+    "Exceptions": (["Field", "Spills", "patchwork"], {"regression.CONFLICT": 1e9}),
     "Flicker": (["Misread labels"], {"flicker.COMMON": math.inf}),
-    "Loyalty": (["Corridors", "Field", "Random MDP", "Spills"], {"policy.LOYALTY": 0}),
-    "Caution": (["Corridors", "Field", "Spills"], {"forecast.CAUTION": 0}),
 }
 
 

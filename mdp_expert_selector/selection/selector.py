@@ -61,13 +61,15 @@ class Selector:
     Given each term of the reward, it tells a rare penalty from noise, and weights can change:
 
     >>> selector = Selector(["careful", "fast"], weights={"speed": 1, "bump": -1}, events=["bump"])
-    >>> for step in range(3000):
-    ...     is_fast = selector.choose() == "fast"
-    ...     selector.update({"speed": 0.8 if is_fast else 0.3, "bump": is_fast and step % 50 == 0})
-    >>> selector.best()
+    >>> def drive(steps):
+    ...     for step in range(steps):
+    ...         fast = selector.choose() == "fast"
+    ...         selector.update({"speed": 0.8 if fast else 0.3, "bump": fast and step % 50 == 0})
+    ...     return selector.best()
+    >>> drive(3000)
     'fast'
     >>> selector.configure(weights={"bump": -100})
-    >>> selector.best()
+    >>> drive(300)
     'careful'
 
     Args:

@@ -8,7 +8,7 @@ from typing import Any
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
 from mdp_expert_selector.selection.blocks import Schedule, Tally
 from mdp_expert_selector.selection.situation import SITUATION, Situation
-from mdp_expert_selector.selection.strategy import REASON, Choice, Mode
+from mdp_expert_selector.selection.strategy import CHOICE, Choice, Mode
 from mdp_expert_selector.stored import (
     COUNT,
     OBJECT,
@@ -58,7 +58,7 @@ def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
         events=list_of(TEXT),
         experts=by_name(knowledge),
         progress=progress,
-        choice=optional(Layout(Choice, expert=TEXT, reason=REASON)),
+        choice=optional(CHOICE),
         situation=SITUATION,
     )
 

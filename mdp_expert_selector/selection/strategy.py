@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.stored import Json, one_of
+from mdp_expert_selector.stored import TEXT, Json, Layout, one_of
 
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
@@ -63,6 +63,9 @@ REASON = one_of({reason.code: reason for reason in Reason})
 class Choice(NamedTuple):
     expert: str
     reason: Reason
+
+
+CHOICE = Layout(Choice, expert=TEXT, reason=REASON)
 
 
 class Estimate(NamedTuple):

@@ -229,7 +229,7 @@ def test_the_page_stays_small_with_many_robots_on_large_maps(cli, tmp_path):
     draw, names = random.Random(0), [f"expert{n}" for n in range(8)]
     where = lambda t: (t % 20, t // 20 % 20)  # noqa: E731
     record, _ = record_of(
-        lambda *_: draw.random(), 400, where, experts=names, situations=["place"], **PLACE
+        lambda *_: draw.random(), 401, where, experts=names, situations=["place"], **PLACE
     )
     bag = write_bag(tmp_path / "bag", {f"/robot{n}/record": record for n in range(9)})
     result = json.loads(cli("report", bag, "--json")[1])

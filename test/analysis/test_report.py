@@ -112,7 +112,7 @@ def test_bad_bags_get_status_2(cli, tmp_path):
     record, _ = record_of(lambda *_: 0.0, 10)
     cases = {
         "/chatter  2": {"/chatter": ["hello", "{}"]},
-        "format version 3": {"/r": [record[0].replace('"version":2', '"version":3', 1)]},
+        "format version 4": {"/r": [record[0].replace('"version":3', '"version":4', 1)]},
         "not as a selector writes it": {"/r": [record[0].replace('"kind"', '"sort"')]},
     }
     for number, (message, topics) in enumerate(cases.items()):

@@ -218,7 +218,7 @@ def test_it_remembers_after_kill_9_in_mid_checkpoint(ros, tmp_path):
     batches = lambda: [json.loads(message.data) for message in record]  # noqa: E731
     first = ros.until(lambda: [batch for batch in batches() if batch["resumed"]])[0]
     assert {name: first["snapshot"]["state"]["experts"][name] for name in "ab"} == saved
-    assert saved["b"]["last_scored_in"] is not None
+    assert saved["b"]["last_situation"] is not None
 
 
 def test_a_damaged_checkpoint_and_a_full_disk_do_not_stop_the_robot(ros, tmp_path):

@@ -125,7 +125,7 @@ def _groupings(labels: Array) -> list[Array]:
     width, is_number = labels.shape[1], labels < NAMES
     if len(labels) == 1:
         return [np.zeros(width, int)]
-    numbers: Array = is_number.any(axis=0) * 1
+    numbers = np.where(is_number.any(axis=0), 1, 0)
     extent = max([np.ptp(labels[is_number[:, n], n]) for n in np.flatnonzero(numbers)], default=0)
     features: list[Array] = [*np.eye(width, dtype=int)[numbers == 0]]
     features += [numbers] if numbers.any() else []

@@ -109,11 +109,8 @@ class Model:
     after: Sparse | None
     after_unit: Array
     """By place, what 1 stands for in `after`."""
-
-    @property
-    def is_steered(self) -> bool:
-        """Whether the experts decide where the robot goes, as on a grid."""
-        return bool(self.direction and self.direction.relevance[-1] > STEERED)
+    is_steered: bool
+    """Whether the experts decide where the robot goes, as on a grid."""
 
 
 def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
@@ -123,13 +120,17 @@ def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
     level, noise = yield from _level(data)
     pace = yield from _pace(data)
     direction = yield from _direction(data)
-    after, after_unit = yield from _level_after(data, level, noise)
+    is_steered = bool(direction and direction.relevance[-1] > STEERED)
+    # Where the experts steer, the direction already holds all that follows.
+    after, after_unit = (
+        (None, noise) if is_steered else (yield from _level_after(data, level, noise))
+    )
     is_now = table.rows.condition == condition
     average = data.average(is_now if is_now.any() else ~is_now)
     paces, events = np.where(data.is_brief, pace.fitted, 1.0) if pace else np.ones(len(table)), []
     for column, worth in _events_that_count(table, weights, average):
         events.append((yield from _event(data, column, worth, paces)))
-    channels = (level, noise, pace, direction, events, after, after_unit)
+    channels = (level, noise, pace, direction, events, after, after_unit, is_steered)
     return Model(table, weights, design, data.places, average, data.stay, *channels)
 
 

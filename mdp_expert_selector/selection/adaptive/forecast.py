@@ -12,7 +12,6 @@ from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Model
 from mdp_expert_selector.selection.adaptive.work import Array, dot
 
 PACE_RANGE = 5  # no expert is taken to be more than this much faster or slower than is usual
-CAUTION = 0.15  # times its variance, added to the logarithm of a rate that is little known
 
 
 class Forecast(NamedTuple):
@@ -70,8 +69,8 @@ class Forecaster:
         rates = np.zeros((*shape, len(model.events), 2))
         for number, event in enumerate(model.events):
             rate, doubt = event.rate.predict(groups, row)
-            rates[:, :, number, 0], rates[:, :, number, 1] = rate * np.exp(CAUTION * doubt), doubt
-            worth = event.worth * rates[:, :, number, 0]
+            rates[:, :, number, 0], rates[:, :, number, 1] = rate, doubt
+            worth = event.worth * rate
             is_parking = model.table.columns[event.column].term == STANDSTILL
             mean += _above_the_others(worth, 1 / doubt) if is_parking else worth
             worth, doubt = _aftermath(event, groups, row, place)
@@ -92,7 +91,7 @@ def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[A
     if event.after is None or event.usual_after is None:
         return np.zeros(1), np.zeros(1)
     factor, doubt = event.after.predict(groups, row)
-    worth = event.worth * event.usual_after[place] * factor * np.exp(CAUTION * doubt)
+    worth = event.worth * event.usual_after[place] * factor
     hope = worth * np.expm1(-np.sqrt(doubt))
     return _above_the_others(worth, 1 / doubt), hope * hope
 

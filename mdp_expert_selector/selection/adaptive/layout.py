@@ -5,16 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive import conditions, policy, segmenter
+from mdp_expert_selector.selection.adaptive import conditions, segmenter, trials
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.journal import Onset
 from mdp_expert_selector.selection.adaptive.limits import Turn
 from mdp_expert_selector.selection.adaptive.memory import Memory, Request
 from mdp_expert_selector.selection.adaptive.packing import COLUMNS, JOURNAL, TABLE
+from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.run import Peers, Run, Standing
+from mdp_expert_selector.selection.adaptive.slumps import Slumps
 from mdp_expert_selector.selection.situation import SITUATION
-from mdp_expert_selector.selection.strategy import REASON
+from mdp_expert_selector.selection.strategy import CHOICE
 from mdp_expert_selector.stored import (
     COUNT,
     FLAG,
@@ -86,17 +88,14 @@ _DETECTOR = Layout(
     experts=by_name(_MISSES),
     noise=Layout(conditions.LongRunVariance, scales=list_of(_BATCHES)),
 )
+_HABITS = Row(trials.Habits, **_all(COUNT, "last_trial longest_turn warm_up"))
+_TRIAL = Layout(trials.Trial, choice=CHOICE, steps_left=COUNT, **_all(REAL, "ahead to_beat"))
 _POLICY = Layout(
-    policy.Policy,
-    habits=by_name(Row(policy.Habits, **_all(COUNT, "last_trial longest_turn warm_up"))),
-    slumps=Layout(
-        policy.Slumps, latest=by_name(pair(REAL, COUNT)), **_all(REAL, "products squares")
-    ),
-    trial=optional(
-        Layout(policy.Trial, reason=REASON, steps_left=COUNT, **_all(REAL, "ahead to_beat"))
-    ),
-    long_trial_cost=REAL,
-    **_all(COUNT, "since next_look"),
+    Policy,
+    schedule=Layout(trials.Schedule, habits=by_name(_HABITS), since=COUNT, long_trial_cost=REAL),
+    slumps=Layout(Slumps, latest=by_name(pair(REAL, COUNT)), **_all(REAL, "products squares")),
+    trial=optional(_TRIAL),
+    next_look=COUNT,
 )
 _RUN = Layout(
     Run,

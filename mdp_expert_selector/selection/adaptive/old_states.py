@@ -9,9 +9,9 @@ from typing import Any
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
 from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, SUM
 from mdp_expert_selector.selection.adaptive.layout import RUN, STANDING
-from mdp_expert_selector.selection.adaptive.policy import long_trial_budget
 from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.segmenter import Range
+from mdp_expert_selector.selection.adaptive.trials import long_trial_budget
 from mdp_expert_selector.selection.adaptive.upgrade import OldRow, table_of
 from mdp_expert_selector.selection.situation import BLIND, SITUATION
 from mdp_expert_selector.stored import (
@@ -125,9 +125,9 @@ def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> Run:
         run.memory.table, run.segmenter.now = table_of(rows, run.memory.condition), now
         run.segmenter.columns, run.segmenter.sums = run.memory.table.columns, [0.0] * 3
         # What it could spend on long trials, it has spent.
-        run.policy.long_trial_cost = long_trial_budget(len(warm_ups) - 1, now)
+        run.policy.schedule.long_trial_cost = long_trial_budget(len(warm_ups) - 1, now)
     for name, steps in warm_ups.items() if rows else ():
-        habits = run.policy.habits_of(name)
+        habits = run.policy.schedule.habits_of(name)
         habits.warm_up, habits.last_trial = max(0, round(steps)), now
     return run
 

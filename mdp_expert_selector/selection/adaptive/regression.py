@@ -18,6 +18,10 @@ from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
 SWEEPS = 3  # over all views; more move the means by far less than their errors
 PRIOR_GROUPS = 0.5  # a view's prior variance counts as much as this many well measured groups
+# Where only one expert has driven, a surprise may be its own or everyone's. So the more situations
+# differ, the more the experts are taken to differ too: by at least this part of the priors' ratio.
+LEAST_RATIO = 0.3
+CONFLICT = 2.5  # standard errors; a row that is further from its forecast is an exception to it
 LARGEST_LOG_RATE = 50.0
 
 
@@ -64,12 +68,15 @@ class Regression:
 def _update(
     is_count: bool, mean: Array, variance: Array, amount: Array, exposure: Array
 ) -> tuple[Array, Array]:
-    """Bayes' rule for one row, with a Gaussian prior or a gamma prior."""
+    """Bayes' rule for one row: with a gamma prior, or a Gaussian that widens for an exception."""
     if is_count:
         shape, inverse_rate = 1 / variance + amount, np.exp(-_bounded(mean))
         return shape / (inverse_rate / variance + exposure), 1 / shape
+    miss = amount - mean * exposure
+    beyond = miss * miss - CONFLICT**2 * exposure * (variance * exposure + 1)
+    variance = variance + (np.sqrt(np.maximum(beyond, 0)) / np.where(exposure, exposure, 1)) ** 2
     posterior = 1 / (1 / variance + exposure)
-    return mean + posterior * (amount - mean * exposure), posterior
+    return mean + posterior * miss, posterior
 
 
 def _bounded(log_rate: Array) -> Array:
@@ -112,6 +119,9 @@ def regress(
             spreads[view] = (dot(effect, effect) + PRIOR_GROUPS * priors[view]) / (
                 dot(weights, variance) + PRIOR_GROUPS
             )
+            if views.by_expert[view] and views.tiles[view].any():  # The view before is its twin.
+                least = LEAST_RATIO * spreads[view - 1] / priors[view - 1] * priors[view]
+                spreads[view] = max(spreads[view], least)
             variances[view] = 1 / (weights + 1 / spreads[view])
             effects[view] = pulls * variances[view]
             doubts[view] = 1 / (weights[group] - weight + 1 / spreads[view])

@@ -1,15 +1,19 @@
-"""All that `adaptive_ucb` stores: the table, and the little that is in progress."""
+"""All that `adaptive_ucb` stores, and how its parts keep the beliefs up to date."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.adaptive.conditions import ChangeDetector
+from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome
+from mdp_expert_selector.selection.adaptive.conditions import TICK, ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
+from mdp_expert_selector.selection.adaptive.fit import LONG_STAY
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.limits import Turn
-from mdp_expert_selector.selection.adaptive.memory import Memory
+from mdp_expert_selector.selection.adaptive.memory import Memory, Request
 from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.segmenter import Segmenter
 from mdp_expert_selector.selection.situation import BLIND, Situation
@@ -69,6 +73,70 @@ class Run:
     length: int = 0
     is_rival: bool = False
     """These two are of the stretch in progress."""
+
+    def beliefs(self, experts: Sequence[str]) -> Beliefs | None:
+        """None until there is any experience."""
+        if not self.memory.is_ready:
+            self.memory.get_ready(experts)
+        if self.is_outdated:
+            self.fit_now()
+        return self.memory.beliefs
+
+    def keep_fitting(self, experts: Sequence[str], can_wait: bool) -> None:
+        """Between two stretches: begin a fit that is due, and adopt one that is done."""
+        memory, now = self.memory, self.segmenter.now
+        if memory.wants_a_fit(now):
+            self.beliefs(experts)
+            memory.begin_fit(self.request())
+        if memory.fitting:
+            if can_wait or memory.beliefs is None:
+                memory.advance(to_the_end=True)
+            memory.adopt(now)
+
+    def fit_now(self) -> None:
+        self.is_outdated = False
+        self.memory.begin_fit(self.request())
+        self.memory.advance(to_the_end=True)
+        self.memory.adopt(self.segmenter.now)
+
+    def request(self) -> Request:
+        memory, segmenter = self.memory, self.segmenter
+        return Request(
+            stretches=len(memory.journal),
+            onsets=memory.onsets,
+            is_new=memory.is_new,
+            changes=max(memory.changes, memory.fitted.changes if memory.fitted else 0),
+            columns=segmenter.columns.copy(),
+            weights=self.weights,
+            doubted=segmenter.doubted(),
+            widths={term: usual.width for term, usual in segmenter.ranges.items()},
+            peers=self.peers.evidence.copy(),
+        )
+
+    def watch(self, outcome: Outcome, steps: int, scored: int, is_episodic: bool) -> None:
+        """Take how the driver's stretch went. If the world has changed, begin a new condition."""
+        now, beliefs, policy = self.segmenter.now, self.memory.beliefs, self.policy
+        assert beliefs is not None
+        place, tick = beliefs.at(self.situation), 1 if is_episodic else TICK
+        if policy.trial:
+            policy.trial.add(outcome.worth * scored, scored)
+        if place.stay >= LONG_STAY and not is_episodic:
+            policy.learn(self.turn, outcome.level, scored, place, now)
+        if beliefs.condition != self.memory.condition:  # The fit for the last change is not in yet.
+            return
+        miss = outcome.level * scored * math.sqrt(outcome.weight)
+        change = self.detector.add(self.turn.expert, miss, scored, now, place.spread, tick)
+        if beliefs.is_steered and not change:
+            # Each situation may pay as it always did, while the leaders now lead to worse ones.
+            miss = outcome.earned - beliefs.model.average * steps
+            change = self.route_detector.add("", miss, steps, now, beliefs.overall.spread, tick)
+            change = change if change and change.is_fall else None
+        if change:
+            self.detector.experts, self.route_detector.experts = {}, {}
+            self.memory.begin_condition(change.began, now)
+            self.has_fallen = change.is_fall
+            policy.follow(change, self.turn)
+            self.memory.begin_fit(self.request())
 
     def check(self) -> None:
         """Raises ValueError if the parts do not fit together, as in a damaged state."""

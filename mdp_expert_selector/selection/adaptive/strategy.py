@@ -13,12 +13,12 @@ from typing import Any
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome, Place
-from mdp_expert_selector.selection.adaptive.conditions import TICK, ChangeDetector
+from mdp_expert_selector.selection.adaptive.conditions import ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE, Evidence, shared_table
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, SUM
 from mdp_expert_selector.selection.adaptive.journal import Stretch
 from mdp_expert_selector.selection.adaptive.limits import Limits
-from mdp_expert_selector.selection.adaptive.memory import Memory, Request
+from mdp_expert_selector.selection.adaptive.memory import Memory
 from mdp_expert_selector.selection.adaptive.policy import (
     FIRST_LOOK,
     Policy,
@@ -104,7 +104,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         turn, now = run.turn, run.segmenter.now
         if situation != run.situation:
             run.situation, run.visit_steps = situation, 0
-            run.policy.slumps.latest.clear()
+            run.policy.enter()
         place = beliefs.at(situation) if beliefs else None
         leader = self._leader(place, available)
         expert, reason = choice = self._choose(place, available, leader)
@@ -117,7 +117,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         else:
             settling, length = run.policy.plan(place, expert, turn.steps, run.visit_steps, now)
         if run.is_rival:
-            run.policy.habits_of(expert).last_trial = now
+            run.policy.schedule.habits_of(expert).last_trial = now
             left = (
                 turn.held
                 if reason is Reason.TOO_SOON
@@ -153,7 +153,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         scene = Scene(
             place, available, leader, turn.expert, run.segmenter.now, beliefs.count, self._ceiling
         )
-        return run.policy.choose(scene, gives_trials=not self._is_episodic)
+        return run.policy.choose(scene, self._is_episodic)
 
     def _ceiling(self) -> float:
         """The most that a step can earn, if the reward is one level and nothing else."""
@@ -212,14 +212,14 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             owed, standing.owed = standing.owed, {}
             self._add_late(expert, owed)
         if outcome:
-            self._watch(expert, outcome, steps, scored)
+            run.watch(outcome, steps, scored, self._is_episodic)
         if segmenter.is_spoiled:
             self._start_anew()
-        self._keep_fitting()
+        self.progress.keep_fitting(self.experts, self._is_episodic)
 
     def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
         self._add_late(expert, {SUM: reward} if terms is None else terms)
-        self._keep_fitting()
+        self.progress.keep_fitting(self.experts, self._is_episodic)
 
     def stood_still(self, expert: str, steps: int) -> None:
         self.amend(expert, 0.0, {STANDSTILL: float(steps)})
@@ -236,7 +236,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         sums = run.segmenter.late(amounts, self._events | {STANDSTILL})
         outcome = self._file(Stretch(situation, expert, 0, False, sums))
         if outcome and run.policy.trial and run.turn.expert == expert:
-            run.policy.trial.ahead += outcome.worth
+            run.policy.trial.add(outcome.worth, 0)
 
     def _file(self, stretch: Stretch) -> Outcome | None:
         beliefs, memory = self._beliefs(), self.progress.memory
@@ -246,31 +246,6 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         outcome = beliefs.observe(stretch)
         memory.is_due |= outcome.is_surprise
         return outcome
-
-    def _watch(self, expert: str, outcome: Outcome, steps: int, scored: int) -> None:
-        run, now, beliefs = self.progress, self.progress.segmenter.now, self.progress.memory.beliefs
-        assert beliefs is not None
-        place, policy = beliefs.at(run.situation), run.policy
-        if not self._is_episodic:
-            policy.learn(run.turn, outcome, scored, place, now)
-        if beliefs.condition != run.memory.condition:  # The fit for the last change is not in yet.
-            return
-        miss, tick = (
-            outcome.level * scored * math.sqrt(outcome.weight),
-            1 if self._is_episodic else TICK,
-        )
-        change = run.detector.add(expert, miss, scored, now, place.spread, tick)
-        if beliefs.is_steered and not change:
-            # Each situation may pay as it always did, while the leaders now lead to worse ones.
-            miss = outcome.earned - beliefs.model.average * steps
-            change = run.route_detector.add("", miss, steps, now, beliefs.overall.spread, tick)
-            change = change if change and change.is_fall else None
-        if change:
-            run.detector.experts, run.route_detector.experts = {}, {}
-            run.memory.begin_condition(change.began, now)
-            run.has_fallen = change.is_fall
-            policy.follow(change, expert, run.turn.steps)
-            run.memory.begin_fit(self._request())
 
     def _start_anew(self) -> None:
         """The first samples held a glitch. Later on, one is left to the test for a change."""
@@ -285,51 +260,13 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         super().forget(expert)
         run = self.progress
         self._beliefs()
-        run.memory.forget(expert, self._request())
-        run.policy.habits.pop(expert, None)
+        run.memory.forget(expert, run.request())
+        run.policy.schedule.habits.pop(expert, None)
         run.detector.experts.pop(expert, None)
-        self._fit_now()
-
-    # Fitting
+        run.fit_now()
 
     def _beliefs(self) -> Beliefs | None:
-        run = self.progress
-        if not run.memory.is_ready:
-            run.memory.get_ready(self.experts)
-        if run.is_outdated:
-            self._fit_now()
-        return run.memory.beliefs
-
-    def _keep_fitting(self) -> None:
-        memory, now = self.progress.memory, self.progress.segmenter.now
-        if memory.wants_a_fit(now):
-            self._beliefs()
-            memory.begin_fit(self._request())
-        if memory.fitting:
-            if self._is_episodic or memory.beliefs is None:
-                memory.advance(to_the_end=True)
-            memory.adopt(now)
-
-    def _fit_now(self) -> None:
-        run = self.progress
-        run.is_outdated = False
-        run.memory.begin_fit(self._request())
-        run.memory.advance(to_the_end=True)
-        run.memory.adopt(run.segmenter.now)
-
-    def _request(self) -> Request:
-        run, memory, segmenter = self.progress, self.progress.memory, self.progress.segmenter
-        return Request(
-            len(memory.journal),
-            memory.onsets,
-            memory.is_new,
-            max(memory.changes, memory.fitted.changes if memory.fitted else 0),
-            segmenter.columns.copy(),
-            run.weights,
-            segmenter.doubted(),
-            {term: usual.width for term, usual in segmenter.ranges.items()},
-            run.peers.evidence.copy(),
-        )
+        return self.progress.beliefs(self.experts)
 
     # Sharing
 
@@ -337,7 +274,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         run = self.progress
         if peer is not None:
             return dict(EVIDENCE.write(run.peers.evidence[peer]))
-        own = run.memory.experience(self._request())
+        own = run.memory.experience(run.request())
         table = shared_table(own, run.memory.condition, run.segmenter.doubted())
         tried = [name for name in self.experts if self.knowledge[name].last_situation is not None]
         evidence = Evidence(
@@ -358,7 +295,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         else:
             self._beliefs()
             run.memory.is_due = True
-            self._keep_fitting()
+            self.progress.keep_fitting(self.experts, self._is_episodic)
         return True
 
     def peers(self) -> list[str]:
