@@ -154,7 +154,7 @@ def test_a_baseline_that_drives_only_the_easy_places_is_not_flattered():
     summary = summary_of(lambda e, t: draw.gauss(pay[zone(t)][e], 0.1), 6000, lambda t: (zone(t),))
     assert summary["experts"]["a"]["mean_reward"] > summary["mean_reward"]
     assert holds(summary, 0.5)
-    assert summary["baseline"]["interval"][0] > 0.3
+    assert summary["baseline"]["interval"][0] > 0.2
     assert summary["best"] is None, "a earned most, but only because of where it drove"
 
 

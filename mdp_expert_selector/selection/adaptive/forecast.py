@@ -50,6 +50,7 @@ class Forecaster:
         place = _find(model.places, row_keys(condition, situations[:, None], 0))
         stay = model.stay[situations, None]
         is_brief, ones = stay < LONG_STAY, np.ones(shape)
+        steps = self._steps[row]
         level, level_variance = model.level.predict(groups, row)
         pace, mean, variance, noise = ones, 0 * ones, 0 * ones, 0 * ones
         if model.pace:
@@ -63,7 +64,7 @@ class Forecaster:
             if channel:
                 effect, doubt = channel.regression.predict(groups, row)
                 chance = channel.relevance[situations, None] * is_brief
-                mean += chance * unit * _above_the_others(effect, 1 / doubt)
+                mean += chance * unit * _above_the_usual(effect, steps)
                 variance += chance * unit * unit * doubt
                 noise += chance * unit * unit * channel.regression.noise[row]
         rates = np.zeros((*shape, len(model.events), 2))
@@ -72,18 +73,17 @@ class Forecaster:
             rates[:, :, number, 0], rates[:, :, number, 1] = rate, doubt
             worth = event.worth * rate
             is_parking = model.table.columns[event.column].term == STANDSTILL
-            mean += _above_the_others(worth, 1 / doubt) if is_parking else worth
+            mean += _above_the_usual(worth, steps) if is_parking else worth
             worth, doubt = _aftermath(event, groups, row, place)
-            mean += worth
+            mean += _above_the_usual(worth * ones, steps)
             variance += doubt
-            noise += doubt * np.maximum(self._steps[row], stay * is_brief + 20)
+            noise += doubt * np.maximum(steps, stay * is_brief + 20)
         levels = (
             level,
             level_variance,
             np.where(row < 0, model.noise[place], model.level.noise[row]),
         )
-        own = (self._steps[row], self._earned[row])
-        return Forecast(mean, *levels, pace, variance, noise, *own, rates)
+        return Forecast(mean, *levels, pace, variance, noise, steps, self._earned[row], rates)
 
 
 def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:
@@ -93,11 +93,12 @@ def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[A
     factor, doubt = event.after.predict(groups, row)
     worth = event.worth * event.usual_after[place] * factor
     hope = worth * np.expm1(-np.sqrt(doubt))
-    return _above_the_others(worth, 1 / doubt), hope * hope
+    return worth, hope * hope
 
 
-def _above_the_others(values: Array, weights: Array) -> Array:
+def _above_the_usual(values: Array, steps: Array) -> Array:
     """What all experts share in a situation is nobody's doing."""
+    weights = steps + 1
     usual = (values * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
     above: Array = values - usual
     return above

@@ -102,6 +102,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         run, beliefs, limits = self.progress, self._beliefs(), self._limits
         turn, now = run.turn, run.segmenter.now
+        if run.segmenter.steps:  # A restored stretch, whose expert cannot go on with it.
+            run.segmenter.close()
         if situation != run.situation:
             run.situation, run.visit_steps = situation, 0
             run.policy.enter()

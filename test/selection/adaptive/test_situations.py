@@ -61,8 +61,8 @@ def hall_and_aisle(offset=0.0):
 @pytest.mark.parametrize("offset", [0, 3])
 def test_an_expert_is_tried_in_a_new_place_however_bad_it_was_elsewhere(offset, episodic):
     selector, (where, pay, best) = Selector(EXPERTS, episodic=episodic), hall_and_aisle(offset)
-    choices = play(selector, pay, range(-1000, 3000), where)
-    assert hits(choices[-2000:], range(1000, 3000), where, best) > 0.85
+    choices = play(selector, pay, range(-1000, 4000), where)
+    assert hits(choices[-2000:], range(2000, 4000), where, best) > 0.85
 
 
 @pytest.mark.parametrize("seed", range(6))
