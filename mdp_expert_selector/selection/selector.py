@@ -352,6 +352,9 @@ class Selector:
             for key in ("strategy", "mode", "reward_range"):
                 if getattr(saved, key) != getattr(ours, key):
                     raise ValueError(f"its {key} is {state[key]!r}, not {self.state()[key]!r}")
+            for term in self._weights if saved.weights else ():
+                if term not in saved.weights and term not in self._events:
+                    raise ValueError(f"it was learned without the level {term}")
             strategy.prepare(saved.progress)
         except ValueError as error:
             raise InputError(f"cannot restore this state: {error}") from None
@@ -360,7 +363,6 @@ class Selector:
         strategy.knowledge.update({n: k for n, k in saved.experts.items() if k != untried})
         strategy.progress, self._situation = saved.progress, saved.situation
         strategy.weigh(self._weights, self._events)
-        strategy.catch_up()
         choice = saved.choice
         fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
         self.choice = choice if choice and fits and choice.expert in self.experts else None

@@ -193,10 +193,6 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         """Make a stored progress ready for use. Raises ValueError if it is damaged."""
         return
 
-    def catch_up(self) -> None:
-        """Do now the work that the next answer would have to wait for."""
-        return
-
     def _alone(self) -> str:
         return f"{self.name} cannot share what it learns. Use the strategy adaptive_ucb"
 

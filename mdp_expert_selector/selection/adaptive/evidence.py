@@ -54,7 +54,7 @@ class Evidence:
         """Raises ValueError if the table is damaged."""
         table = unpack_table(self.table, MAX_BYTES)
         if len(table) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
-            raise MalformedError("a smaller table", len(table))
+            raise MalformedError("fewer rows and columns", (len(table), len(table.columns)))
         return table
 
 

@@ -76,8 +76,8 @@ def as_arrays(journal: Sequence[Stretch], width: int) -> Work[Stretches]:
     chunks = [(index, index, index, index > 0, np.zeros((0, width)))]
     for start in range(0, len(journal), CHUNK):
         where, who, steps, goes_on, sums = zip(*journal[start : start + CHUNK], strict=True)
-        if len(sums[0]) < width:
-            sums = tuple([*each, *[0.0] * (width - len(each))] for each in sums)
+        if {*map(len, sums)} != {width}:
+            sums = tuple([*each, *[0.0] * width][:width] for each in sums)
         named = number(where, situations), number(who, experts)
         chunks.append((*named, np.array(steps), np.array(goes_on), np.array(sums)))
         yield 50 * len(steps)

@@ -121,6 +121,8 @@ class Memory:
         if self.fitting:
             self._job = Job(self._work(self.fitting))
             for _ in range(self.slices):
+                if self._job.result is not None:
+                    break
                 self._job.advance()
 
     def wants_a_fit(self, now: int) -> bool:

@@ -14,9 +14,11 @@ from mdp_expert_selector.selection.adaptive.fit import LONG_STAY
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.limits import Turn
 from mdp_expert_selector.selection.adaptive.memory import Memory, Request
+from mdp_expert_selector.selection.adaptive.packing import MOST_CONDITIONS
 from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.segmenter import Segmenter
 from mdp_expert_selector.selection.situation import BLIND, Situation
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 MAX_PEERS = 1000
 GONE = 36_000  # steps without news; only then does a peer make room for another
@@ -148,6 +150,8 @@ class Run:
         numbers = [*segmenter.spikes, *[usual.column for usual in segmenter.ranges.values()]]
         prefixes = [memory.table.columns, *[request.columns for request in requests]]
         all_onsets = [memory.onsets, *[request.onsets for request in requests]]
+        weights = [self.weights, *[request.weights for request in requests]]
+        detectors = (self.detector, self.route_detector)
         if not (
             len(segmenter.sums) == len(columns)
             and all(number < len(columns) for number in numbers)
@@ -155,6 +159,9 @@ class Run:
             and all(each and each == columns[: len(each)] for each in prefixes)
             and all(len(stretch.sums) <= len(columns) for stretch in memory.journal)
             and all(onsets and onsets[0].first == 0 for onsets in all_onsets)
+            and all(0 < each.condition < MOST_CONDITIONS for own in all_onsets for each in own)
+            and all(abs(weight) <= LARGEST_REWARD for own in weights for weight in own.values())
+            and all(each.count for own in detectors for each in own.noise.scales)
             and all(request.stretches <= len(memory.journal) for request in requests)
             and all(n < len(request.columns) for request in requests for n in request.doubted)
         ):

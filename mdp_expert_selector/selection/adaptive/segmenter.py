@@ -17,6 +17,7 @@ FIRST_SAMPLES = 20  # they give the first range
 ABSURD = 100  # times the width of their middle half; a first sample this far out was a glitch
 RARE = 16  # spikes are at most one sample in this many. If more come, the range was too narrow
 STEP_OCCASION, EPISODE_OCCASION = 50, 2  # so many spikes in a row are still one occasion
+LEAST_EVENT = 1e-100  # so that the squares of events are not 0
 NEVER = 30  # orders of magnitude; a spike this far beyond the range is an error code
 
 
@@ -96,7 +97,8 @@ class Segmenter:
         usual.latest = sample
 
     def add_event(self, term: str, amount: float) -> None:
-        self.sums[self._column(term, amount)] += amount
+        if abs(amount) >= LEAST_EVENT:
+            self.sums[self._column(term, amount)] += amount
 
     def end_step(self) -> int:
         """Returns the steps of the stretch."""
@@ -122,6 +124,8 @@ class Segmenter:
         """The sums for amounts that belong to an earlier step."""
         sums = [0.0] * len(self.columns)
         for term, amount in amounts.items():
+            if abs(amount) < LEAST_EVENT:
+                continue
             usual = self.ranges.get(term)
             if usual and term not in events and usual.low <= usual.high:
                 amount = self._screen(term, usual, usual.latest + amount, sums) - usual.latest
@@ -147,7 +151,10 @@ class Segmenter:
             self.is_spoiled |= usual.begin(sample)
             return min(max(sample, usual.low), usual.high) if self.is_spoiled else sample
         width = usual.width
-        if not usual.is_spike(sample, self.now, self.occasion) or sample == usual.latest:
+        if (
+            not usual.is_spike(sample, self.now, self.occasion)
+            or abs(sample - usual.latest) < LEAST_EVENT
+        ):
             if usual.width > 2 * width and self.steps:  # Its earlier steps were summed as spikes.
                 self.settling = 0
             return sample

@@ -35,6 +35,7 @@ from mdp_expert_selector.selection.adaptive.segmenter import (
 )
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import (
+    LARGEST_REWARD,
     Choice,
     Estimate,
     Mode,
@@ -221,6 +222,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
 
     def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
         self._add_late(expert, {SUM: reward} if terms is None else terms)
+        self.progress.memory.advance()
         self.progress.keep_fitting(self.experts, self._is_episodic)
 
     def stood_still(self, expert: str, steps: int) -> None:
@@ -233,7 +235,8 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             is_driving and standing.last_situation != situation
         ):  # There is no row to add to yet.
             for term, amount in amounts.items():
-                standing.owed[term] = standing.owed.get(term, 0.0) + amount
+                owed = standing.owed.get(term, 0.0) + amount
+                standing.owed[term] = max(-LARGEST_REWARD, min(LARGEST_REWARD, owed))
             return
         sums = run.segmenter.late(amounts, self._events | {STANDSTILL})
         outcome = self._file(Stretch(situation, expert, 0, False, sums))
@@ -255,6 +258,11 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         run.segmenter.is_spoiled = False
         if run.segmenter.now <= 2 * FIRST_SAMPLES:
             self.knowledge = {name: Standing() for name in self.experts}
+            for stretch in run.memory.journal:  # Its events are sound, and still count.
+                owed = self.knowledge.setdefault(stretch.expert, Standing()).owed
+                for (term, _), amount in zip(run.segmenter.columns, stretch.sums, strict=False):
+                    if amount and term in self._events:
+                        owed[term] = owed.get(term, 0.0) + amount
             run.memory, run.policy, run.detector = Memory(), Policy(), ChangeDetector()
             run.route_detector = ChangeDetector()
 
@@ -305,9 +313,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
 
     def prepare(self, progress: Run) -> None:
         progress.check()
-
-    def catch_up(self) -> None:
-        self._beliefs()
+        progress.beliefs(self.experts)
 
     # Answering
 

@@ -182,3 +182,42 @@ def test_mistakes_are_named_and_change_nothing(mistake, error):
     with pytest.raises(InputError, match=error):
         mistake(selector)
     assert selector.state() == before
+
+
+@pytest.mark.parametrize("steps", [0, 1, 5, 40])
+def test_a_state_taken_just_after_a_new_kind_of_event_goes_on_exactly(steps):
+    selector, copy = Selector(SPEEDS, **BUMPS), Selector(SPEEDS, **BUMPS)
+    calm = lambda expert, _, draw: {"speed": draw.gauss(SPEEDS[expert], 0.1)}  # noqa: E731
+    play(selector, calm, 3000)
+    for amount in (1, -1, 1e-200):
+        selector.amend("fast", {"bump": amount})
+    selector.stood_still("fast", 50)
+    play(selector, calm, steps)
+    copy.restore(json.loads(json.dumps(selector.state())))
+    assert play(copy, bumpy, 500) == play(selector, bumpy, 500)
+    assert json.dumps(selector.estimates(), allow_nan=False)
+
+
+def test_an_event_among_the_first_steps_outlasts_a_glitch_there():
+    selector = Selector(["a"], **BUMPS)
+    play(selector, lambda _, t, g: {"speed": 1e6 if t == 10 else g.random(), "bump": t == 2}, 120)
+    selector.interrupt()
+    assert selector.estimates()["a"].mean == pytest.approx(0.5 - 200 / 100, abs=0.25)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda state: state["progress"]["memory"]["fitted"].update(onsets=[[0, 10**9]]),
+        lambda state: state["progress"]["memory"]["fitted"]["weights"].update(speed=1e300),
+        lambda state: state["progress"]["detector"]["noise"].update(scales=[[0.0, 0, 0.0]]),
+        lambda state: state.update(weights={"bump": -200.0}),
+    ],
+)
+def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(damage):
+    selector, fresh = Selector(SPEEDS, **BUMPS), Selector(SPEEDS, **BUMPS)
+    play(selector, bumpy, 500)
+    damage(state := selector.state())
+    with pytest.raises(InputError, match="cannot restore"):
+        fresh.restore(state)
+    assert fresh.state() == Selector(SPEEDS, **BUMPS).state()
