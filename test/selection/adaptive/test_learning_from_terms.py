@@ -57,7 +57,8 @@ def test_harm_is_charged_to_the_expert_that_caused_it_in_the_cell_before(
     ring.harms = 0
     choices = play(selector, ring.pay, 6000, ring.where)
     assert [selector.best(cell) for cell in (0, 2, 5)] == ["fast", "careful", "fast"]
-    assert (ring.harms <= 2, share(choices, "fast") > 0.4) == (True, True)
+    most = 5 if harm == "level" else 2  # of some 25 laps; a level's harm may pass for a change
+    assert (ring.harms <= most, share(choices, "fast") > 0.4) == (True, True)
 
 
 @pytest.mark.parametrize("late", [False, True])
