@@ -27,6 +27,16 @@ GRIDS = ["patchwork", "changing_grid"]
 """Worlds in which the selector is told its cell."""
 BLIND = ["Random MDP", "Changing MDP", "Rival improves", "Slow start"]
 
+
+def no_channel(*_: object):
+    yield 0
+
+
+def no_aftermath(_data: object, _level: object, noise: np.ndarray):
+    yield 0
+    return None, noise
+
+
 # Each is tried on the tasks on which it comes into play, and is turned off by these replacements.
 MECHANISMS = {
     "Sharing between situations": (
@@ -37,9 +47,9 @@ MECHANISMS = {
         ["Errands", "Paid by the trip", "Spills"],
         {"forecast.PACE_RANGE": 1, "fit.PACE": NOTHING},
     ),
-    "Direction": ([*GRIDS, "Field"], {"fit.DIRECTION": NOTHING}),
+    "Direction": ([*GRIDS, "Field"], {"fit._direction": no_channel}),
     "Aftermath of penalties": ([*MOMENTUM[::2], "Field"], {"fit.PENALTY_AFTER": NOTHING}),
-    "Aftermath of levels": (["Sway", "Spills", "Field"], {"fit.LEVEL_AFTER": NOTHING}),
+    "Aftermath of levels": (["Sway", "Spills", "Field"], {"fit._level_after": no_aftermath}),
     "Relevance": (["Errands", *MOMENTUM, "Field"], {"fit.chances": lambda x: np.ones(len(x) + 1)}),
     "Spikes": (["Corridors", "Errands", "Rare rewards"], {"segmenter.RARE": math.inf}),
     "Settling": (["Corridors", "Four features", "Field", "Random MDP"], {"policy.SETTLING": 0}),
