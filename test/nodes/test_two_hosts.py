@@ -9,38 +9,39 @@ from network_rig import lose, network
 
 pytest.importorskip("rclpy")
 
+# These scripts end at once on a signal: one that went through rclpy's shutdown has hung.
 # An expert, which also prints each command that the selector forwards.
 PUBLISH = """
 import sys, rclpy
 from geometry_msgs.msg import Twist
-rclpy.init(); node = rclpy.create_node(sys.argv[1]); command = Twist()
+rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+node = rclpy.create_node(sys.argv[1]); command = Twist()
 command.linear.x = float(sys.argv[2])
 out = node.create_publisher(Twist, sys.argv[1] + "/action", 10)
 node.create_timer(0.02, lambda: out.publish(command))
 node.create_subscription(Twist, "action", lambda m: print(m.linear.x, flush=True), 10)
-try: rclpy.spin(node)
-except Exception: pass
+rclpy.spin(node)
 """
 # Sends 100 equal events reliably, when it is told to.
 EVENTS = """
 import rclpy
 from std_msgs.msg import Float64
-rclpy.init(); node = rclpy.create_node("bumper")
+rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+node = rclpy.create_node("bumper")
 out = node.create_publisher(Float64, "reward", 200)
 while out.get_subscription_count() < 2: rclpy.spin_once(node, timeout_sec=0.1)
 print("connected", flush=True); input()
 for _ in range(100): out.publish(Float64(data=-1.0)); rclpy.spin_once(node, timeout_sec=0.01)
-try: rclpy.spin(node)
-except Exception: pass
+rclpy.spin(node)
 """
 EARNED = """
 import json, rclpy
 from std_msgs.msg import String
-rclpy.init(); node = rclpy.create_node("reader")
+rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+node = rclpy.create_node("reader")
 earned = lambda m: print(json.loads(m.data)["experts"]["local"]["earned"], flush=True)
 node.create_subscription(String, "selector/record", earned, 10)
-try: rclpy.spin(node)
-except Exception: pass
+rclpy.spin(node)
 """
 
 
