@@ -17,7 +17,6 @@ from std_msgs.msg import Float64, String
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.control.meaning import meaning_of
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.fleet_topic import BANDWIDTH
@@ -46,7 +45,7 @@ class Robot(Source):
     def __init__(self, peers: int, evidence: list[dict]) -> None:
         super().__init__(len(EXPERTS))
         self.peers, self._evidence, self._periods, self._sent = peers, evidence, 0, 0
-        self._own = Bulletin("", "run", 0.0, 0, meaning_of(CONFIG, str), {})
+        self._own = Bulletin("", "run", 0.0, 0, CONFIG.meaning, {})
         self.size = len(self._bulletin())
         self.period = max(CONFIG.fleet.period, peers * self.size / BANDWIDTH)
         self._place = self.node.create_publisher(Point, "place", 10)

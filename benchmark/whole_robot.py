@@ -19,7 +19,6 @@ from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Bool, Float64, String
 
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.control.meaning import meaning_of
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
@@ -58,7 +57,7 @@ def trained_checkpoint() -> str:
             "jerk": draw.random(),
         }
         selector.update({**terms, "battery/drift": -1e-5 * draw.random()})
-    return write_checkpoint(Checkpoint(meaning_of(config, str), selector.state()))
+    return write_checkpoint(Checkpoint(config.meaning, selector.state()))
 
 
 class Robot(Source):

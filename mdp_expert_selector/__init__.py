@@ -1,7 +1,7 @@
 """A multiplexer that learns which of a robot's controllers to listen to."""
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection import Feature, Schema, Selector
 
 __version__ = "0.2.0"
-__all__ = ["InputError", "Selector"]
+__all__ = ["Feature", "InputError", "Schema", "Selector"]

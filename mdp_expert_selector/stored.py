@@ -51,7 +51,7 @@ def _real(data: Any) -> float:
 
 
 TEXT, FLAG = _exactly(str, "text"), _exactly(bool, "true or false")
-COUNT, REAL = Form(_count), Form(_real)
+WHOLE, COUNT, REAL = _exactly(int, "a whole number"), Form(_count), Form(_real)
 OBJECT: Form[Json] = _exactly(dict, "an object")
 _LIST: Form[list[Any]] = _exactly(list, "a list")
 

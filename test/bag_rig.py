@@ -22,13 +22,16 @@ from mdp_expert_selector.record.events import What
 
 
 def record_of(pay, steps, where=lambda step: (), **given):
-    """The messages of a run in which `pay(expert, step)` is the reward, and its parts."""
+    """The messages of a run, and its parts. `pay(expert, step)` is the reward, or its terms."""
     run = configured(**given)
     learner = Learner(run.config, run.selector, run.record, Clock([1]))
     everyone = frozenset(run.config.experts)
     for step in range(steps):
         learner.situation = where(step)
-        learner.credit(pay(learner.choose(everyone).expert, step))
+        earned = pay(learner.choose(everyone).expert, step)
+        terms = earned if isinstance(earned, dict) else {"reward": earned}
+        reward = sum(learner.told.step_weights[term] * value for term, value in terms.items())
+        learner.credit(reward, learner.told.of_step(terms))
     run.record.note(What.SHUTDOWN)
     run.record.flush()
     return run.published, run

@@ -21,13 +21,13 @@ def config_of(given):
     return config, declared.values
 
 
-def configured(clock=lambda: 1.0, state=None, **given):
+def configured(clock=lambda: 1.0, state=None, whose=(), **given):
     config, values = config_of({"experts": ["a", "b"], **named(given)})
     selector, published = config.make_selector(), []
     if state:
         selector.restore(state)
     record = RecordWriter(selector, values, published.append, clock)
-    record.open(resumed=bool(state))
+    record.open(bool(state), *whose)
     return SimpleNamespace(
         config=config, values=values, selector=selector, record=record, published=published
     )
@@ -101,6 +101,7 @@ class Bench:
         self.now += speed * TICK_PERIOD
         self.steady += TICK_PERIOD
         self.control.tick(self.now, self.steady)
+        self.control.catch_up()
 
     def play(self, seconds, experts="ab", pay=None, each=lambda: None):
         """At every tick each expert suggests, and the driver is paid if `pay` has its name."""

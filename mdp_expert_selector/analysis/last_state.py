@@ -32,11 +32,15 @@ class LastState:
         self.is_final = bool(self._whole) and self._whole[-1][1] is batch
 
     @cached_property
-    def selector(self) -> Selector | None:
+    def replay(self) -> Replay | None:
         """Once all batches are added. None if there is no snapshot that can be read."""
         with suppress(InputError, IndexError):
             replayed = Replay(self._whole[0][0], {}, follows=True)
             for _, batch in self._whole:
                 replayed.add(batch)
-            return replayed.selector
+            return replayed if replayed.selector else None
         return None
+
+    @property
+    def selector(self) -> Selector | None:
+        return self.replay.selector if self.replay else None

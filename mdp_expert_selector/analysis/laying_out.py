@@ -150,6 +150,7 @@ class _Builder:
             case events.Available(experts=experts):
                 self._available = frozenset(experts)
             case events.Parameters(changes=changes):
+                timeline.parameters.update(changes)
                 timeline.marks += [
                     Mark(at, "parameter", f"{n} = {v!r}") for n, v in changes.items()
                 ]

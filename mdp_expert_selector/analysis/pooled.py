@@ -9,10 +9,10 @@ import numpy as np
 from mdp_expert_selector.analysis.intervals import compare
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.probability import Array
+from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.stored import Json
 
 Turns = Mapping[str, Sequence[Array]]
-OF_THE_REWARD = ("field", "mode", "weight", "absolute", "period", "action", "time_scale")
 
 
 def pooled(
@@ -48,9 +48,6 @@ def pooled(
 
 
 def reward_of(timeline: Timeline) -> Json:
-    return {
-        name: value
-        for name, value in {**timeline.parameters, "episodic": timeline.header.episodic}.items()
-        if name == "episodic"
-        or (name.startswith(("reward.", "episode.")) and name.rpartition(".")[2] in OF_THE_REWARD)
-    }
+    """Without its topics, which each robot may name in its own way."""
+    reward = Meaning.of(timeline.parameters).with_topics(lambda _: "").reward
+    return {**reward, "episodic": timeline.header.episodic}

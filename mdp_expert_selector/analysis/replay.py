@@ -7,16 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mdp_expert_selector.analysis.overrides import is_for_what_if, read_overrides
 from mdp_expert_selector.analysis.recording import Recording, Run
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Snapshot
+from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.migrations import state_in
 from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.selection.state import upgrade_state
+from mdp_expert_selector.selection.state import schema_in, upgrade_state
 from mdp_expert_selector.settings import SEED
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.stored import Json, MalformedError
 
 
 @dataclass
@@ -65,15 +68,22 @@ class Replay:
     Args:
         follows: Let the recorded expert drive whatever the strategy would choose. So it learns
             from all of a record that another revision made.
+        by_terms: Learn from the terms, although the recorded strategy was told only their sum.
     """
 
-    def __init__(self, run: Run, typed: Mapping[str, str], follows: bool = False) -> None:
+    def __init__(
+        self, run: Run, typed: Mapping[str, str], follows: bool = False, by_terms: bool = False
+    ) -> None:
         header = self._header = run.header
         if header.strategy not in STRATEGIES:
             raise unknown("strategy", header.strategy, STRATEGIES)
         revision = STRATEGIES[header.strategy].revision
         self.outcome = Outcome(run.selector, header.run, header.strategy, header.revision, revision)
-        self._typed = typed
+        self.parameters: Json = {}
+        """As recorded, at the point that has been reached."""
+        self._typed, self._by_terms = typed, by_terms
+        self._legends: tuple[Legend, Legend] | None = None
+        """As recorded and as typed, if other bans were."""
         self._is_exact = not typed and header.revision == revision
         self._follows = follows and not self._is_exact
         self.selector: Selector | None = None
@@ -90,12 +100,15 @@ class Replay:
             return
         self.outcome.unchecked_steps += batch.steps
         if batch.snapshot:
-            self._waiting = [batch]
+            self._waiting = [replace(batch)]
         elif self._waiting:
             self._waiting.append(batch)
         if snapshot := self._complete_snapshot():
             batches, self._waiting = self._waiting, []
-            self.selector = self._start(snapshot, list(batch.experts))
+            try:
+                self.selector = self._start(snapshot, list(batch.experts))
+            except MalformedError as error:
+                raise InputError(f"a snapshot is not as a selector writes it: {error}") from None
             batches[0].snapshot = None
             self.outcome.unchecked_steps -= sum([each.steps for each in batches])
             for each in batches:
@@ -125,26 +138,46 @@ class Replay:
             self._apply(selector, event)
 
     def _start(self, snapshot: Snapshot, experts: Sequence[str]) -> Selector:
-        recorded = self._header.strategy
-        strategy = self._typed.get("strategy", recorded)
+        recorded, typed = self._header.strategy, self._typed
+        strategy, meaning = typed.get("strategy", recorded), Meaning.of(snapshot.parameters)
         settings = {"seed": SEED, **strategy_settings(strategy, experts)}
-        for name in self._typed.keys() - {"strategy", *settings}:
+        what_if = {name: text for name, text in typed.items() if is_for_what_if(name)}
+        for name in typed.keys() - {"strategy", *settings, *what_if}:
             raise unknown(f"parameter of {strategy}:", name, ["strategy", *settings])
-        others = {n: settings[n].parse(text) for n, text in self._typed.items() if n in settings}
-        state = _upgraded(snapshot.state)
-        terms = {key: state.get(key) for key in ("weights", "events")}
-        parameters = {**snapshot.parameters, **others}
+        self._others = {n: settings[n].parse(text) for n, text in typed.items() if n in settings}
+        self._others.update(read_overrides(what_if, meaning, experts) if what_if else {})
+        self.parameters, state = dict(snapshot.parameters), _upgraded(snapshot.state)
+        terms = {"weights": state.get("weights"), "events": state.get("events")}
+        terms["schema"] = schema_in(state)
+        is_blank = state == self._make(recorded, experts, self.parameters, terms).state()
+        if strategy != recorded and not is_blank:
+            raise InputError("another strategy can only replay a run that began knowing nothing")
+        schema = meaning.schema(False) if self._by_terms else None
+        if schema:
+            terms = {
+                "weights": meaning.weights(False),
+                "events": meaning.events(False),
+                "schema": schema,
+            }
+        parameters = {**self.parameters, **self._others}
         selector = self._make(strategy, experts, parameters, terms if strategy == recorded else {})
         selector.learning = snapshot.learning
-        if state != self._make(recorded, experts, snapshot.parameters, terms).state():
-            if strategy != recorded:
-                raise InputError(
-                    "another strategy can only replay a run that began knowing nothing"
-                )
-            selector.restore(state)
+        if not is_blank:
+            selector.restore(state, schema=schema)
         self._available, self._situation = snapshot.available, selector.situation
         self._takes_situations = STRATEGIES[strategy].takes_situations
+        self._follow_parameters(selector, wait=bool(what_if))
         return selector
+
+    def _follow_parameters(self, selector: Selector, wait: bool) -> None:
+        parameters = {**self.parameters, **self._others}
+        own = {name: parameters[name] for name in selector.parameters.keys() & parameters.keys()}
+        if selector.weights:
+            own["weights"] = Meaning.of(parameters).weights(self._header.episodic)
+        selector.configure(wait=wait, **own)
+        selector.keeps_budget = bool(parameters.get("learning"))
+        if any(name.startswith("expert.") for name in self._others):
+            self._legends = (Legend(self.parameters), Legend(parameters))
 
     def _make(
         self, strategy: str, experts: Sequence[str], parameters: Json, terms: Json
@@ -182,6 +215,8 @@ class Replay:
                 selector.stood_still(event.expert, event.steps)
             case events.Merge() if selector.can_share:
                 selector.merge(event.peer, event.evidence, wait=False)
+            case events.CatchUp():
+                selector.catch_up()
             case events.Interrupt():
                 selector.interrupt()
             case events.Learning():
@@ -189,19 +224,24 @@ class Replay:
             case events.Reset():
                 selector.reset(event.expert)
             case events.Parameters():
-                own = selector.parameters.keys() - self._typed.keys()
-                selector.configure(**{k: v for k, v in event.changes.items() if k in own})
+                self.parameters.update(event.changes)
+                self._follow_parameters(selector, wait=False)
 
     def _choose(self, selector: Selector, situation: Situation, recorded: str = "") -> None:
         self._situation = situation
         available = [recorded] if self._follows and recorded else self._available
-        selector.choose(available, situation if self._takes_situations else None)
+        if self._legends:  # An expert that is let in now is taken to have been live.
+            before, now = (each.permitted(selector.experts, situation) for each in self._legends)
+            available = [name for name in now if name in available or name not in before]
+        if available:
+            selector.choose(available, situation if self._takes_situations else None)
+        else:
+            selector.interrupt()
 
     def _agrees(
         self, selector: Selector, time: float, expert: str, reason: Reason | None = None
     ) -> bool:
-        assert selector.choice is not None
-        ours, our_reason = selector.choice
+        ours, our_reason = selector.choice or ("nobody", "every expert is kept out")
         if ours == expert and (
             self._typed or self._follows or reason in (None, Reason.PINNED, our_reason)
         ):

@@ -100,6 +100,8 @@ def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int,
     for mark in timeline.marks:
         if mark.what == SIMULATOR_CHANGE:
             yield mark.at.step, f"the simulator set {mark.about}"
+        elif mark.what == "parameter" and ".weight = " in mark.about and mark.at.step:
+            yield mark.at.step, f"the operator set {mark.about}"
     legend, situations = Legend(timeline.parameters), list(timeline.visits.places)
     for change in () if timeline.truth else found:
         cause = f"the reward of {timeline.experts[change.expert]}"

@@ -73,6 +73,27 @@ def labels(where: Json, names: Sequence[str], unit: str, most: int) -> Table:
     return table if rows else []
 
 
+def changed_hands(what_if: Json, most: int) -> Table:
+    """The most driven first."""
+    rows = what_if["changed"][:most]
+    features = list(dict.fromkeys(name for row in rows for name in row["situation"]))
+    table = [[*features, "Best now", "Would be", "Steps"]]
+    for row in rows:
+        experts = [row[key] or "(nobody)" for key in ("was", "would_be")]
+        table.append(
+            [*(row["situation"].get(f, "") for f in features), *experts, f"{row['steps']:,}"]
+        )
+    return table
+
+
+def forecast(what_if: Json) -> Table:
+    figures = [("(reward)", what_if["forecast"]["reward"]), *what_if["forecast"]["terms"].items()]
+    rows = [
+        [f"{name}, {own['unit']}", figure(own["now"]), figure(own["then"])] for name, own in figures
+    ]
+    return [["Forecast", "With the present choices", "With the new ones"], *rows]
+
+
 def incidents(summary: Json) -> Table:
     rows = []
     for each in summary["incidents"]:

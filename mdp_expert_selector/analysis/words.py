@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from mdp_expert_selector.analysis.figures import count, digits_for, duration, figure, signed
 from mdp_expert_selector.analysis.intervals import LONG_TURN
 from mdp_expert_selector.stored import Json
@@ -10,6 +12,10 @@ WELL_SEEN = 0.8  # of the steps; a baseline that drove this much lacks no furthe
 ESTIMATES = (
     "The figures under the experts are the selector's estimates of their reward, with a credit "
     "for leading to better situations."
+)
+FORECAST = (
+    "This is the model's forecast for a robot that no longer tries anything, and no measurement. "
+    "Both rewards are by the weights that were set."
 )
 NO_RANKING = "Each drove in other situations, so these figures do not rank them."
 
@@ -113,6 +119,20 @@ def where_notes(where: Json) -> list[str]:
     ]
     stale = "This is from before the last gap in the record, since no whole snapshot came after it."
     return notes if where["is_final"] else [stale, *notes]
+
+
+def what_if(answer: Json) -> str:
+    changed, steps = answer["changed"], answer["steps"]
+    asked = ", ".join(f"{name}={json.dumps(value)}" for name, value in answer["set"].items())
+    sentence = f"With {asked}, {len(changed):,} of {count(answer['situations'], 'situation')}"
+    sentence += " would change hands"
+    if changed and steps:
+        sentence += (
+            f", which had {sum([row['steps'] for row in changed]) / steps:.0%} of the driving"
+        )
+    if stranded := sum([row["would_be"] is None for row in changed]):
+        sentence += f". In {stranded:,} nobody could drive. The forecast leaves those out"
+    return f"{sentence}."
 
 
 def trials(summary: Json) -> str:

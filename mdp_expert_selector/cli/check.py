@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     require_ros()
     from mdp_expert_selector.control.config import read_config
     from mdp_expert_selector.control.config_checks import check_config
-    from mdp_expert_selector.control.meaning import own_files
+    from mdp_expert_selector.control.naming import own_files
     from mdp_expert_selector.declarations import Declarations
     from mdp_expert_selector.nodes.check.findings import Findings
     from mdp_expert_selector.nodes.check.probe import Probe
@@ -77,6 +77,7 @@ def show(result: dict[str, Any]) -> None:
     print(*result["bans"], sep="\n", end="\n" * bool(result["bans"]))
     output, listeners = result["output"], ", ".join(result["listeners"]) or "nobody"
     print(f"\nThe output {output['topic']} ({output['type']}) would be heard by {listeners}.")
+    print(*result["checkpoint"], sep="\n", end="\n" * bool(result["checkpoint"]))
     for kind in ("warnings", "errors"):
         for text in result[kind]:
             print(f"{kind[:-1].capitalize()}: {text}")

@@ -1,4 +1,4 @@
-"""Join robots' checkpoints into one that others can start from, as checkpoint.initial."""
+"""Join robots' checkpoints or bags into one file to start from, as checkpoint.initial."""
 
 from __future__ import annotations
 
@@ -11,32 +11,27 @@ from mdp_expert_selector.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoints", nargs="+", type=Path, metavar="CHECKPOINT")
+    parser.add_argument("checkpoints", nargs="+", type=Path, metavar="CHECKPOINT_OR_BAG")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the result")
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mdp_expert_selector.analysis.experience import checkpoints_in
     from mdp_expert_selector.files import replacing
     from mdp_expert_selector.record.checkpoint import write_checkpoint
-    from mdp_expert_selector.record.checkpoint_file import read_file
     from mdp_expert_selector.record.joining import joined
 
-    out, checkpoints = arguments.out, {}
-    if out.exists() or not out.parent.is_dir():
+    if (out := arguments.out).exists() or not out.parent.is_dir():
         raise InputError(f"--out needs a new file in a folder that exists, not {out}")
-    for path in arguments.checkpoints:
-        try:
-            checkpoints[str(path)] = read_file(path)
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from None
-    checkpoint, selector = joined(checkpoints)
+    checkpoints, warnings = checkpoints_in(arguments.checkpoints)
+    checkpoint, selector, evidence = joined(checkpoints)
     with replacing(out) as file:
         file.write(write_checkpoint(checkpoint))
     robots = {
-        name: {key: selector.evidence(name)[key] for key in ("steps", "experts")}
-        for name in selector.peers
+        n: {"steps": each["steps"], "experts": each["experts"]} for n, each in evidence.items()
     }
-    return {"out": str(out), "robots": robots, "best": selector.best() if robots else None}
+    best = selector.best() if robots else None
+    return {"out": str(out), "robots": robots, "best": best, "warnings": warnings}
 
 
 def show(result: dict[str, Any]) -> None:
@@ -45,4 +40,6 @@ def show(result: dict[str, Any]) -> None:
         for name, own in result["robots"].items()
     ]
     print_table([["Robot", "Steps", "Experts tried"], *rows])
+    for note in result["warnings"]:
+        print(f"Warning: {note}")
     print(f"\nWrote {result['out']}. Give it to a robot as checkpoint.initial.")

@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from mdp_expert_selector.cli.terminal import print_table, say
+from mdp_expert_selector.cli.terminal import assignments, print_table, say
+from mdp_expert_selector.cli.what_if import add_set, print_what_if
 from mdp_expert_selector.cli.where import print_where
 
 
@@ -15,12 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", default="", metavar="NAME", help="default: the first expert")
     parser.add_argument("--out", type=Path, help="the HTML page (default: NAME-report.html)")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the blocks as CSV")
+    add_set(parser)
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.analysis.report import write_report
 
-    return write_report(arguments.bag, arguments.out, arguments.csv, arguments.baseline)
+    typed = assignments(arguments.set)
+    return write_report(arguments.bag, arguments.out, arguments.csv, arguments.baseline, typed)
 
 
 def show(result: dict[str, Any]) -> None:
@@ -46,6 +49,7 @@ def show(result: dict[str, Any]) -> None:
         if table := tables.incidents(summary):
             print_table(table)
             print()
+    print_what_if(result["what_if"])
     for note in result["damage"]:
         print(f"Warning: {note}")
     print(f"Report: {result['page']}")

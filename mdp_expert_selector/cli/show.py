@@ -1,4 +1,4 @@
-"""Print what a checkpoint has learned: each expert's estimate, and which is best where."""
+"""Print what a checkpoint or a bag has learned: each expert's estimate, and which is best where."""
 
 from __future__ import annotations
 
@@ -8,43 +8,40 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.analysis.figures import count, figure
-from mdp_expert_selector.cli.terminal import print_table
+from mdp_expert_selector.cli.terminal import assignments, print_table
+from mdp_expert_selector.cli.what_if import add_set, print_what_if
 from mdp_expert_selector.cli.where import print_where
-from mdp_expert_selector.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "checkpoint", type=Path, help="such as ~/.ros/mdp_expert_selector/selector.json"
-    )
+    example = "~/.ros/mdp_expert_selector/selector.json"
+    parser.add_argument("checkpoint", type=Path, help=f"a checkpoint, such as {example}, or a bag")
+    add_set(parser)
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mdp_expert_selector.analysis.experience import learned_in
     from mdp_expert_selector.analysis.learned import learned
-    from mdp_expert_selector.record.checkpoint_file import read_file
-    from mdp_expert_selector.record.joining import selector_of
-    from mdp_expert_selector.record.legend import Legend
+    from mdp_expert_selector.analysis.what_if import legend_of, what_if
+    from mdp_expert_selector.selection.situation import BLIND
 
-    try:
-        checkpoint = read_file(arguments.checkpoint.expanduser())
-        selector = selector_of(checkpoint)
-    except OSError as error:
-        raise InputError(
-            f"cannot read the checkpoint {arguments.checkpoint}: {error.strerror}"
-        ) from None
-    except ValueError as error:
-        raise InputError(f"{arguments.checkpoint}: {error}") from None
-    estimates = selector.estimates()
-    where = learned(selector, Legend(checkpoint.meaning.situation))
+    typed = assignments(arguments.set)
+    checkpoint, selector, warnings = learned_in(arguments.checkpoint)
+    answer = what_if(checkpoint, selector, typed) if typed else None
+    estimates, legend = selector.estimates(), legend_of(checkpoint, answer and answer["set"])
+    where, enabled = learned(selector, legend), legend.permitted(selector.experts, BLIND)
+    has_best = enabled and any(estimates.values())
     return {
         "robot": checkpoint.robot,
         "written": checkpoint.written or None,
         "strategy": checkpoint.state["strategy"],
         "unit": "episode" if checkpoint.state["mode"] == "episodes" else "step",
         "peers": selector.peers,
-        "best": selector.best() if any(estimates.values()) else None,
+        "best": selector.verdict(BLIND, available=enabled).expert if has_best else None,
         "experts": {name: each and each._asdict() for name, each in estimates.items()},
         "where": where if where["labels"] or where["map"] else None,
+        "what_if": answer,
+        "warnings": warnings,
     }
 
 
@@ -59,13 +56,15 @@ def show(result: dict[str, Any]) -> None:
         f", with the evidence of {count(len(result['peers']), 'peer')}" if result["peers"] else ""
     )
     print(
-        f"A checkpoint{whose}, by {result['strategy']}{peers}"
+        f"The experience{whose}, by {result['strategy']}{peers}"
         + (f", written {written}" if written else "")
     )
+    if result["what_if"]:
+        print("All that follows is under the parameters that were set.")
     print(
         f"The best single expert is {result['best']}.\n"
         if result["best"]
-        else "No expert has been tried.\n"
+        else "No expert that may drive has been tried.\n"
     )
     rows = [
         [name, *(map(figure, each.values()) if each else ("untried", "-"))]
@@ -75,3 +74,6 @@ def show(result: dict[str, Any]) -> None:
     if result["where"]:
         print(f"\n{where_sentence(result['where'])}\n")
         print_where(result["where"], list(result["experts"]), result["unit"])
+    print_what_if(result["what_if"])
+    for note in result["warnings"]:
+        print(f"Warning: {note}")

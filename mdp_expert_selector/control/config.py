@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mdp_expert_selector.control.told_terms import DRIFT, ToldTerms
 from mdp_expert_selector.declarations import (
     SECONDS,
     TWIST_STAMPED,
@@ -14,6 +13,7 @@ from mdp_expert_selector.declarations import (
     parameter,
 )
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.record.meaning import ONLY_TERM, Meaning
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
 from mdp_expert_selector.settings import SEED, check_names
 
@@ -22,8 +22,6 @@ TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 SIMULATOR_REWARD = "geometry_msgs/msg/Vector3Stamped"
 LOCKSTEP_TIMEOUT = 10.0  # a simulator waits for us, so patience costs nothing
 DEFAULT_FIELD = "data"
-ONLY_TERM = "reward"
-"""The name of the term that `reward.topic` and its siblings give."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +46,7 @@ class TermConfig:
         "A level; each message; each turn to true; or the rise of a counter or gauge.",
         choices=("samples", "events", "edges", "changes"),
     )
-    weight: float = parameter(1.0, "What one unit is worth; negative for a cost.")
+    weight: float = parameter(1.0, "What one unit is worth; negative for a cost.", live=True)
     absolute: bool = parameter(False, "Take the size of a number, or the length of a vector.")
     label: str
     """Its group of parameters."""
@@ -72,16 +70,6 @@ class RewardConfig:
     terms: Mapping[str, TermConfig]
     is_per_second: bool
     """Whether `rewards` lists the terms. Otherwise there is one, and its events count per step."""
-
-    @property
-    def step_weights(self) -> dict[str, float]:
-        """What one unit of each term adds to a step's reward."""
-        weights, per_step = {}, 1 / self.period if self.is_per_second else 1.0
-        for name, term in self.terms.items():
-            weights[name] = term.weight * (1.0 if term.is_level else per_step)
-            if term.mode == "changes":
-                weights[name + DRIFT] = weights[name]
-        return weights
 
     @property
     def ends_episodes(self) -> bool:
@@ -131,7 +119,7 @@ class CheckpointConfig:
     path: str = parameter("", "File that keeps what was learned; empty for none.")
     period: float = parameter(30.0, "Seconds between checkpoints.", (0.01, 86400))
     initial: str = parameter(
-        "", "A checkpoint to start from if there is none. It is never written."
+        "", "A checkpoint to start from, or to drive by if learning is off. It is never written."
     )
 
 
@@ -217,6 +205,8 @@ class SelectorConfig:
     lock: Mapping[str, LockConfig]
     strategy_parameters: Mapping[str, Any]
     """Those of the strategy in use, as `Selector` takes them."""
+    meaning: Meaning
+    """With the topics as they were given."""
 
     @property
     def allowed(self) -> frozenset[str]:
@@ -238,9 +228,25 @@ class SelectorConfig:
     def has_not_in(self) -> bool:
         return any(expert.not_in for expert in self.expert.values())
 
-    def make_selector(self) -> Selector:
-        told = ToldTerms(self)
-        own = {**self.strategy_parameters, "weights": told.weights, "events": told.events}
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The parameters that keep experts from driving, as a checkpoint has them."""
+        return {
+            f"expert.{name}.{key}": value
+            for name, expert in self.expert.items()
+            for key, value in (("enabled", expert.enabled), ("not_in", list(expert.not_in)))
+        }
+
+    @property
+    def told_weights(self) -> dict[str, float]:
+        """Empty if the strategy knows only the sum of the terms."""
+        return self.meaning.weights(self.episodic) if STRATEGIES[self.strategy].can_share else {}
+
+    def make_selector(self, meaning: Meaning | None = None, *robot: str) -> Selector:
+        """On a robot, give the meaning with its own topics, and its names."""
+        own = {**self.strategy_parameters, "weights": self.told_weights}
+        own["events"] = self.meaning.events(self.episodic) if self.told_weights else []
+        own["schema"] = (meaning or self.meaning).schema(self.episodic, *robot)
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)
 
 
@@ -293,7 +299,9 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
             raise InputError(
                 f"{name} would not hold under {strategy}. Set strategy to adaptive_ucb"
             )
-    return declared.read(SelectorConfig, **groups, strategy_parameters=tuning[strategy])
+    groups.update(strategy_parameters=tuning[strategy])
+    meaning = Meaning.of({**declared.values, "rewards": rewards, "situations": situations})
+    return declared.read(SelectorConfig, **groups, meaning=meaning)
 
 
 def _names(declared: Declarations, plural: str) -> tuple[str, ...]:

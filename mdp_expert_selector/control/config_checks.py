@@ -7,7 +7,6 @@ from pathlib import Path
 from mdp_expert_selector.control.bans import Bans
 from mdp_expert_selector.control.config import (
     DEFAULT_FIELD,
-    ONLY_TERM,
     SIMULATOR_REWARD,
     LockConfig,
     SelectorConfig,
@@ -15,6 +14,7 @@ from mdp_expert_selector.control.config import (
 from mdp_expert_selector.declarations import SECONDS, TWISTS
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.record.bulletin import MAX_NAME_LENGTH
+from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.selection import STRATEGIES
 from mdp_expert_selector.selection.situation import MAX_FEATURES
 

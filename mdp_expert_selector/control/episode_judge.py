@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.record.terms import add_terms
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Choice, Reason
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
@@ -32,6 +34,10 @@ class Episode:
     """The first reason that the total is no fair score."""
     penalties: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """The sum of the negative rewards, by who drove."""
+    penalty_values: defaultdict[str, dict[str, float]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    """The same by term."""
     failed: set[str] = field(default_factory=set)
     rewards: int = 0
     dropped: int = 0
@@ -67,11 +73,14 @@ class EpisodeJudge:
         self.episode.dropped += not usable
         return usable
 
-    def add(self, reward: float) -> None:
+    def add(self, reward: float, values: Mapping[str, float]) -> None:
+        """`values` are the reward's terms."""
         episode = self.episode
         episode.total += reward
+        add_terms(episode.values, values)
         if reward < 0 and episode.choice:
             episode.penalties[episode.choice.expert] += reward
+            add_terms(episode.penalty_values[episode.choice.expert], values)
 
     def spoil(self, cause: Cause) -> None:
         self.episode.spoiler = self.episode.spoiler or cause
@@ -94,7 +103,7 @@ class EpisodeJudge:
 
     def _score(self, episode: Episode, expert: str) -> None:
         total = min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD)
-        self._learner.credit(total, self._learner.told.of_episode(total, episode.values))
+        self._learner.credit(total, self._learner.told.of_episode(episode.values))
         self._roster.back_off.drove_well(expert, 1)
         del self._escapes[expert]
         self._scored += 1
@@ -123,6 +132,7 @@ class EpisodeJudge:
         charged = {name for name, total in episode.penalties.items() if total < self._usual_penalty}
         for name in sorted(charged):
             charge = episode.penalties[name] - self._usual_penalty
-            values = episode.values if len(charged) == 1 else {}  # Else it is not known whose.
-            self._learner.credit_late(name, charge, self._learner.told.of_episode(charge, values))
+            share = charge / episode.penalties[name]
+            values = {term: share * value for term, value in episode.penalty_values[name].items()}
+            self._learner.credit_late(name, charge, self._learner.told.of_step(values))
         return charged

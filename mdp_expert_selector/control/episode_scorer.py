@@ -16,10 +16,10 @@ from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.states import Machine
 from mdp_expert_selector.control.steps import LATE_PENALTY, Coverage, Step, StepClock
-from mdp_expert_selector.control.told_terms import DRIFT, by_term
+from mdp_expert_selector.control.told_terms import by_term
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
-from mdp_expert_selector.record.terms import add_terms
+from mdp_expert_selector.record.meaning import DRIFT, GOAL
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import BLIND, Situation
 
@@ -61,7 +61,7 @@ class EpisodeScorer:
         self._grace, self._by_goals = config.episode.grace, bool(config.episode.action)
         self._machine = Machine(EpisodeState.IDLE, TRANSITIONS)
         self._judge = EpisodeJudge(learner, roster, record)
-        self._steps, self._coverage = StepClock(config.reward), Coverage()
+        self._steps, self._coverage = StepClock(config.reward, learner.told), Coverage()
         self._grace_ends = self._blocked_at = math.inf
         self._needs_reward = not self._by_goals or config.reward.is_per_second
         self._terms, self._published = config.reward.terms.keys(), set[str]()
@@ -121,7 +121,7 @@ class EpisodeScorer:
             self._machine.fire(EpisodeTrigger.BEGIN)
             self._judge.episode.spoiler = Cause.START_UNSEEN if event.is_from_before else None
         else:
-            self._judge.add(event.goal_return)
+            self._judge.add(event.goal_return, {GOAL: event.goal_return})
             if event.spoiler:
                 self._judge.spoil(event.spoiler)
             self.end()
@@ -225,8 +225,7 @@ class EpisodeScorer:
     def _add(self, step: Step | None) -> None:
         if step and (choice := self._judge.episode.choice):
             self._record.terms(choice.expert, by_term(step.values), steps=1)
-            self._judge.add(step.reward * self._step_length)
-            add_terms(self._judge.episode.values, step.values)
+            self._judge.add(step.reward * self._step_length, step.values)
 
     def _is_reward_missing(self) -> bool:
         return self._needs_reward and not self._terms <= self._published

@@ -178,6 +178,12 @@ class FreeRunning:
         self.clock.tick(steady)
         self._settle()
 
+    def catch_up(self) -> None:
+        """Work on new weights for a moment. Call it often, at times when no command waits."""
+        if self.learner.catch_up():
+            self.scorer.reconsider()
+            self._settle()
+
     # Inputs from the operator
 
     def configure(self, config: SelectorConfig, changes: Mapping[str, Any]) -> None:
@@ -187,12 +193,18 @@ class FreeRunning:
 
     def reset(self, expert: str | None) -> None:
         """Forget what was learned of one expert, or of all."""
-        if self.learner.selector.size > QUICK_SIZE and self._forwards:
-            self._halt()  # No command will be forwarded while it works through all situations.
+        self._halt_if_slow()
         if expert in (None, self.learner.holder):
             self.scorer.pause()
         self.roster.forget(expert)
         self.learner.reset(expert)
+        self._settle()
+
+    def start_over(self, twin: Selector, robot: str, history: str) -> None:
+        """Go on from other experience."""
+        self._halt_if_slow()
+        self.scorer.pause()
+        self.learner.start_over(twin, robot, history)
         self._settle()
 
     def shutdown(self) -> None:
@@ -297,6 +309,10 @@ class FreeRunning:
         cause = self.roster.dropped_out(expert, self.clock.now)
         if self.roster.failed_alone(expert):
             self.scorer.failed(expert, cause)
+
+    def _halt_if_slow(self) -> None:
+        if self.learner.selector.size > QUICK_SIZE and self._forwards:
+            self._halt()  # No command will be forwarded while it works through all situations.
 
     def _halt(self) -> None:
         self.mux.halt()

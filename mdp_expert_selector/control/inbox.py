@@ -11,12 +11,12 @@ from mdp_expert_selector.control.learner import Mishaps
 from mdp_expert_selector.errors import InputError, printable
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.bulletin import Bulletin, may_be_bulletin, read_bulletin
-from mdp_expert_selector.record.checkpoint import Meaning
+from mdp_expert_selector.selection.conversion import NothingInCommonError
 from mdp_expert_selector.stored import Json
 
 MOST_WAITING = 50 * 2**20  # bytes; a newcomer gets those of the whole fleet at once
 MOST_SENDERS = 4000  # names; several times the limit on peers
-MOST_NAMED, LONGEST_REASON = 5, 200  # so that the diagnostics stay readable
+MOST_NAMED, LONGEST_REASON = 5, 400  # so that the diagnostics stay readable
 
 
 class Edition(NamedTuple):
@@ -89,7 +89,7 @@ class Inbox:
             self._order.is_news(robot, Edition(self._own.run, self._own.started, 0))
         if bulletin.run != self._own.run and self._order.is_news(robot, edition):
             self._ignored.pop(robot, None)
-            if why := self._why_not(bulletin.robot, bulletin.meaning, bulletin.evidence):
+            if why := self._why_not(bulletin.robot, bulletin.evidence):
                 self._ignored[robot] = (why[:LONGEST_REASON], self._clock.steady)
                 if len(self._ignored) > MOST_SENDERS:
                     del self._ignored[next(iter(self._ignored))]
@@ -106,14 +106,13 @@ class Inbox:
         texts += ["malformed or oversized fleet messages were dropped"] * self.dropped.is_recent
         return list(map(Problem, texts))
 
-    def _why_not(self, robot: str, meaning: Meaning, evidence: Json) -> str:
+    def _why_not(self, robot: str, evidence: Json) -> str:
         if robot == self._own.robot:
             return "it has our name; give each robot its own namespace or fleet.name"
-        if difference := self._own.meaning.difference_from(meaning):
-            return difference
         try:
             self._merge(robot, evidence)
         except InputError as error:
-            self.dropped.add()
+            if not isinstance(error.__cause__, NothingInCommonError):
+                self.dropped.add()
             return str(error.__cause__ or error)
         return ""

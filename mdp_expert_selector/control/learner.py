@@ -9,6 +9,7 @@ from typing import Any
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.told_terms import ToldTerms
+from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
@@ -42,21 +43,21 @@ class Learner:
         self.selector = selector
         self.reason: Reason | None = None
         """Why the latest block began."""
-        self.is_wanted = config.learning
+        self.is_wanted = selector.keeps_budget = config.learning
         """The operator's wish. A scorer turns it into `set_learning` at the right moment."""
         self.situation = BLIND
         """In which the next choice is made. A scorer sets it at the right moment."""
         self.told = ToldTerms(config)
         self.trial_steps = 0
         self.clipped, self.dropped = Mishaps(clock), Mishaps(clock)
-        self._record = record
+        self._record, self._meaning = record, config.meaning
         self._is_pinned = bool(config.pin)
         self._available = frozenset(selector.experts)
         self._takes_situations = STRATEGIES[config.strategy].takes_situations
         self._reported: Situation | None = BLIND
         """The situation that the selector was last told of, or None if it must be told again."""
         self._trusted: Choice | None = None
-        self._is_trial = False
+        self._is_trial = self._is_behind = False
 
     @property
     def holder(self) -> str:
@@ -134,6 +135,20 @@ class Learner:
             self._record.write(events.Merge(self._record.now(), peer, self.selector.evidence(peer)))
         return is_news
 
+    def catch_up(self) -> bool:
+        """Work on new weights for a moment. Says whether they have just taken effect."""
+        was_behind, self._is_behind = self._is_behind, self.selector.catch_up()
+        if self._is_behind:
+            self._record.write(events.CatchUp(self._record.now()))
+        return was_behind and not self._is_behind
+
+    def start_over(self, twin: Selector, robot: str, history: str) -> None:
+        """Go on from other experience. The record begins a new run, so that it can be replayed."""
+        self.interrupt()
+        self._record.close()
+        self.selector.become(twin)
+        self._record.open(False, robot, history)
+
     def interrupt(self) -> None:
         if self.selector.choice is not None:
             self.selector.interrupt()
@@ -150,8 +165,17 @@ class Learner:
 
     def configure(self, config: SelectorConfig, changes: Mapping[str, Any]) -> None:
         """Take live parameters. A bad one raises, and changes nothing."""
-        self.selector.configure(**config.strategy_parameters)
-        self.is_wanted, self._is_pinned = config.learning, bool(config.pin)
+        if not self.told.weights and (change := config.meaning.difference_from(self._meaning)):
+            raise InputError(
+                f"{config.strategy} knows only the sum of the terms, so it cannot keep what it has "
+                f"learned if {change}. Start it again with that weight, or use adaptive_ucb"
+            )
+        self.selector.configure(
+            weights=config.told_weights, wait=False, **config.strategy_parameters
+        )
+        self.told.configure(config)
+        self.is_wanted = self.selector.keeps_budget = config.learning
+        self._is_pinned = bool(config.pin)
         self._record.write(events.Parameters(self._record.now(), dict(changes)))
 
     def problems(self) -> list[Problem]:

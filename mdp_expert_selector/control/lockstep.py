@@ -17,6 +17,7 @@ from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.situation import Reading, SituationTracker
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
+from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Choice, Selector
 from mdp_expert_selector.stored import Json
@@ -81,16 +82,17 @@ class Lockstep:
                 self._live = self.roster.live(self.clock.now)
         self._settle()
 
-    def reward(self, stamp: Hashable, reward: float, episode_ends: bool = False) -> None:
+    def reward(self, stamp: Hashable, value: float, episode_ends: bool = False) -> None:
         if self._unpaid is None or self._sent[0] != stamp:
             return
-        choice, self._unpaid = self._unpaid, None
+        choice, self._unpaid, told = self._unpaid, None, self.learner.told
+        reward, values = told.step_weights[ONLY_TERM] * value, {ONLY_TERM: value}
         if self._judge is None:
             if self.learner.accepts(reward) and self.learner.selector.choice is choice:
-                self.learner.credit(reward)
+                self.learner.credit(reward, told.of_step(values))
         else:
             if self._judge.accepts(reward):
-                self._judge.add(reward)
+                self._judge.add(reward, values)
             if episode_ends:
                 self._judge.close(self.learner.is_wanted)
         self._settle()
@@ -102,6 +104,12 @@ class Lockstep:
         self.clock.advance(steady)
         self.clock.tick(steady)
         self._settle()
+
+    def catch_up(self) -> None:
+        self.learner.catch_up()
+
+    def start_over(self, twin: Selector, robot: str, history: str) -> None:
+        self.learner.start_over(twin, robot, history)
 
     def configure(self, config: SelectorConfig, changes: Mapping[str, Any]) -> None:
         self.learner.configure(config, changes)

@@ -13,9 +13,10 @@ from mdp_expert_selector.control.reward_watch import RewardWatch
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.standstill import LONGEST_AFTERMATH, Standstill
 from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, Step, StepClock
-from mdp_expert_selector.control.told_terms import DRIFT, by_term
+from mdp_expert_selector.control.told_terms import by_term
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause
+from mdp_expert_selector.record.meaning import DRIFT
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import Situation
 
@@ -38,7 +39,7 @@ class StepScorer:
     ) -> None:
         self._config, self._clock, self._learner, self._roster = config, clock, learner, roster
         self._standstill, self._record = standstill, record
-        self._steps, self._watch = StepClock(config), RewardWatch(config)
+        self._steps, self._watch = StepClock(config, learner.told), RewardWatch(config)
         self._driver, self._driving_since = "", 0.0
         self._is_driving = False
         self._stopped, self._stopped_at = "", -math.inf

@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.control.told_terms import ToldTerms
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 # Seconds after a stop. What a robot was paid is on its way at once, but a bump takes time to happen
@@ -26,15 +27,19 @@ class StepClock:
     So a score depends on time driven, not on how often anything is published.
     """
 
-    def __init__(self, config: RewardConfig) -> None:
+    def __init__(self, config: RewardConfig, told: ToldTerms) -> None:
         self.ends = math.inf
         """When the step in progress ends; never, while the clock is stopped."""
-        self.weights = config.step_weights
+        self._told = told
         self._period, self._holds_levels = config.period, config.is_per_second
         self._levels = {name for name, term in config.terms.items() if term.is_level}
         self._held: dict[str, float] = {}
         self._gathered: dict[str, tuple[float, int]] = {}
         self._finished_until = -math.inf
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return self._told.step_weights
 
     @property
     def is_running(self) -> bool:

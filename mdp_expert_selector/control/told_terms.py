@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.record.meaning import DRIFT
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
-
-if TYPE_CHECKING:
-    from mdp_expert_selector.control.config import SelectorConfig
-
-DRIFT = "/drift"
-"""After a term's name: the changes of a gauge, which are a level. Those of a counter are events."""
-REST_OF_RETURN = "episode/return"
 
 
 def by_term(values: Mapping[str, float]) -> dict[str, float]:
@@ -25,32 +19,26 @@ def by_term(values: Mapping[str, float]) -> dict[str, float]:
 
 
 class ToldTerms:
-    """There are none if the reward is one level, which may have events hidden in it."""
+    """There are none for a strategy that knows only their sum."""
 
     def __init__(self, config: SelectorConfig) -> None:
-        self.weights: dict[str, float] = {}
-        self.events: list[str] = []
-        reward = config.reward
-        if config.lockstep or config.strategy != "adaptive_ucb":
-            return
-        counted = {name: term.weight for name, term in reward.terms.items() if not term.is_level}
-        if config.episodic:
-            if penalties := {name: weight for name, weight in counted.items() if weight < 0}:
-                self.weights, self.events = {REST_OF_RETURN: 1.0, **penalties}, list(penalties)
-        elif counted or len(reward.terms) > 1:
-            self.weights, self.events = reward.step_weights, list(counted)
+        self.configure(config)
+
+    def configure(self, config: SelectorConfig) -> None:
+        self.step_weights = config.meaning.weights(is_episodic=False)
+        """What one unit of each term adds to a step's reward."""
+        self.weights = config.told_weights
+        self._most = {
+            name: LARGEST_REWARD / 2 / max(1.0, abs(weight)) / len(self.weights)
+            for name, weight in self.weights.items()
+        }
 
     def of_step(self, values: Mapping[str, float]) -> dict[str, float] | None:
         """Each within what the strategy accepts. None if it takes one number."""
-        if not self.weights:
+        if not (most := self._most):
             return None
-        return {name: self._accepted(name, value) for name, value in values.items()}
+        return {name: min(max(value, -most[name]), most[name]) for name, value in values.items()}
 
-    def of_episode(self, total: float, values: Mapping[str, float]) -> dict[str, float] | None:
-        counts = {name: values.get(name, 0.0) for name in self.events}
-        rest = total - sum([self.weights[name] * count for name, count in counts.items()])
-        return self.of_step({REST_OF_RETURN: rest, **counts})
-
-    def _accepted(self, name: str, value: float) -> float:
-        most = LARGEST_REWARD / 2 / max(1.0, abs(self.weights[name])) / len(self.weights)
-        return min(max(value, -most), most)
+    def of_episode(self, values: Mapping[str, float]) -> dict[str, float] | None:
+        """A term that did not come counts as 0."""
+        return self.of_step({name: values.get(name, 0.0) for name in self.weights})

@@ -37,6 +37,9 @@ class Header:
     revision: int
     lockstep: bool
     episodic: bool
+    robot: str = ""
+    history: str = ""
+    """Whose experience the selector holds, as in a checkpoint."""
 
 
 @dataclass
@@ -122,6 +125,8 @@ HEADER = Layout(
     revision=COUNT,
     lockstep=FLAG,
     episodic=FLAG,
+    robot=TEXT,
+    history=TEXT,
 )
 BATCH = Layout(
     Batch,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mdp_expert_selector.record.checkpoint import MEANING, Meaning
+from mdp_expert_selector.record.meaning import MEANING, Meaning
+from mdp_expert_selector.selection.schema import SCHEMA
 from mdp_expert_selector.stored import COUNT, OBJECT, REAL, TEXT, Json, Layout, MalformedError
 
 FORMAT = "mdp_expert_selector.bulletin"
@@ -54,4 +55,7 @@ def read_bulletin(text: bytes) -> Bulletin:
     bulletin = _LAYOUT.read(data)
     if not 0 < len(bulletin.robot) <= MAX_NAME_LENGTH or len(bulletin.run) > MAX_NAME_LENGTH:
         raise MalformedError("a short name", bulletin.robot)
-    return bulletin
+    if "schema" in bulletin.evidence:
+        return bulletin
+    schema = bulletin.meaning.schema(bulletin.evidence.get("mode") == "episodes", bulletin.robot)
+    return replace(bulletin, evidence={**bulletin.evidence, "schema": SCHEMA.write(schema)})

@@ -4,37 +4,24 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from mdp_expert_selector import __version__
-from mdp_expert_selector.errors import printable
-from mdp_expert_selector.record.migrations import upgrade_checkpoint
-from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout
+from mdp_expert_selector.record.meaning import MEANING, Meaning
+from mdp_expert_selector.record.migrations import MAX_STATE_BYTES, upgrade_checkpoint
+from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout, list_of, optional
 
 FORMAT = "mdp_expert_selector.checkpoint"
 VERSION = 3
+OPENING = 4096  # bytes, within which a checkpoint names its format
+NO_CHECKPOINT = "it is damaged, or is no checkpoint"
 
 
-@dataclass(frozen=True)
-class Meaning:
-    """The parameters that give the reward and the situation their meaning, by their ROS names."""
-
-    reward: Json
-    situation: Json
-
-    def difference_from(self, other: Meaning) -> str:
-        """Why what was learned under the other does not hold here, if so."""
-        for what, ours, theirs in (
-            ("another reward", self.reward, other.reward),
-            ("other situations", self.situation, other.situation),
-        ):
-            for name in {**theirs, **ours}:
-                if ours.get(name) != theirs.get(name):
-                    was, now = (
-                        ascii(each[name]) if name in each else "not set" for each in (theirs, ours)
-                    )
-                    return f"it is of {what}: {printable(name)} was {was}, and here is {now}"
-        return ""
+class Learned(NamedTuple):
+    meaning: Meaning
+    state: Json
 
 
 @dataclass(frozen=True)
@@ -46,16 +33,32 @@ class Checkpoint:
     history: str = ""
     """An id that stays the same for as long as a selector resumes from its own checkpoint."""
     written: float = 0.0
-    """By the wall clock."""
+    """By the wall clock. It is only shown."""
+    limits: Json = field(default_factory=dict)
+    """The parameters that keep experts from driving, by their ROS names."""
+    initial: str | None = ""
+    """The `digest` of the last `checkpoint.initial` that it took in. None if that is not known."""
+    others: list[Learned] = field(default_factory=list)
+    """What other strategies learned with this file. It is kept for their return."""
+    digest: str = ""
+    """Of the file that it was read from."""
 
 
-MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
+_LAYOUT: Layout[Any] = Layout(
+    dict,
+    robot=TEXT,
+    history=TEXT,
+    written=REAL,
+    limits=OBJECT,
+    initial=optional(TEXT),
+    state=OBJECT,
+    others=list_of(Layout(Learned, meaning=MEANING, state=OBJECT)),
+)
 
 
 def write_checkpoint(checkpoint: Checkpoint) -> str:
     data = {"format": FORMAT, "version": VERSION, "release": __version__}
-    data.update(MEANING.write(checkpoint.meaning), state=checkpoint.state)
-    data.update(robot=checkpoint.robot, history=checkpoint.history, written=checkpoint.written)
+    data.update(MEANING.write(checkpoint.meaning), **_LAYOUT.write(checkpoint))
     return json.dumps({**data, "sha256": _digest(data)})
 
 
@@ -69,11 +72,20 @@ def read_checkpoint(content: bytes) -> Checkpoint:
             if digest != _digest(data["state"] if version == 1 else data):
                 raise ValueError
             upgrade_checkpoint(data)
-            whose = TEXT.read(data["robot"]), TEXT.read(data["history"]), REAL.read(data["written"])
-            return Checkpoint(MEANING.read(data), OBJECT.read(data["state"]), *whose)
+            return Checkpoint(MEANING.read(data), **_LAYOUT.read(data), digest=digest)
     except (ValueError, KeyError, RecursionError):
-        raise ValueError("it is damaged, or is no checkpoint") from None
+        raise ValueError(NO_CHECKPOINT) from None
     raise ValueError(f"it is {kind} version {version}, which this release cannot read")
+
+
+def read_file(path: Path) -> Checkpoint:
+    """Raises OSError, or ValueError if it is no checkpoint. That takes no time at any size."""
+    if not 0 < (size := path.stat().st_size) <= MAX_STATE_BYTES:
+        raise ValueError(NO_CHECKPOINT)
+    with path.open("rb") as file:
+        if FORMAT.encode() not in (opening := file.read(OPENING)):
+            raise ValueError(NO_CHECKPOINT)
+        return read_checkpoint(opening + file.read(size))
 
 
 def _digest(data: object) -> str:

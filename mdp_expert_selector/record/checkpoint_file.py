@@ -7,90 +7,89 @@ import os
 import time
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from mdp_expert_selector.files import replacing
 from mdp_expert_selector.record.background import Background
-from mdp_expert_selector.record.checkpoint import (
-    Checkpoint,
-    Meaning,
-    read_checkpoint,
-    write_checkpoint,
-)
-from mdp_expert_selector.record.migrations import MAX_STATE_BYTES
+from mdp_expert_selector.record.checkpoint import Checkpoint, read_file, write_checkpoint
+from mdp_expert_selector.record.resuming import resume
 from mdp_expert_selector.selection import Selector
 
 LAST_WAIT = 3.0  # seconds for a write that is under way at shutdown
+OVERDUE, LEAST_OVERDUE = 3, 2.0  # periods, and seconds, for which a write may be under way
 
 
-def read_file(path: Path) -> Checkpoint:
-    """Raises OSError, or ValueError if it is no checkpoint."""
-    with path.open("rb") as file:
-        return read_checkpoint(file.read(min(path.stat().st_size, MAX_STATE_BYTES)))
-
-
-def check_fit(checkpoint: Checkpoint, meaning: Meaning) -> None:
-    """Raises ValueError if it was learned from something else. What was learned blind fits all."""
-    earlier = Meaning(checkpoint.meaning.reward, checkpoint.meaning.situation or meaning.situation)
-    if difference := meaning.difference_from(earlier):
-        raise ValueError(difference)
+class Opened(NamedTuple):
+    header: Checkpoint
+    """All but the state of what is to be written from now on."""
+    has_resumed: bool
+    notes: list[str]
+    """What is kept, in sentences."""
 
 
 class CheckpointFile:
     """Nothing here raises: what is wrong is told by `problems`, until a write succeeds."""
 
-    def __init__(self, path: Path, meaning: Meaning, robot: str = "", history: str = "") -> None:
-        self.path = path
-        self._meaning, self._robot, self._history = meaning, robot, history or uuid.uuid4().hex[:12]
+    def __init__(self, path: Path, period: float = 0.0) -> None:
+        self.path, self._patience = path, max((OVERDUE - 1) * period, LEAST_OVERDUE)
         self._load_problem = self._save_problem = ""
         self._may_write = False
         self._writing: Background[str] | None = None
+        self._began_writing = 0.0
         self._claim: int | None = None
 
     def problems(self) -> list[str]:
         self._collect()
+        if self._writing and time.monotonic() > self._began_writing + self._patience:
+            self._note_outcome("it has not been written for several periods, as the disk is stuck")
         return [text for text in (self._load_problem, self._save_problem) if text]
 
-    def load(self, selector: Selector) -> bool:
-        """Restore the selector from the file. Says whether there was one to use."""
+    def open(self, selector: Selector, header: Checkpoint, only_looks: bool = False) -> Opened:
+        """Restore the selector from the file, if there is one. `header` is that of a new file."""
         try:
             try:
-                self._take_claim()
+                if not only_looks:
+                    self._take_claim()
             except BlockingIOError:
                 raise
             except OSError as error:  # a read-only disk can still be read
                 self._note_outcome(_why(error))
-            restored = self.path.exists() and self._restore_or_set_aside(selector)
+            opened = Opened(header, False, [f"There is no checkpoint {self.path} yet."])
+            if self.path.exists():
+                opened = self._restore_or_set_aside(selector, header, only_looks)
         except OSError as error:
             self._load_problem = (
                 f"checkpoint {self.path} is neither read nor written: {_why(error)}"
             )
-            return False
-        self._may_write = True
-        return restored
+            return Opened(header, False, [])
+        self._may_write = not only_looks
+        return opened
 
-    def save(self, selector: Selector) -> None:
+    def save(self, selector: Selector, header: Checkpoint) -> None:
         """Start writing in the background, unless the last write is still under way."""
         self._collect()
         if self._may_write and self._writing is None:
             try:
                 self._take_claim()
-                self._writing = Background(partial(self._write, selector.copy()))
+                self._writing = Background(partial(self._write, selector.copy(), header))
+                self._began_writing = time.monotonic()
             except OSError as error:
                 self._note_outcome(_why(error))
 
-    def close(self, selector: Selector) -> str:
-        """Save for the last time, and return what went wrong, if anything."""
+    def close(self, last: tuple[Selector, Checkpoint] | None) -> str:
+        """Save for the last time, if there is anything to. Returns what went wrong."""
         if self._writing:
             self._writing.wait(LAST_WAIT)
             self._collect()
         if self._writing:
             self._note_outcome("the disk does not answer")
-        elif self._may_write:
+        elif self._may_write and last:
             try:
                 self._take_claim()
-                self._note_outcome(self._write(selector))
+                self._note_outcome(self._write(*last))
             except OSError as error:
                 self._note_outcome(_why(error))
         if self._claim is not None:
@@ -111,30 +110,38 @@ class CheckpointFile:
             raise
         self._claim = claim
 
-    def _restore_or_set_aside(self, selector: Selector) -> bool:
+    def _restore_or_set_aside(
+        self, selector: Selector, header: Checkpoint, only_looks: bool
+    ) -> Opened:
         try:
-            check_fit(checkpoint := read_file(self.path), self._meaning)
-            selector.restore(checkpoint.state)
+            stored = read_file(self.path)
+            why_not, notes, others = resume(selector, header.meaning, stored)
         except ValueError as error:
-            suffix = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-            try:
-                aside = self.path.rename(f"{self.path}.set-aside-{suffix}")
-            except OSError as failure:
-                raise OSError(f"{error}, and cannot be set aside ({_why(failure)})") from None
-            self._load_problem = f"checkpoint set aside as {aside}: {error}"
-            return False
-        self._history = checkpoint.history or self._history
-        selector.interrupt()  # the robot has not been driven since
-        return True
+            self._load_problem = f"checkpoint {self.path} would be set aside: {error}"
+            if not only_looks:
+                self._load_problem = f"checkpoint set aside as {self._set_aside(error)}: {error}"
+            return Opened(header, False, [])
+        history = stored.history or header.history
+        header = replace(header, history=history, initial=stored.initial, others=others)
+        if why_not:
+            kept = f"What checkpoint {self.path} holds is kept in it, but not used: {why_not}."
+            return Opened(header, False, [kept])
+        opening = f"It resumes from checkpoint {self.path}" + ", and keeps all of it" * (not notes)
+        return Opened(header, True, [f"{opening}.", *notes])
 
-    def _write(self, selector: Selector) -> str:
+    def _set_aside(self, error: ValueError) -> Path:
+        suffix = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        try:
+            return self.path.rename(f"{self.path}.set-aside-{suffix}")
+        except OSError as failure:
+            raise OSError(f"{error}, and cannot be set aside ({_why(failure)})") from None
+
+    def _write(self, selector: Selector, header: Checkpoint) -> str:
         """Returns why it failed, if it did."""
-        checkpoint = Checkpoint(
-            self._meaning, selector.state(), self._robot, self._history, time.time()
-        )
+        text = write_checkpoint(replace(header, state=selector.state(), written=time.time()))
         try:
             with replacing(self.path) as file:
-                file.write(write_checkpoint(checkpoint))
+                file.write(text)
         except OSError as error:
             return _why(error)
         return ""

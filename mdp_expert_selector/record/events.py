@@ -146,6 +146,13 @@ class Interrupt:
 
 
 @dataclass
+class CatchUp:
+    """A slice of the fit with new weights was done."""
+
+    time: float
+
+
+@dataclass
 class Reset:
     time: float
     expert: str | None
@@ -185,6 +192,7 @@ Event = (
     | StoodStill
     | Merge
     | Interrupt
+    | CatchUp
     | Reset
     | Learning
     | Parameters
@@ -202,6 +210,7 @@ _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "stood still": (StoodStill, {"expert": TEXT, "steps": COUNT}),
     "merge": (Merge, {"peer": TEXT, "evidence": OBJECT}),
     "interrupt": (Interrupt, {}),
+    "catch up": (CatchUp, {}),
     "reset": (Reset, {"expert": optional(TEXT)}),
     "learning": (Learning, {"learning": FLAG}),
     "parameters": (Parameters, {"changes": OBJECT}),

@@ -5,73 +5,117 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.record.checkpoint import Checkpoint
-from mdp_expert_selector.selection import Selector, strategy_settings
-from mdp_expert_selector.selection.state import read_state
-from mdp_expert_selector.selection.strategy import Mode
+from mdp_expert_selector.record.resuming import selector_of
+from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.state import schema_in
 from mdp_expert_selector.stored import Json
 
-
-def selector_of(checkpoint: Checkpoint) -> Selector:
-    """One with the checkpoint's strategy, all its experts, and what it had learned."""
-    try:
-        state = read_state(checkpoint.state)
-    except ValueError as error:
-        raise InputError(f"it is damaged: {error}") from None
-    ends = dict(zip(("reward.min", "reward.max"), state.reward_range, strict=False))
-    own: Json = {n: ends[n] for n in ends.keys() & strategy_settings(state.strategy, []).keys()}
-    own.update(weights=state.weights, events=state.events)
-    selector = Selector(state.experts, state.strategy, 0, state.mode is Mode.EPISODES, **own)
-    selector.restore(checkpoint.state)
-    return selector
+UNNAMED = "unnamed"
 
 
-def evidence_in(checkpoints: Mapping[str, Checkpoint]) -> dict[str, Json]:
-    """By robot, the latest of its own experience. The keys name the checkpoints in errors.
+class Whose(NamedTuple):
+    robot: str
+    history: str
+    """Empty if it is not known, as in a bulletin or a bag of release 0.2.0."""
 
-    Two histories of one name hold different experience, as when robots were set up from one disk
-    image, or one began anew from a joined checkpoint. Then each gets a name of its own.
+
+class Found(NamedTuple):
+    evidence: Json
+    source: str
+    """The key of the checkpoint that it was in."""
+    is_own: bool = False
+    """Whether it is that checkpoint's own experience, and not a peer's."""
+
+    @property
+    def rank(self) -> tuple[int, bool]:
+        return self.evidence["odometer"], self.is_own
+
+
+def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[Whose, Found]:
+    """Each history once, from where it has the most driving. The keys name the files in errors.
+
+    Two histories of one robot hold different experience, as when it began anew.
     """
-    own: dict[tuple[str, str], Json] = {}
-    heard: dict[tuple[str, str], Json] = {}
-    for key, checkpoint in sorted(checkpoints.items(), key=lambda item: item[1].written):
+    found: dict[Whose, Found] = {}
+    for key, checkpoint in checkpoints.items():
         with located(key):
             if not (selector := selector_of(checkpoint)).can_share:
                 strategy = checkpoint.state["strategy"]
                 raise InputError(f"it is of {strategy}, and only adaptive_ucb can share")
-        if (evidence := selector.evidence())["experts"]:
-            history = (
-                checkpoint.history or hashlib.sha256(evidence["table"].encode()).hexdigest()[:12]
-            )
-            own[checkpoint.robot or "unnamed", history] = {**evidence, "history": history}
-        for name in selector.peers:
-            history = (theirs := selector.evidence(name))["history"]
-            whose = (name.removesuffix(f" {history}"), history)
-            heard[whose] = _later(theirs, heard.get(whose))
-    found = {**heard, **{whose: _later(each, heard.get(whose)) for whose, each in own.items()}}
-    for robot, _ in own:  # What came over the network is of that robot's latest history.
-        found.pop((robot, ""), None)
-    named: dict[str, Json] = {}
-    for (robot, history), evidence in reversed(found.items()):
-        named[f"{robot} {history}" if robot in named else robot] = evidence
-    return dict(sorted(named.items()))
+        candidates = [(whose, Found(each, key)) for whose, each in peers_of(selector).items()]
+        if (own := selector.evidence())["odometer"]:
+            whose = Whose(checkpoint.robot, checkpoint.history)
+            if not any(whose):
+                whose = Whose("", hashlib.sha256(own["table"].encode()).hexdigest()[:12])
+            candidates.append((whose._replace(robot=whose.robot or UNNAMED), Found(own, key, True)))
+        for whose, each in candidates:
+            _keep(found, whose, each)
+    for whose in [whose for whose in found if not whose.history]:
+        # It is taken for a part of that robot's longest history, so that nothing counts twice.
+        if known := [other for other in found if other.robot == whose.robot and other.history]:
+            _keep(found, max(known, key=lambda other: found[other].rank), found.pop(whose))
+    return dict(sorted(found.items()))
 
 
-def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector]:
-    """One that has no experience of its own, and all of theirs as its peers'."""
-    (first_key, first), evidence = next(iter(checkpoints.items())), evidence_in(checkpoints)
-    experts: dict[str, None] = {}
-    for key, checkpoint in checkpoints.items():
-        if difference := first.meaning.difference_from(checkpoint.meaning):
-            raise InputError(f"{key} does not go with {first_key}: {difference}")
-        experts.update(dict.fromkeys(checkpoint.state["experts"]))
-    selector = Selector(experts, episodic=first.state["mode"] == Mode.EPISODES.value)
-    for robot, each in evidence.items():
-        selector.merge(robot, each)
-    return replace(first, robot="", history="", state=selector.state()), selector
+def peers_of(selector: Selector) -> dict[Whose, Json]:
+    evidence = {name: selector.evidence(name) for name in selector.peers}
+    return {
+        Whose(name.removesuffix(f" {each['history']}"), each["history"]): each
+        for name, each in evidence.items()
+    }
 
 
-def _later(evidence: Json, other: Json | None) -> Json:
-    return other if other and other["steps"] > evidence["steps"] else evidence
+def take_in(selector: Selector, own: Whose, found: Mapping[Whose, Found]) -> list[str]:
+    """Merge what has more driving than the selector knows of. Returns why any was refused."""
+    known, refusals = peers_of(selector), []
+    for whose, (evidence, source, _) in found.items():
+        held = known.get(whose) or known.get(whose._replace(history=""))
+        if whose == own or (
+            held["odometer"] >= evidence["odometer"] if held else not evidence["experts"]
+        ):
+            continue
+        name, longer_name = whose.robot, " ".join(whose)
+        is_taken = name in selector.peers and not held
+        name = longer_name if is_taken or longer_name in selector.peers else name
+        try:
+            selector.merge(name, {**evidence, "history": whose.history})
+        except InputError as error:
+            refusals.append(f"{source}: {error}")
+    return refusals
+
+
+def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector, dict[str, Json]]:
+    """One with all their experience, its selector, and the evidence in it by robot.
+
+    If they are all of one history, it goes on as that robot's own. Otherwise it is set up as the
+    first was, and has them all as peers.
+    """
+    found = experience_in(checkpoints)
+    own = [(whose, each) for whose, each in found.items() if each.is_own]
+    if len(own) == 1:
+        whose, (evidence, source, _) = own[0]
+        base, robots = checkpoints[source], {whose.robot: evidence}
+        selector = selector_of(base)
+    else:
+        whose, base, robots = Whose("", ""), next(iter(checkpoints.values())), {}
+        experts = {name: None for each in checkpoints.values() for name in each.state["experts"]}
+        first = selector_of(base)
+        terms: Json = {"weights": first.weights, "events": first.events}
+        is_episodic = base.state["mode"] == "episodes"
+        selector = Selector(experts, episodic=is_episodic, schema=schema_in(first.state()), **terms)
+    for refusal in take_in(selector, whose, found):
+        raise InputError(refusal)
+    for name in selector.peers:
+        evidence = selector.evidence(name)
+        robots[f"{name} {evidence['history']}" if name in robots else name] = evidence
+    result = replace(base, state=selector.state(), robot=whose.robot, history=whose.history)
+    return replace(result, others=[]), selector, robots
+
+
+def _keep(found: dict[Whose, Found], whose: Whose, each: Found) -> None:
+    if whose not in found or each.rank >= found[whose].rank:
+        found[whose] = each

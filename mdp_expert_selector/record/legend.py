@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from mdp_expert_selector.selection.schema import Feature, split
 from mdp_expert_selector.selection.situation import Label, Situation
 
 POINTS = ("position", "point", "translation", "pose")
@@ -26,14 +27,6 @@ def spelling(label: Label) -> str:
     return BOOLEANS.get(text, text)
 
 
-class Feature(NamedTuple):
-    name: str
-    resolution: float
-    """0 for a label."""
-    width: int
-    """How many of a situation's labels are its."""
-
-
 class Legend:
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.not_in = {
@@ -42,6 +35,11 @@ class Legend:
             if re.fullmatch(r"expert\..+\.not_in", name)
             and labels
             and isinstance(labels, (list, tuple))
+        }
+        self.disabled = {
+            name.split(".")[1]
+            for name, is_enabled in parameters.items()
+            if re.fullmatch(r"expert\..+\.enabled", name) and is_enabled is False
         }
         self._listed = []
         names = parameters.get("situations")
@@ -55,15 +53,8 @@ class Legend:
 
     def split(self, situation: Situation) -> dict[Feature, Situation]:
         """Each feature's own labels."""
-        features, extra = [], len(situation) - sum([each.width for each in self._listed])
-        for feature in self._listed:  # A point may have an unusual name.
-            is_wider = extra > 0 and feature.resolution and feature.width == 1
-            features.append(feature._replace(width=2) if is_wider else feature)
-            extra -= bool(is_wider)
-        if extra:
-            features = [Feature(f"feature {n + 1}", 0.0, 1) for n in range(len(situation))]
-        labels = iter(situation)
-        return {each: tuple([next(labels) for _ in range(each.width)]) for each in features}
+        unnamed = [(Feature(f"feature {n + 1}"), (label,)) for n, label in enumerate(situation)]
+        return dict(split(self._listed, situation) or unnamed)
 
     def position(self, situation: Situation) -> tuple[Feature, Cell] | None:
         """The first feature that is a point, and its cell, if that is known."""
@@ -87,10 +78,10 @@ class Legend:
         return {None if label is None else spelling(label) for label in labels}
 
     def permitted(self, experts: Iterable[str], situation: Situation) -> list[str]:
-        """Those that no `not_in` keeps out. An unknown label bars all that have one."""
+        """Those that are enabled, and not banned. An unknown label bars all with a `not_in`."""
         labels = self.labels(situation) if self.not_in else set()
         barred = {name for name, own in self.not_in.items() if None in labels or own & labels}
-        return [name for name in experts if name not in barred]
+        return [name for name in experts if name not in barred and name not in self.disabled]
 
     def words(self, situation: Situation, with_position: bool = True) -> dict[str, str]:
         """Each feature's value as people read it. A point is given by its cell."""

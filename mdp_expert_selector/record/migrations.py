@@ -29,6 +29,8 @@ def upgrade_checkpoint(checkpoint: Json) -> None:
         reward = {**OBJECT.read(checkpoint["reward"]), "reward.weight": 1, "reward.absolute": False}
         reward.pop("reward.type", None)
         checkpoint.update(version=2, reward=reward, situation={}, robot="", history="", written=0.0)
+    if checkpoint["version"] == 2:
+        checkpoint.update(version=3, limits={}, initial=None, others=[])
 
 
 def _from_version_1(batch: Json) -> None:
@@ -43,7 +45,7 @@ def _from_version_1(batch: Json) -> None:
 
 
 def _from_version_2(batch: Json) -> None:
-    batch["version"] = 3
+    batch.update(version=3, robot="", history="")
     for event in _OBJECTS.read(batch.get("events")):
         if event.get("kind") in ("rewards", "late reward"):
             event["terms"] = {}

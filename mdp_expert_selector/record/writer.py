@@ -62,14 +62,15 @@ class RecordWriter:
         self._selector, self._publish, self._clock = selector, publish, clock
         self._parameters = dict(parameters)
         self._available = sorted(selector.experts)
-        self._number = self._next_snapshot = 0
         self._rewards: Rewards | None = None
         self._terms: Terms | None = None
         """These two are the events that are still being added to."""
 
-    def open(self, resumed: bool) -> None:
-        """Begin the record, once the selector has been restored from a checkpoint, or not."""
+    def open(self, resumed: bool, robot: str = "", history: str = "") -> None:
+        """Begin a run, once the selector has been restored from a checkpoint, or not."""
         strategy = self._parameters["strategy"]
+        self._number = self._next_snapshot = 0
+        self.totals.update({expert: Totals() for expert in self.totals})
         self._header = Header(
             release=__version__,
             run=uuid.uuid4().hex[:12],
@@ -79,6 +80,8 @@ class RecordWriter:
             revision=STRATEGIES[strategy].revision,
             lockstep=self._parameters["lockstep"],
             episodic=self._parameters["episodic"],
+            robot=robot,
+            history=history,
         )
         self._open_batch()
         self.note(What.START)

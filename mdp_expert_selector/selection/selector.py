@@ -9,6 +9,7 @@ from typing import Any
 from mdp_expert_selector.errors import InputError, printable, unknown
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
+from mdp_expert_selector.selection.schema import Schema, Schemas
 from mdp_expert_selector.selection.situation import BLIND, MAX_LABEL_LENGTH, Situation, as_situation
 from mdp_expert_selector.selection.state import State, read_state, write_state
 from mdp_expert_selector.selection.strategy import (
@@ -16,6 +17,7 @@ from mdp_expert_selector.selection.strategy import (
     Choice,
     Estimate,
     Mode,
+    Plan,
     Reason,
     Strategy,
     Terms,
@@ -79,6 +81,8 @@ class Selector:
         episodic: Each update is a whole episode's return, not one step's reward.
         weights: By term, what one unit is worth. The reward is the weighted sum of the terms.
         events: The terms that are counts, such as bumps. The others are levels, such as speed.
+        schema: The period and the features. With it, `restore` and `merge` take what was learned
+            with another period, other cells or other features.
         recurrent_state: Switch only when `update` reports this state (lecture notes, §3.2).
         **parameters: The strategy's, such as ``initial_horizon=16`` or ``reward_max=10``.
             Their ROS names, such as ``ucb.initial_horizon``, work too.
@@ -93,6 +97,7 @@ class Selector:
         *,
         weights: Mapping[str, float] | None = None,
         events: Iterable[str] = (),
+        schema: Schema | None = None,
         recurrent_state: Hashable = None,
         **parameters: Any,
     ) -> None:
@@ -110,6 +115,8 @@ class Selector:
         self._strategy = STRATEGIES[strategy](self.experts, mode, SEED.check(seed))
         self._recurrent_state = recurrent_state
         self._learning = True
+        self.keeps_budget = False
+        """True if `learning` goes off only for pauses, in which no unproven rival may drive."""
         self._situation = BLIND
         self.choice: Choice | None = None
         """The block in progress: who has it, and why. Each block has a new object."""
@@ -117,7 +124,11 @@ class Selector:
         self._apply(self._by_full_name(parameters))
         self._weights = checked_weights({} if weights is None else weights)
         self._events = checked_events(events, self._weights)
-        self._strategy.weigh(self._weights, self._events)
+        if not isinstance(schema := schema or Schema(), Schema):
+            raise InputError(f"schema must be a Schema, not {describe(schema)}")
+        self._schema = schema.with_terms(self._weights, self._events)
+        self._strategy.describe(self._schema)
+        self._strategy.weigh(self._weights, self._events, wait=True)
 
     def choose(self, available: Collection[str] | None = None, situation: Any = None) -> str:
         """The expert to follow. It stays until an update, a new situation, or its dropping out.
@@ -139,7 +150,9 @@ class Selector:
             return choice.expert
         candidates = candidates or self._listed(available)
         if not self._learning:
-            choice = Choice(strategy.exploit(candidates, here), Reason.BEST_KNOWN)
+            choice = Choice(
+                strategy.exploit(candidates, here, self.keeps_budget), Reason.BEST_KNOWN
+            )
         else:
             if choice is not None:
                 strategy.end(choice.expert, goes_on=True)
@@ -240,7 +253,13 @@ class Selector:
         return len(self.experts) * self._strategy.count_situations()
 
     def best(self, situation: Any = None, *, available: Collection[str] | None = None) -> str:
-        """The expert that would be chosen if learning stopped now: there, or else overall."""
+        """Who drives when nothing is being tried: there, or else overall.
+
+        Under a budget that is the first expert, unless another is proven better. A selector that
+        is frozen follows its `verdict` instead, whatever its budget.
+        """
+        if not (self._learning or self.keeps_budget):
+            return self.verdict(situation, available=available).expert
         return self._strategy.best(self._listed(available), self._checked(situation))
 
     def verdict(self, situation: Any, *, available: Collection[str] | None = None) -> Verdict:
@@ -260,13 +279,27 @@ class Selector:
         """Each expert's mean reward and bound, there or else overall. None while it is untried."""
         return self._strategy.estimates(self._checked(situation))
 
+    def forecast(self, *plans: Plan) -> list[dict[str, float | None]]:
+        """What the model expects per step, if each plan said who drives in each situation.
+
+        The keys are the terms, and "" for the reward. A value is None while it is unknown.
+        This fits each term anew, which takes far longer than a step.
+        """
+        return self._strategy.forecast(plans)
+
     def clip(self, reward: float) -> float:
         """The nearest reward that the strategy accepts."""
         low, high = self._strategy.reward_range
         return min(max(reward if type(reward) is float else as_number(reward), low), high)
 
-    def configure(self, *, weights: Mapping[str, float] | None = None, **parameters: Any) -> None:
-        """Change some weights or parameters, keeping all that was learned. A bad one raises."""
+    def configure(
+        self, *, weights: Mapping[str, float] | None = None, wait: bool = True, **parameters: Any
+    ) -> None:
+        """Change some weights or parameters, keeping all that was learned. A bad one raises.
+
+        The next answer waits for a fit with the new weights. If `wait` is false, the old ones
+        hold until `catch_up` has done that fit.
+        """
         changes = self._by_full_name(parameters)
         for name, value in changes.items():
             if not self._settings[name].live and value != self.parameters[name]:
@@ -276,15 +309,20 @@ class Selector:
                 raise unknown("term", term, self._weights)
         self._apply(changes)
         self._weights = {**self._weights, **new}
-        self._strategy.weigh(self._weights, self._events)
+        self._strategy.weigh(self._weights, self._events, wait)
+
+    def catch_up(self) -> bool:
+        """Work on new weights for about a millisecond. Returns false once they are in effect."""
+        return self._strategy.catch_up()
 
     def reset(self, expert: str | None = None) -> None:
         """Forget one expert, or everything."""
         strategy = self._strategy
         if expert is None:
-            strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
-            strategy.progress, self.choice, self._situation = strategy.progress_type(), None, BLIND
-            strategy.weigh(self._weights, self._events)
+            self.choice, self._situation = None, BLIND
+            strategy.forget_all()
+            strategy.describe(self._schema)
+            strategy.weigh(self._weights, self._events, wait=True)
             return
         (expert,) = self._listed([expert])
         if self.choice and self.choice.expert == expert:
@@ -304,7 +342,8 @@ class Selector:
     def merge(self, peer: str, evidence: Mapping[str, Any], *, wait: bool = True) -> bool:
         """Take another's `evidence` as a prior, in place of what was last merged under that name.
 
-        Experts are matched by name. Evidence that is damaged is refused, and changes nothing.
+        Experts are matched by name. Evidence that is damaged, or has none of our terms, is refused
+        and changes nothing.
         Returns whether it differs from the last. The next answer waits until it has been fitted,
         unless `wait` is false: then it is fitted in slices, and counts some steps later.
         """
@@ -323,6 +362,11 @@ class Selector:
         return self._strategy.peers()
 
     @property
+    def has_driven(self) -> bool:
+        """Whether it has ever learned from rewards of its own."""
+        return self._strategy.has_driven()
+
+    @property
     def can_share(self) -> bool:
         return self._strategy.can_share
 
@@ -339,33 +383,49 @@ class Selector:
         twin._strategy = strategy
         return twin
 
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Continue from a `state` of this release or an earlier one.
+    def become(self, twin: Selector) -> None:
+        """Take over what a `copy` has learned since. The weights and parameters stay our own."""
+        ours, theirs = self._strategy, twin._strategy
+        ours.knowledge, ours.progress = theirs.knowledge, theirs.progress
+        self.choice, self._situation = None, twin._situation
+        ours.weigh(self._weights, self._events, wait=True)
 
-        Experts are matched by name. New ones start untried, and what is known of those that are
-        not listed now is kept for their return. A state that is damaged or of another kind is
-        refused, and changes nothing.
+    def restore(self, state: Mapping[str, Any], *, schema: Schema | None = None) -> list[str]:
+        """Continue from a `state` of this release or an earlier one. Says what had to change.
+
+        Experts and terms that are new start unknown, and what is known of those that are not
+        listed now is kept for their return. `schema` is the state's, if it was learned without
+        one. A state that is damaged or of another kind is refused, and changes nothing.
         """
-        strategy, ours = self._strategy, self._state()
+        strategy = self._strategy
         try:
             saved = read_state(dict(state) if isinstance(state, Mapping) else state)
-            for key in ("strategy", "mode", "reward_range"):
-                if getattr(saved, key) != getattr(ours, key):
-                    raise ValueError(f"its {key} is {state[key]!r}, not {self.state()[key]!r}")
-            for term in self._weights if saved.weights else ():
-                if term not in saved.weights and term not in self._events:
-                    raise ValueError(f"it was learned without the level {term}")
-            strategy.prepare(saved.progress)
+            if difference := self.difference_from(state):
+                raise ValueError(difference)
+            progress, knowledge, notes = strategy.prepare(
+                saved.progress, saved.experts, Schemas(self._schema, schema), self._weights
+            )
         except ValueError as error:
             raise InputError(f"cannot restore this state: {error}") from None
         untried = strategy.knowledge_type()
         strategy.knowledge = {name: strategy.knowledge_type() for name in self.experts}
-        strategy.knowledge.update({n: k for n, k in saved.experts.items() if k != untried})
-        strategy.progress, self._situation = saved.progress, saved.situation
-        strategy.weigh(self._weights, self._events)
-        choice = saved.choice
+        strategy.knowledge.update({n: k for n, k in knowledge.items() if k != untried})
+        is_whole = progress is saved.progress  # Otherwise the block in progress is over.
+        strategy.progress, self._situation = progress, saved.situation if is_whole else BLIND
+        strategy.weigh(self._weights, self._events, wait=True)
+        choice = saved.choice if is_whole else None
         fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
         self.choice = choice if choice and fits and choice.expert in self.experts else None
+        return notes
+
+    def difference_from(self, state: Mapping[str, Any]) -> str:
+        """Why a state is of another kind than this selector's. Empty if it is not."""
+        strategy = self._strategy
+        ours = {"strategy": strategy.name, "mode": strategy.mode.value}
+        for key, value in {**ours, "reward_range": list(strategy.reward_range)}.items():
+            if state.get(key) != value:
+                return f"its {key} is {describe(state.get(key))}, not {value!r}"
+        return ""
 
     def _state(self) -> State:
         strategy = self._strategy

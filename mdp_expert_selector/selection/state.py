@@ -7,6 +7,7 @@ from typing import Any
 
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
 from mdp_expert_selector.selection.blocks import Schedule, Tally
+from mdp_expert_selector.selection.schema import SCHEMA, Schema
 from mdp_expert_selector.selection.situation import SITUATION, Situation
 from mdp_expert_selector.selection.strategy import CHOICE, Choice, Mode
 from mdp_expert_selector.stored import (
@@ -80,6 +81,12 @@ def read_state(data: Any) -> State:
     """A state of any version. Raises ValueError if it is none."""
     data = upgrade_state(data)
     return one_of(LAYOUTS).read(data.get("strategy")).read(data)
+
+
+def schema_in(state: Json) -> Schema:
+    """An empty one, if the state has none."""
+    stored = OBJECT.read(state.get("progress")).get("schema")
+    return Schema() if stored is None else SCHEMA.read(stored)
 
 
 def upgrade_state(data: Any) -> Json:

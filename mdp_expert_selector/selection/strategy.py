@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import Enum
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.stored import TEXT, Json, Layout, one_of
 
+if TYPE_CHECKING:
+    from mdp_expert_selector.selection.schema import Schema, Schemas
+
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
 Terms = Mapping[str, float]
 """What a step came to, by term and before the weights."""
+Plan = Callable[[Situation], str | None]
+"""Who drives in each situation, or None if nobody may."""
 Knowledge = TypeVar("Knowledge")
 Progress = TypeVar("Progress")
 
@@ -124,9 +129,17 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def configure(self, parameters: Mapping[str, Any]) -> None:
         """Take the values of all `settings`, keeping what was learned."""
 
-    def weigh(self, weights: Mapping[str, float], events: Collection[str]) -> None:
+    def weigh(self, weights: Mapping[str, float], events: Collection[str], wait: bool) -> None:
         """Take the terms' weights, which are empty if the reward is one number."""
         return
+
+    def describe(self, schema: Schema) -> None:
+        """Take the schema of what it is about to learn."""
+        return
+
+    def catch_up(self) -> bool:
+        """Do a little of the work that new weights call for. Says whether there was any."""
+        return False
 
     def locate(self, situation: Situation) -> Situation:
         """The situation to act on, given the one that is reported."""
@@ -170,7 +183,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def budget(self) -> TrialBudget | None:
         return None
 
-    def exploit(self, available: Sequence[str], situation: Situation) -> str:
+    def exploit(self, available: Sequence[str], situation: Situation, keeps_budget: bool) -> str:
         """Start a block while nothing is learned."""
         return self.best(available, situation)
 
@@ -186,12 +199,23 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         """Says whether it was news. Raises ValueError, and changes nothing, if it is of no use."""
         raise InputError(self._alone())
 
+    def has_driven(self) -> bool:
+        return any(each != self.knowledge_type() for each in self.knowledge.values())
+
     def peers(self) -> list[str]:
         return []
 
-    def prepare(self, progress: Progress) -> None:
-        """Make a stored progress ready for use. Raises ValueError if it is damaged."""
-        return
+    def prepare(
+        self, progress: Progress, knowledge: dict[str, Knowledge], schemas: Schemas, weights: Terms
+    ) -> tuple[Progress, dict[str, Knowledge], list[str]]:
+        """Make what was stored ready for use, and say in sentences what had to change.
+
+        Raises ValueError if it is damaged.
+        """
+        return progress, knowledge, []
+
+    def forecast(self, plans: Sequence[Plan]) -> list[dict[str, float | None]]:
+        raise InputError(f"{self.name} knows no terms. Only adaptive_ucb can forecast them")
 
     def _alone(self) -> str:
         return f"{self.name} cannot share what it learns. Use the strategy adaptive_ucb"
@@ -201,3 +225,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
 
     def forget(self, expert: str) -> None:
         self.knowledge[expert] = self.knowledge_type()
+
+    def forget_all(self) -> None:
+        self.knowledge = {name: self.knowledge_type() for name in self.experts}
+        self.progress = self.progress_type()

@@ -8,21 +8,16 @@ from control_rig import config_of
 from selection_rig import play, steady
 
 from mdp_expert_selector import Selector
-from mdp_expert_selector.control.meaning import meaning_of
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile
+from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
 from mdp_expert_selector.selection import STRATEGIES
 
 DATA = Path(__file__).parents[1] / "data" / "version_1"
 PLACE = {"situation.place.field": "pose.position", "situation.place.resolution": 0.5}
-MEANING = meaning_of(
-    config_of({"experts": ["a"], "situations": ["zone", "place"], **PLACE})[0], str
-)
+MEANING = config_of({"experts": ["a"], "situations": ["zone", "place"], **PLACE})[0].meaning
 
 
 def keep(selector, path, robot=""):
-    file = CheckpointFile(Path(path), MEANING, robot)
-    file.load(Selector([*"ab"]))
-    file.close(selector)
+    Path(path).write_text(write_checkpoint(Checkpoint(MEANING, selector.state(), robot, robot)))
 
 
 def save(path, robot, places):

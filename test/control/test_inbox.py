@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from bag_rig import recording_of
@@ -47,15 +48,28 @@ def test_only_news_is_merged(editions, merged):
 
 def test_a_mistaken_peer_is_named_with_the_difference_until_it_is_mended_or_gone():
     inbox = inbox_of(bench := Bench())
-    post(inbox, number=1, meaning=Meaning({"reward.weight": 2}, {}))
-    assert "them is ignored: it is of another reward: reward.weight was 2" in problems(inbox)
-    post(inbox, number=2, meaning=Meaning({"reward.weight": 1}, {"situations": ["zone"]}))
-    assert ("other situations" in problems(inbox), bench.selector.peers) == (True, [])
-    post(inbox, robot="gone", meaning=Meaning({}, {}))
+    other = settled(reward__topic="elsewhere").selector.evidence()
+    post(inbox, number=1, evidence=other)
+    assert "them is ignored: it has none of our terms. It has reward (elsewhere" in problems(inbox)
+    assert (inbox.dropped.count, bench.selector.peers) == (0, [])
+    post(inbox, robot="gone", evidence=other)
     post(inbox, number=3)
     assert ("them" in problems(inbox), bench.selector.peers) == (False, ["them"])
     bench.play(11)
     assert problems(inbox) == ""
+
+
+@pytest.mark.parametrize(("weight", "why"), [(-2.0, ""), (-40.0, "it knows only the sum")])
+def test_a_bulletin_of_the_last_release_counts_under_weights_like_its_own(weight, why):
+    terms = {"rewards": ["speed", "bump"], "reward__bump__mode": "events"}
+    bench = Bench(
+        experts=["careful", "fast"], situations=["zone"], reward__bump__weight=weight, **terms
+    )
+    inbox = inbox_of(bench)
+    inbox.receive((Path(__file__).parents[1] / "data" / "version_2" / "bulletin.json").read_bytes())
+    inbox.take_one()
+    bests = [bench.selector.best(zone) for zone in ("hall", "aisle")]
+    assert (why in problems(inbox), bests == ["fast", "careful"]) == (True, not why)
 
 
 def test_our_own_bulletins_are_no_peer_but_a_living_namesake_is_named():

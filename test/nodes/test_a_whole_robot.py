@@ -207,8 +207,8 @@ def test_a_checkpoint_goes_by_the_terms_and_an_initial_one_is_only_read(ros, tmp
 
     run()
     content, initial = path.read_bytes(), path.rename(tmp_path / "initial.json")
-    assert "starting from" in run(**{"checkpoint.initial": str(initial)})
-    assert "reward.pay.weight was 1.0" in run(**{"reward.pay.weight": 2})
+    assert "starts from checkpoint.initial" in run(**{"checkpoint.initial": str(initial)})
+    assert "reward.pay.weight changes from 1.0 to 2.0" in run(**{"reward.pay.weight": 2})
     assert (initial.read_bytes(), json.loads(path.read_text())["version"]) == (content, 3)
     path.unlink()
     refused = ros.start("selector_node", {**parameters, "checkpoint.initial": str(path) + "x"})

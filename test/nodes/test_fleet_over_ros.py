@@ -14,8 +14,8 @@ from robot_rig import BASE, experts, last_speed
 from std_msgs.msg import Float64, String
 
 from mdp_expert_selector.analysis.replay import replay
-from mdp_expert_selector.record.checkpoint_file import read_file
-from mdp_expert_selector.record.joining import selector_of
+from mdp_expert_selector.record.checkpoint import read_file
+from mdp_expert_selector.record.resuming import selector_of
 
 
 def test_a_newcomer_starts_from_a_latched_bulletin_and_mistakes_are_named(ros):
@@ -25,13 +25,17 @@ def test_a_newcomer_starts_from_a_latched_bulletin_and_mistakes_are_named(ros):
     pay = ros.keep_publishing(Float64, "reward", lambda: Float64(data=float(active() == "b")))
     bulletins = ros.listen(String, topic)
     ros.start("selector_node", fleet)
-    ros.start("selector_node", {**fleet, **new, "reward.weight": 2, "action.topic": "x"}, "odd")
-    ros.diagnosed("/odd is ignored: it is of another reward: reward.weight was 2.0")
+    ros.start(
+        "selector_node", {**fleet, **new, "reward.topic": "other", "action.topic": "x"}, "odd"
+    )
+    ros.diagnosed("/odd is ignored: it has none of our terms. It has reward (other data")
     ros.until(lambda: int(ros.health()["steps"]) > 100 and ros.more(bulletins, 4))
 
     pay.cancel()  # so that the newcomer can have it only from the fleet
     record = ros.listen(String, "new/record", latched=True)
-    newcomer = ros.start("selector_node", {**fleet, **new, "adaptive_ucb.trial_share": 0}, "new")
+    newcomer = ros.start(
+        "selector_node", {**fleet, **new, "adaptive_ucb.trial_share": 0, "reward.weight": 3}, "new"
+    )
     last_speed(ros, sent, 2)
     pay.reset()
     ros.until(lambda: int(ros.health("new")["steps"]))

@@ -9,8 +9,7 @@ import yaml
 from ros_rig import CLI
 
 from mdp_expert_selector import Selector
-from mdp_expert_selector.control.meaning import meaning_of
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile
+from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
 from mdp_expert_selector.shipped import config_folder
 
 pytest.importorskip("rclpy")
@@ -71,9 +70,8 @@ def test_the_map_colours_each_cell_and_follows_a_reset(ros, tmp_path):
             selector.update(float((selector.choose(situation=(x, y)) == "a") == (x < 8)))
     selector.interrupt()
     given = BASE | PLACE | {"checkpoint.path": str(tmp_path / "learned.json")}
-    file = CheckpointFile(tmp_path / "learned.json", meaning_of(config_of(given)[0], str))
-    file.load(Selector([*"ab"]))
-    file.close(selector)
+    checkpoint = Checkpoint(config_of(given)[0].meaning, selector.state())
+    (tmp_path / "learned.json").write_text(write_checkpoint(checkpoint))
     point = PointStamped()
     point.header.frame_id = "odom"
     ros.keep_publishing(PointStamped, "place", lambda: point)

@@ -10,8 +10,8 @@ from control_rig import Bench
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.analysis.replay import replay
-from mdp_expert_selector.record.checkpoint import Meaning
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile, read_file
+from mdp_expert_selector.record.checkpoint import Checkpoint, Meaning, read_file
+from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 
 PLACES = 700
 
@@ -61,14 +61,14 @@ def test_the_robot_is_stopped_before_a_reset_that_takes_long(state):
 
 
 def test_a_checkpoint_holds_the_state_as_it_was_when_asked_for(state, tmp_path):
-    selector, copy, meaning = Selector(["a", "b"]), Selector(["a", "b"]), Meaning({}, {})
-    file = CheckpointFile(tmp_path / "c.json", meaning)
-    file.load(selector)
+    selector, copy = Selector(["a", "b"]), Selector(["a", "b"])
+    file, header = CheckpointFile(tmp_path / "c.json"), Checkpoint(Meaning({}, {}), {})
+    file.open(selector, header)
     selector.restore(state)
-    file.save(selector)
+    file.save(selector, header)
     selector.reset()
     deadline = time.monotonic() + 60
     while not file.path.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
     copy.restore(read_file(file.path).state)
-    assert (copy.state(), file.close(selector)) == (state, "")
+    assert (copy.state(), file.close(None)) == (state, "")

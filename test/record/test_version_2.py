@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 from bag_rig import assert_same
-from control_rig import config_of
+from checkpoint_rig import running
 
 from mdp_expert_selector import Selector
-from mdp_expert_selector.control.meaning import meaning_of
 from mdp_expert_selector.record.bulletin import read_bulletin
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile, read_file
-from mdp_expert_selector.record.joining import selector_of
+from mdp_expert_selector.record.checkpoint import read_file
+from mdp_expert_selector.record.resuming import selector_of
 from mdp_expert_selector.selection import STRATEGIES
 from mdp_expert_selector.selection.adaptive.packing import unpack_table
 
@@ -74,10 +73,9 @@ def test_its_sums_still_count_once_the_node_tells_the_terms():
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_selector_resumes_from_a_checkpoint(tmp_path, strategy):
     path = Path(shutil.copy(DATA / f"{strategy}.json", tmp_path))
-    file = CheckpointFile(path, meaning_of(config_of({"experts": ["a"]})[0], str), "robot1")
-    selector = Selector(["careful", "fast"], strategy)
-    assert file.load(selector)
-    file.close(selector)
+    with running(path, "robot1", experts=["careful", "fast"], strategy=strategy) as run:
+        selector = run.selector
+    assert run.keeper.has_resumed
     assert (selector.best(), selector.estimates()["fast"].mean) == ("fast", pytest.approx(0.8))
 
 

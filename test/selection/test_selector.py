@@ -99,7 +99,7 @@ def test_reset(strategy):
     assert selector.estimates()["b"] is None
     assert known is None or selector.estimates()["a"].mean == known.mean
     selector.reset()
-    assert selector.state() == Selector(MEANS, strategy).state()
+    assert play(selector, 300) == play(Selector(MEANS, strategy), 300)
 
 
 def test_it_switches_only_at_the_recurrent_state_and_scores_cycles_by_ratio(strategy):

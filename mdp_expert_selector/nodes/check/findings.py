@@ -27,6 +27,8 @@ class Findings:
     """A sentence for each expert that has a `not_in`."""
     output: Row = field(default_factory=lambda: Row("action"))
     listeners: list[str] = field(default_factory=list)
+    checkpoint: list[str] = field(default_factory=list)
+    """What a start would keep of what was learned, in sentences."""
     errors: list[str] = field(default_factory=list)
     """What would not work, each with its cure."""
     warnings: list[str] = field(default_factory=list)

@@ -10,7 +10,8 @@ from typing import Any
 
 from mdp_expert_selector.control.bans import Bans, is_text
 from mdp_expert_selector.control.config import FeatureConfig, TermConfig
-from mdp_expert_selector.control.meaning import initial_checkpoint, meaning_of, start_from
+from mdp_expert_selector.control.keeper import Keeper
+from mdp_expert_selector.control.naming import robot_name
 from mdp_expert_selector.control.roster import REFUSALS
 from mdp_expert_selector.control.situation import Feature
 from mdp_expert_selector.declarations import TWISTS
@@ -52,11 +53,8 @@ def judge(probe: Probe, findings: Findings) -> None:
         verdict.lock(name)
     verdict.others()
     verdict.output()
-    try:
-        if initial := initial_checkpoint(config):
-            start_from(initial, meaning_of(config, probe.own_topic), config.make_selector(), "")
-    except InputError as error:
-        findings.errors.append(f"{error}. Correct or remove it")
+    if not probe.refusals:
+        verdict.checkpoint()
 
 
 class _Verdict:
@@ -198,6 +196,19 @@ class _Verdict:
                     stop_message(action.type, action.stop)
             except InputError as error:
                 self._error(str(error))
+
+    def checkpoint(self) -> None:
+        config, namespace = self._config, self._probe.get_namespace()
+        robot = robot_name(config, f"{namespace.rstrip('/')}/selector")
+        try:
+            meaning = config.meaning.with_topics(self._probe.own_topic)
+            selector = config.make_selector(meaning, robot, namespace)
+            keeper = Keeper(config, selector, meaning, robot, only_looks=True)
+        except InputError as error:
+            self._error(f"{error}. Correct or remove it")
+            return
+        self._findings.checkpoint = keeper.notes
+        self._findings.warnings += [problem.text for problem in keeper.problems()]
 
     def _row(self, label: str, is_needed: bool = True, cure: str = "") -> Row | None:
         """List an input, and return its row if there is a publisher to be heard."""

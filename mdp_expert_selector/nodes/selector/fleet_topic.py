@@ -13,12 +13,12 @@ from std_msgs.msg import String
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import FleetConfig
 from mdp_expert_selector.control.inbox import Inbox
-from mdp_expert_selector.errors import located
+from mdp_expert_selector.control.keeper import Keeper
 from mdp_expert_selector.nodes.common.base import BaseNode, Moment, qos
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.bulletin import Bulletin, write_bulletin
-from mdp_expert_selector.record.checkpoint import Meaning
+from mdp_expert_selector.record.checkpoint import Checkpoint
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.stored import Json
 
@@ -35,17 +35,15 @@ class FleetTopic:
         self,
         node: BaseNode,
         config: FleetConfig,
-        robot: str,
-        meaning: Meaning,
-        selector: Selector,
+        keeper: Keeper,
         clock: Clock,
         merge: Callable[[str, Json], None],
         is_good_time: Moment,
     ) -> None:
-        with located("fleet.topic"):
-            node.full_topic(config.topic)
-        self._node, self._selector = node, selector
-        self._own = Bulletin(robot, uuid.uuid4().hex[:12], time.time(), 0, meaning, {})
+        self._node, self._keeper, header = node, keeper, keeper.header
+        self._own = Bulletin(
+            header.robot, uuid.uuid4().hex[:12], time.time(), 0, header.meaning, {}
+        )
         self.inbox = Inbox(self._own, clock, merge)
         self._least_period = self._period = config.period
         self._sent_at = -config.period
@@ -76,7 +74,9 @@ class FleetTopic:
             self._publish(self._writing.result)
         elif not self._writing and now >= self._sent_at + self._period:
             self._sent_at, self._own = now, replace(self._own, number=self._own.number + 1)
-            self._writing = Background(partial(_write, self._own, self._selector.copy()))
+            self._writing = Background(
+                partial(_write, self._own, self._keeper.header, self._keeper.own.copy())
+            )
         else:
             self.inbox.take_one()
 
@@ -88,5 +88,6 @@ class FleetTopic:
             self._period = max(self._least_period, (robots - 1) * len(text) / BANDWIDTH)
 
 
-def _write(bulletin: Bulletin, selector: Selector) -> bytes:
-    return write_bulletin(replace(bulletin, evidence=selector.evidence()))
+def _write(bulletin: Bulletin, header: Checkpoint, selector: Selector) -> bytes:
+    evidence = {**selector.evidence(), "history": header.history}
+    return write_bulletin(replace(bulletin, meaning=header.meaning, evidence=evidence))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from mdp_expert_selector.control.config import ONLY_TERM, SelectorConfig
+from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.lockstep import Lockstep
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
@@ -24,6 +24,7 @@ from mdp_expert_selector.nodes.selector.readers import (
     term_reader,
 )
 from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
 
@@ -46,7 +47,7 @@ class LockstepTopics:
             if not has_header(type_of(label, kind)):
                 raise InputError(f"{label}.type must start with a header: lockstep matches stamps")
         self._inputs, self._output = Inputs(node), CommandOutput(node, config)
-        self._read_reward, self._weight = term_reader(reward, reward.type).read, reward.weight
+        self._read_reward = term_reader(reward, reward.type).read
         self._ends_episode = episode_end_reader() if config.episodic else lambda _: False
         self._features = {
             n: feature_reader(each, each.type) for n, each in config.situation.items()
@@ -83,5 +84,4 @@ class LockstepTopics:
         self.control.observation(stamp_of(data), begins_episode, features)
 
     def _on_reward(self, data: bytes) -> None:
-        reward = self._weight * self._read_reward(data)
-        self.control.reward(stamp_of(data), reward, self._ends_episode(data))
+        self.control.reward(stamp_of(data), self._read_reward(data), self._ends_episode(data))

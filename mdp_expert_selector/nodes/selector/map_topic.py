@@ -38,7 +38,7 @@ class MapTopic:
         frame_of: Callable[[str], str],
     ) -> None:
         self._selector, self._frame_of = selector, frame_of
-        self._legend = Legend(node.values)
+        self._node = node
         self._colours = {n: _colour(badge.colour) for n, badge in badges(selector.experts).items()}
         self._publisher = node.advertise(MarkerArray, "~/map", latched=True)
         self._drawing: Iterator[bool] = iter(())
@@ -58,9 +58,10 @@ class MapTopic:
 
     def _draw(self) -> Iterator[bool]:
         """Yields after each small job."""
+        legend = Legend(self._node.values)
         situations: defaultdict[Cell, list[Situation]] = defaultdict(list)
         for situation in self._selector.situations():
-            if position := self._legend.position(situation):
+            if position := legend.position(situation):
                 feature, cell = position
                 situations[cell].append(situation)
                 self._frame, self._size = self._frame_of(feature.name), feature.resolution
@@ -71,7 +72,7 @@ class MapTopic:
             for cell in cells[sheet * SHEET : (sheet + 1) * SHEET]:
                 verdicts = []
                 for situation in situations[cell]:
-                    if allowed := self._legend.permitted(self._selector.experts, situation):
+                    if allowed := legend.permitted(self._selector.experts, situation):
                         verdicts.append(self._selector.verdict(situation, available=allowed))
                     yield True
                 if verdicts:

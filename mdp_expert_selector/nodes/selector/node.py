@@ -13,13 +13,9 @@ from std_srvs.srv import Trigger
 from mdp_expert_selector.control.config import SelectorConfig, read_config
 from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import TICK_PERIOD
-from mdp_expert_selector.control.meaning import (
-    initial_checkpoint,
-    meaning_of,
-    own_files,
-    robot_name,
-    start_from,
-)
+from mdp_expert_selector.control.keeper import Keeper
+from mdp_expert_selector.control.naming import own_files, robot_name
+from mdp_expert_selector.errors import located
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.selector.fleet_topic import FleetTopic
@@ -27,8 +23,6 @@ from mdp_expert_selector.nodes.selector.free_running_topics import FreeRunningTo
 from mdp_expert_selector.nodes.selector.lockstep_topics import LockstepTopics
 from mdp_expert_selector.nodes.selector.map_topic import MapTopic
 from mdp_expert_selector.nodes.selector.status_topic import StatusTopic
-from mdp_expert_selector.problems import Problem
-from mdp_expert_selector.record.checkpoint_file import CheckpointFile
 from mdp_expert_selector.record.writer import RecordWriter
 
 REPORT_PERIOD = 0.5
@@ -43,7 +37,9 @@ class SelectorNode(BaseNode):
         files = own_files(self.get_fully_qualified_name())
         config = self.declare(partial(read_config, default_checkpoint=f"{files}.json"))
         check_config(config)
-        self._selector = selector = config.make_selector()
+        robot = robot_name(config, self.get_fully_qualified_name())
+        meaning = config.meaning.with_topics(self.own_topic)
+        self._selector = selector = config.make_selector(meaning, robot, self.get_namespace())
         publisher = self.advertise(String, "~/record", RECORD_HISTORY, latched=True)
         self._record = record = RecordWriter(
             selector, self.values, lambda text: publisher.publish(String(data=text)), self.seconds
@@ -55,21 +51,16 @@ class SelectorNode(BaseNode):
             lock_folder = Path(f"{files}.locks").expanduser()
             self._topics = FreeRunningTopics(self, config, selector, record, lock_folder)
         self.control = self._topics.control
-        meaning = meaning_of(config, self.own_topic)
-        robot, self._fleet = robot_name(config, self.get_fully_qualified_name()), None
         if config.fleet.topic:
-            parts = (selector, self.control.clock, self.control.merge, self._topics.is_good_time)
-            self._fleet = FleetTopic(self, config.fleet, robot, meaning, *parts)
-        # Only now, so that a typing mistake above cannot get a good checkpoint set aside.
-        path, history = config.checkpoint.path, ""
-        if initial := initial_checkpoint(config):
-            history = start_from(initial, meaning, selector, robot)
-            self.get_logger().info(f"starting from {initial}")
-        self._checkpoint = None
-        if path:
-            self._checkpoint = CheckpointFile(Path(path).expanduser(), meaning, robot, history)
-        resumed = self._checkpoint is not None and self._checkpoint.load(selector)
-        record.open(resumed)
+            with located("fleet.topic"):
+                self.full_topic(config.fleet.topic)
+        # Only now, so that a start that fails above has touched no file.
+        self._keeper = keeper = Keeper(config, selector, meaning, robot)
+        self._fleet = None
+        if config.fleet.topic:
+            parts = (self.control.clock, self.control.merge, self._topics.is_good_time)
+            self._fleet = FleetTopic(self, config.fleet, keeper, *parts)
+        record.open(keeper.has_resumed, *keeper.whose)
         self._health = Health(self)
         self._status = StatusTopic(self, config, self.control, record)
         self._topics.tick()
@@ -81,30 +72,34 @@ class SelectorNode(BaseNode):
         if not all(feature.is_label for feature in config.situation.values()):
             drawing = MapTopic(self, selector, self._topics.frame_of)
             self.every(TICK_PERIOD, drawing.work, self._topics.is_good_time)
-        self.every(config.checkpoint.period, self._save, self._topics.is_good_time)
-        self.get_logger().info(
-            f"choosing among {', '.join(config.experts)} with {config.strategy}"
-            + (f", resuming from {config.checkpoint.path}" if resumed else "")
-        )
+        self.every(TICK_PERIOD, self.control.catch_up, self._topics.is_good_time)
+        self.every(config.checkpoint.period, keeper.save, self._topics.is_good_time)
+        for note in keeper.notes:
+            self.get_logger().info(note)
+        self.get_logger().info(f"choosing among {', '.join(config.experts)} with {config.strategy}")
 
     def reconfigure(self, config: SelectorConfig, changes: Mapping[str, Any]) -> None:
         check_config(config)
+        if config.learning:
+            self._leave_shipped()
         self.control.configure(config, changes)
+        self._keeper.configure(config, config.meaning.with_topics(self.own_topic))
 
     def wind_down(self) -> None:
         self.control.shutdown()
 
     def close(self) -> None:
-        if self._checkpoint and (problem := self._checkpoint.close(self._selector)):
+        if problem := self._keeper.close():
             self.get_logger().error(problem)
 
-    def _save(self) -> None:
-        if self._checkpoint:
-            self._checkpoint.save(self._selector)
+    def _leave_shipped(self) -> None:
+        if own := self._keeper.leave_shipped():
+            self.control.start_over(own, *self._keeper.whose)
 
     def _reset(self, expert: str | None, _: Any, response: Any) -> Any:
+        self._leave_shipped()
         self.control.reset(expert)
-        self._save()
+        self._keeper.save()
         response.success, response.message = True, f"forgot {expert or 'all experts'}"
         return response
 
@@ -114,8 +109,7 @@ class SelectorNode(BaseNode):
         problems = self._topics.inspect() + self.control.problems()
         problems += self._fleet.problems() if self._fleet else []
         self._record.flush()
-        if self._checkpoint:
-            problems += [Problem(text, is_error=True) for text in self._checkpoint.problems()]
+        problems += self._keeper.problems()
         driver = self.control.mux.driver
         health = self._health.report(problems, f"{driver or 'nobody'} drives", self._figures())
         self._status.publish(health.level, health.message)

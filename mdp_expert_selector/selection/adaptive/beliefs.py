@@ -108,14 +108,14 @@ class Beliefs:
         table, (values, is_event) = model.table, model.weights
         self._numbers = {situation: number for number, situation in enumerate(table.situations)}
         self._forecaster, self._own_columns = Forecaster(model, experts), own_columns
+        self._was_blind = table.situations == [BLIND]
         self._page_size = max(1, PAGE // len(experts))
         self._pages: dict[tuple[int, int], Forecast] = {}
         self._places: dict[Situation, Place] = {}
         """These two are caches."""
         self._worths = [float(event.worth) for event in model.events]
-        self._levels = [
-            (n, values[n].item()) for n in range(own_columns) if values[n] and not is_event[n]
-        ]
+        fitted = np.sum([level.weights for level in model.levels], axis=0)
+        self._levels = [(n, fitted[n].item()) for n in range(own_columns) if fitted[n]]
         self._events = [
             (number, event.column, table.columns[event.column].size, values[event.column].item())
             for number, event in enumerate(model.events)
@@ -157,7 +157,8 @@ class Beliefs:
 
     def under(self, condition: int, situation: Situation) -> Place:
         """As of the fit."""
-        number = self._numbers.get(situation, len(self._numbers))
+        # Until the next fit, what was learned blind is all that is known of any situation.
+        number = self._numbers.get(situation, 0 if self._was_blind else len(self._numbers))
         forecast, line = self._forecast(condition, situation, number)
         place = self._place([field[line].tolist() for field in forecast], self.model.stay[number])
         if condition == self.condition != self._usual:

@@ -22,9 +22,11 @@ from mdp_expert_selector.selection.situation import MAX_FEATURES, Label, Situati
 FLEET = 0
 """The condition of the rows that came from other robots. Ours are counted from 1."""
 TILES = (9, 5, 3, 2)  # cells; sizes that do not divide each other have their borders apart
+OFTEN = 0.1  # of the steps; rows that lack a feature are parents if they hold this many
 MOST_PAIRED = 4  # features; with more, their pairs would be too many
 # What a robot or a condition is presumed to change, as a part of the variance that all share.
 ROBOT_SHARE, CONDITION_SHARE = 0.1, 0.5
+ADDED_SHARE = 0.1  # the same for a feature that parents lack, since the robot did without it
 NAMES = 2**61  # the codes of labels that are no integers begin here
 CHUNK = 500  # situations that are encoded in one go
 _MIX = np.array([pow(6364136223846793005, n + 1, 2**63) for n in range(MAX_FEATURES + 3)])
@@ -53,6 +55,22 @@ class Views(NamedTuple):
         return hashes
 
 
+class Parents(NamedTuple):
+    """Rows that lack some features, as those from before they were added, or a peer's.
+
+    A *parent* speaks for all values of what it lacks, so it has no part in the views that use that.
+    """
+
+    is_child: Array
+    """By row: 1 if it has those features, and otherwise 0."""
+    of_children: Array
+    """By view: whether it uses them."""
+    view: int
+    """The one in which a parent is grouped with its children."""
+    rows: Array
+    """By group, the parent in it, or -1."""
+
+
 @dataclass
 class Design:
     views: Views
@@ -62,6 +80,7 @@ class Design:
     """By view, each row's group."""
     keys: Array
     """Those of all groups, in order."""
+    parents: Parents | None = None
 
     def find(self, labels: Array, condition: int, situation: Array, expert: Array) -> Array:
         """By view, where each row's group is in `keys`. One that is new lies past their end."""
@@ -77,7 +96,8 @@ def design_for(table: Experience, condition: int) -> Work[Design]:
         chunks.append(encode(table.situations[start : start + CHUNK], width))
         yield 20 * chunks[-1].size
     labels = np.concatenate(chunks)
-    views = _views(labels, {condition, *np.unique(rows.condition).tolist()})
+    known = _often_known_alone(labels, np.bincount(rows.situation, rows.steps, len(labels)))
+    views = _views(labels, known, {condition, *np.unique(rows.condition).tolist()})
     groups, keys = [], []
     for view in range(len(views.share)):
         own = Views(*(field[view : view + 1] for field in views)).keys(labels, *rows[:3])
@@ -85,7 +105,17 @@ def design_for(table: Experience, condition: int) -> Work[Design]:
         groups.append(group)
         keys.append(unique + (view << 55))
         yield 5 * len(group)
-    return Design(views, labels, groups, np.concatenate(keys))
+    design = Design(views, labels, groups, np.concatenate(keys))
+    if not known.all():
+        is_known = (labels != _code(None))[rows.situation]
+        view = int(np.argmax((views.tiles == known).all(axis=1) & (views.by_expert > 0)))
+        own = np.flatnonzero((is_known == known).all(axis=1))
+        own = own[np.argsort(rows.steps[own])]  # Of several conditions, the most driven is left.
+        by_group = np.full(len(design.keys) + len(groups), -1)
+        by_group[sum(map(len, keys[:view])) + groups[view][own]] = own
+        is_child, of_children = (is_known > known).any(axis=1), (views.tiles > 0)[:, known == 0]
+        design.parents = Parents(1.0 * is_child, of_children.sum(axis=1) > 0, view, by_group)
+    return design
 
 
 def encode(situations: Sequence[Situation], width: int) -> Array:
@@ -102,25 +132,27 @@ def _code(label: Label) -> int:
     return NAMES + (zlib.crc32(ascii(label).encode()) << 8)
 
 
-def _views(labels: Array, conditions: set[int]) -> Views:
+def _views(labels: Array, known: Array, conditions: set[int]) -> Views:
     """Each grouping of situations is used twice: for all experts together, and for each."""
-    groupings = _groupings(labels)
+    groupings = _groupings(labels, known)
     few = [groupings[n] for n in sorted({0, len(groupings) // 2, len(groupings) - 1})]
     kinds = [(groupings, 0, 0, 1.0)]
     if FLEET in conditions:
         kinds.append((few, 1, 0, ROBOT_SHARE))
     if len(conditions - {FLEET}) > 1:
         kinds.append((few, 0, 1, CONDITION_SHARE))
-    views = [
-        (tiles, by_expert, by_robot, by_condition, share / len(own))
-        for own, by_robot, by_condition, share in kinds
-        for tiles in own
-        for by_expert in (0, 1)
-    ]
+    views = []
+    for own, by_robot, by_condition, share in kinds:
+        parts = [ADDED_SHARE if tiles[known == 0].any() else 1.0 for tiles in own]
+        views += [
+            (tiles, by_expert, by_robot, by_condition, share * part / sum(parts))
+            for tiles, part in zip(own, parts, strict=True)
+            for by_expert in (0, 1)
+        ]
     return Views(*map(np.array, zip(*views, strict=True)))
 
 
-def _groupings(labels: Array) -> list[Array]:
+def _groupings(labels: Array, known: Array) -> list[Array]:
     """From coarse to fine: everywhere, tiles, each feature, pairs of features, each situation."""
     width, is_number = labels.shape[1], labels < NAMES
     if len(labels) == 1:
@@ -135,4 +167,19 @@ def _groupings(labels: Array) -> list[Array]:
         groupings += features
     if 2 < len(features) <= MOST_PAIRED:
         groupings += [one + other for one, other in combinations(features, 2)]
+    if not known.all():
+        tiles = [size * numbers * known for size in TILES if size <= extent]
+        for each in [*tiles, known]:
+            groupings += [] if any((each == other).all() for other in groupings) else [each]
     return [*groupings, np.ones(width, int)]
+
+
+def _often_known_alone(labels: Array, steps: Array) -> Array:
+    """1 for each feature. But if much driving had only some of them, 1 for just those."""
+    is_known, width = labels != _code(None), labels.shape[1]
+    is_partial = is_known.any(axis=1) & ~is_known.all(axis=1)
+    by_pattern = np.bincount(is_known @ 2 ** np.arange(width), steps * is_partial)
+    if by_pattern.max() < OFTEN * steps.sum():
+        return np.ones(width, int)
+    known: Array = by_pattern.argmax() >> np.arange(width) & 1
+    return known

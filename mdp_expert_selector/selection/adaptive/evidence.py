@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mdp_expert_selector.selection.adaptive.experience import Experience, join, 
 from mdp_expert_selector.selection.adaptive.packing import pack_briefly, unpack_table
 from mdp_expert_selector.selection.adaptive.upgrade import evidence_from_version_1
 from mdp_expert_selector.selection.adaptive.work import finish
+from mdp_expert_selector.selection.schema import SCHEMA, Schema
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Mode
 from mdp_expert_selector.stored import (
     COUNT,
@@ -39,13 +40,16 @@ class Evidence:
     experts: list[str]
     """Those that it has tried."""
     steps: int
+    odometer: int
+    """All the steps that it ever learned from. No reset and no other period lowers this."""
     changes: int
     """How often the robot has seen the world change."""
     weights: dict[str, float]
     """They serve a receiver that has none of its own."""
+    schema: Schema
     table: str
     history: str = ""
-    """That of the checkpoint which it was taken from, if it was."""
+    """That of the robot's checkpoint, if it is known."""
 
     def __deepcopy__(self, _: Any) -> Evidence:
         return self
@@ -53,21 +57,16 @@ class Evidence:
     def experience(self) -> Experience:
         """Raises ValueError if the table is damaged."""
         table = unpack_table(self.table, MAX_BYTES)
-        if len(table) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
+        if len(table) > MAX_ROWS or max(len(table.columns), len(table.terms)) > MAX_COLUMNS:
             raise MalformedError("fewer rows and columns", (len(table), len(table.columns)))
         return table
 
 
 def shared_table(own: Experience, condition: int, doubted: list[int]) -> str:
     """Past the limits of the format, the rows that were driven least are left out."""
-    kept = ~np.isin(np.arange(len(own.columns)), doubted)
-    rows = own.rows._replace(
-        **{name: getattr(own.rows, name) * kept for name in ("sums", "scatter", "sums_after")}
-    )
-    columns = [each if kept[n] else each._replace(size=0.0) for n, each in enumerate(own.columns)]
-    factors = np.where(rows.condition == condition, 1.0, PAST_WEIGHT)
-    table = finish(join([replace(own, rows=rows, columns=columns).discounted(factors, FLEET)]))
-    count = min(MAX_ROWS, MAX_BYTES // (30 * len(columns) + 500))
+    factors = np.where(own.rows.condition == condition, 1.0, PAST_WEIGHT)
+    table = finish(join([own.without(doubted).scaled(factors).under(FLEET)]))
+    count = min(MAX_ROWS, MAX_BYTES // (30 * len(table.columns) + 500))
     while len(text := pack_briefly(table.only(largest(table.rows.steps, count)))) > MAX_CHARACTERS:
         count = min(count, len(table)) * 3 // 4
     return text
@@ -78,8 +77,10 @@ _LAYOUT = Layout(
     mode=by_value(Mode),
     experts=list_of(TEXT),
     steps=COUNT,
+    odometer=COUNT,
     changes=COUNT,
     weights=by_name(REAL),
+    schema=SCHEMA,
     table=TEXT,
     history=TEXT,
 )
@@ -92,7 +93,7 @@ def _read(data: Any) -> Evidence:
     elif data.get("version") != VERSION:
         raise MalformedError(f"version 1 to {VERSION}", data.get("version"))
     evidence = _LAYOUT.read(data)
-    if len(evidence.table + evidence.history) > 2 * MAX_CHARACTERS:
+    if len(evidence.table + evidence.history + ascii(data["schema"])) > 2 * MAX_CHARACTERS:
         raise MalformedError("less", evidence.table)
     if any(abs(weight) > LARGEST_REWARD for weight in evidence.weights.values()):
         raise MalformedError("weights that rewards can have", evidence.weights)

@@ -6,7 +6,7 @@ of one row's driving came just after another's. Rows add, so tables can be joine
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,6 +23,8 @@ SUM = ""
 """The term of a selector that is given one number. Its weight is 1."""
 STANDSTILL = " standstill"
 """The term that counts the steps for which the robot stood. No user's term has this name."""
+GAP = " without "
+"""Before a term's name: the column that counts the steps in which it was not measured."""
 
 H = TypeVar("H", bound=Hashable)
 
@@ -75,6 +77,8 @@ class Experience:
 
     situations: list[Situation]
     experts: list[str]
+    terms: list[str]
+    """Those that were measured: in every step, unless they have a `GAP` column."""
     columns: list[Column]
     rows: Rows
     links: Links
@@ -97,19 +101,67 @@ class Experience:
             links=links._replace(source=number[links.source], target=number[links.target]),
         )
 
-    def discounted(self, factors: Array, condition: int) -> Experience:
-        """Each row counts only by its factor, and all are put under one condition."""
-        (_, situation, expert, *sums), links = self.rows, self.links
-        scaled = [(field.T * factors).T for field in sums]
+    def scaled(self, factors: Array) -> Experience:
+        """Each row counts only by its factor."""
+        rows, links = self.rows, self.links
         exits, steps = links.exits * factors[links.source], links.steps * factors[links.source]
-        rows = Rows(np.full(len(self), condition), situation, expert, *scaled)
+        rows = Rows(*rows[:3], *[(field.T * factors).T for field in rows[3:]])
         return replace(self, rows=rows, links=links._replace(exits=exits, steps=steps))
+
+    def under(self, condition: int) -> Experience:
+        return replace(self, rows=self.rows._replace(condition=np.full(len(self), condition)))
+
+    def without(self, columns: Collection[int]) -> Experience:
+        """These columns are dropped."""
+        kept, rows = [n for n in range(len(self.columns)) if n not in columns], self.rows
+        rows = Rows(*[field[:, kept] if field.ndim > 1 else field for field in rows])
+        return replace(self, columns=[self.columns[n] for n in kept], rows=rows)
+
+    def measured(self, term: str) -> tuple[Array, Array]:
+        """By row, those of its `steps` and of its `steps_after` in which a term was measured."""
+        rows = self.rows
+        if (GAP + term, 0.0) in self.columns:
+            gap = self.columns.index(Column(GAP + term))
+            return _rest(rows.steps, rows.sums[:, gap]), _rest(
+                rows.steps_after, rows.sums_after[:, gap]
+            )
+        is_measured = term in self.terms or term == STANDSTILL
+        return rows.steps * is_measured, rows.steps_after * is_measured
+
+    def with_gaps(self, gaps: Mapping[str, tuple[Any, Any]]) -> Experience:
+        """Given those of the `steps` and `steps_after` in which these terms were not measured."""
+        if not gaps:
+            return self
+        table = self.without(
+            [n for n, c in enumerate(self.columns) if c.term in {GAP + t for t in gaps}]
+        )
+        added = {term: pair for term, pair in gaps.items() if any(map(np.any, pair))}
+        rows, zeros = table.rows, np.zeros(len(self))
+        rows = rows._replace(
+            sums=np.column_stack([rows.sums, *[zeros + steps for steps, _ in added.values()]]),
+            scatter=np.column_stack([rows.scatter, *[zeros] * len(added)]),
+            sums_after=np.column_stack([rows.sums_after, *[zeros + a for _, a in added.values()]]),
+        )
+        columns = [*table.columns, *[Column(GAP + term) for term in added]]
+        return replace(
+            table, terms=list(dict.fromkeys([*self.terms, *gaps])), columns=columns, rows=rows
+        )
+
+    def filled(self) -> Array:
+        """The sums, with each gap filled at the row's own rate, or else at that of all rows."""
+        rows, steps = self.rows, _steps_by_column(self.rows, self.columns)
+        if steps.shape[1] == 1:
+            return rows.sums
+        overall = (rows.sums * (steps > 0)).sum(axis=0) / np.maximum(steps.sum(axis=0), 1e-9)
+        rates = np.where(steps > 0, rows.sums / np.maximum(steps, 1e-9), overall)
+        sums: Array = rates * rows.steps[:, None]
+        return sums
 
 
 def no_experience(columns: Sequence[Column] = FIRST_COLUMNS) -> Experience:
     index, vector, matrix = np.zeros(0, int), np.zeros(0), np.zeros((0, len(columns)))
     rows = Rows(index, index, index, vector, vector, matrix, matrix, vector, matrix)
-    return Experience([], [], list(columns), rows, Links(index, index, vector, vector))
+    return Experience([], [], [], list(columns), rows, Links(index, index, vector, vector))
 
 
 def row_keys(condition: Any, situation: Any, expert: Any) -> Array:
@@ -154,6 +206,8 @@ def join(tables: Sequence[Experience]) -> Work[Experience]:
     situations: dict[Situation, int] = {}
     experts: dict[str, int] = {}
     columns: list[Column] = []
+    terms = list(dict.fromkeys([term for table in tables if len(table) for term in table.terms]))
+    tables = [_with_terms(table, terms) for table in tables]
     places = [[column_for(columns, *column) for column in table.columns] for table in tables]
     all_rows, all_links, before = [], [], 0
     for table, place in zip(tables, places, strict=True):
@@ -168,25 +222,46 @@ def join(tables: Sequence[Experience]) -> Work[Experience]:
         all_links.append(links._replace(source=links.source + before, target=links.target + before))
         before += len(table)
         yield 10 * len(table)
-    rows, new_row = _add_rows(Rows(*map(np.concatenate, zip(*all_rows, strict=True))))
+    rows, new_row = _add_rows(Rows(*map(np.concatenate, zip(*all_rows, strict=True))), columns)
     yield 10 * before
     links = Links(*map(np.concatenate, zip(*all_links, strict=True)))
     pairs, link = np.unique(new_row[links.source] * before + new_row[links.target], False, True)
     sums = (total(link, field, len(pairs)) for field in (links.exits, links.steps))
     yield 10 * len(link)
     links = Links(*divmod(pairs, max(before, 1)), *sums)
-    return Experience(list(situations), list(experts), columns, rows, links)
+    return Experience(list(situations), list(experts), terms, columns, rows, links)
 
 
-def _add_rows(rows: Rows) -> tuple[Rows, Array]:
+def _with_terms(table: Experience, terms: list[str]) -> Experience:
+    missing = [term for term in terms if term not in table.terms and len(table)]
+    return table.with_gaps(dict.fromkeys(missing, (table.rows.steps, table.rows.steps_after)))
+
+
+def _steps_by_column(rows: Rows, columns: list[Column]) -> Array:
+    """Those in which each column was measured. Without any gap, one column stands for all."""
+    gaps = {
+        term.removeprefix(GAP): n for n, (term, _) in enumerate(columns) if term.startswith(GAP)
+    }
+    if not gaps:
+        return rows.steps[:, None]
+    unmeasured = [rows.sums[:, gaps[term]] if term in gaps else 0.0 for term, _ in columns]
+    return np.column_stack([_rest(rows.steps, each) for each in unmeasured])
+
+
+def _rest(steps: Array, unmeasured: Any) -> Array:
+    return np.where(unmeasured < steps * (1 - 1e-9), steps - np.maximum(unmeasured, 0), 0.0)
+
+
+def _add_rows(rows: Rows, columns: list[Column]) -> tuple[Rows, Array]:
     """Also returns where each row went. The scatter adds as in Chan, Golub and LeVeque (1979)."""
     keys, first, new_row = np.unique(row_keys(*rows[:3]), True, True)
     added = Rows(
         *(field[first] for field in rows[:3]),
         *(total(new_row, field, len(keys)) for field in rows[3:]),
     )
-    steps = rows.steps[:, None]  # It is 0 for a reward that came late, which is no sample.
-    apart = rows.sums - steps * (added.sums / np.maximum(added.steps, 1e-9)[:, None])[new_row]
+    steps = _steps_by_column(rows, columns)  # 0 for a reward that came late, which is no sample
+    means = added.sums / np.maximum(_steps_by_column(added, columns), 1e-9)
+    apart = rows.sums - steps * means[new_row]
     between = np.divide(apart * apart, steps, out=np.zeros_like(apart), where=steps > 0)
     return added._replace(scatter=added.scatter + total(new_row, between, len(keys))), new_row
 

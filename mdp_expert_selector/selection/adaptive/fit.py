@@ -24,6 +24,7 @@ from mdp_expert_selector.selection.adaptive.experience import (
     TIMED_STEPS,
     VISITS,
     Experience,
+    Links,
     row_keys,
     total,
 )
@@ -74,6 +75,19 @@ class Sparse(NamedTuple):
     """By situation, the chance that they do."""
 
 
+class Level(NamedTuple):
+    """The weighted sum of those levels that were measured in the same steps. Mostly all were."""
+
+    weights: Array
+    """By column."""
+    regression: Regression
+    noise: Array
+    """By place."""
+    steps: Array
+    steps_after: Array
+    """These two are by row: those in which it was measured."""
+
+
 class Event(NamedTuple):
     column: int
     worth: float
@@ -100,9 +114,10 @@ class Model:
     """ρ, the reward per step under the present condition."""
     stay: Array
     """By situation, the steps of a visit."""
-    level: Regression
-    noise: Array
-    """Of the level, by place."""
+    reward: Array
+    paces: Array
+    """These two are by row."""
+    levels: list[Level]
     pace: Regression | None
     direction: Sparse | None
     events: list[Event]
@@ -117,20 +132,22 @@ def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
     """The table is a joined one, and every row has steps."""
     design = yield from design_for(table, condition)
     data = _Data(table, weights, design)
-    level, noise = yield from _level(data)
+    levels = []
+    for level_weights, steps, steps_after in _measured_together(table, weights):
+        levels.append((yield from _level(data, level_weights, steps, steps_after)))
     pace = yield from _pace(data)
     direction = yield from _direction(data)
     is_steered = bool(direction and direction.relevance[-1] > STEERED)
     # Where the experts steer, the direction already holds all that follows.
     after, after_unit = (
-        (None, noise) if is_steered else (yield from _level_after(data, level, noise))
+        (None, levels[0].noise) if is_steered else (yield from _level_after(data, levels))
     )
     is_now = table.rows.condition == condition
     average = data.average(is_now if is_now.any() else ~is_now)
     paces, events = np.where(data.is_brief, pace.fitted, 1.0) if pace else np.ones(len(table)), []
     for column, worth in _events_that_count(table, weights, average):
         events.append((yield from _event(data, column, worth, paces)))
-    channels = (level, noise, pace, direction, events, after, after_unit, is_steered)
+    channels = (data.reward, paces, levels, pace, direction, events, after, after_unit, is_steered)
     return Model(table, weights, design, data.places, average, data.stay, *channels)
 
 
@@ -140,8 +157,7 @@ class _Data:
     def __init__(self, table: Experience, weights: Weights, design: Design) -> None:
         self.table, self.design = table, design
         rows = self.rows = table.rows
-        self.level_weights = weights.values * ~weights.is_event
-        self.reward = dot(rows.sums, weights.values)
+        self.reward = dot(table.filled(), weights.values)
         self.places, self.place = np.unique(row_keys(*rows[:2], 0), return_inverse=True)
         self.freedom = np.maximum(rows.samples - 1, 0)
         self.visits = rows.sums[:, VISITS]
@@ -149,6 +165,11 @@ class _Data:
         steps, visits = (self.by_situation(each) for each in (rows.steps, self.visits))
         self.stay = np.append((steps + PRIOR_VISITS * usual) / (visits + PRIOR_VISITS), usual)
         self.is_brief = self.stay[rows.situation] < LONG_STAY
+
+    def freedom_in(self, steps: Array) -> Array:
+        """The same for a part of each row's steps."""
+        freedom: Array = np.maximum(self.rows.samples * (steps / self.rows.steps) - 1, 0)
+        return freedom
 
     def average(self, among: Array) -> float:
         return float(self.reward[among].sum() / self.rows.steps[among].sum())
@@ -175,32 +196,50 @@ class _Data:
         factors = evidence(seen, self.place, slab)
         return chances(total(situation, factors, len(self.table.situations)))
 
-    def following(self, per_step: Array) -> Array:
-        """By row: what the steps after it would come to, if each row had this much per step."""
-        links, size = self.table.links, len(self.table)
+    def links_in(self, steps: Array) -> Links:
+        """As far as both their rows had these steps, in which a term was measured."""
+        links, share = self.table.links, steps / self.rows.steps
+        both = np.minimum(share[links.source], share[links.target])
+        return links._replace(steps=links.steps * both)
+
+    def following(self, per_step: Array, links: Links, steps_after: Array) -> Array:
+        """By row: what those steps after it would come to, if each row had this much per step."""
+        size = len(self.table)
         usual = np.average(per_step, weights=self.rows.steps)  # for links that were cut
         steps = total(links.source, links.steps, size)
         excess = total(links.source, links.steps * (per_step - usual)[links.target], size)
-        expected: Array = self.rows.steps_after * (usual + excess / np.maximum(steps, 1e-9))
+        expected: Array = steps_after * (usual + excess / np.maximum(steps, 1e-9))
         return expected
 
 
-def _level(data: _Data) -> Work[tuple[Regression, Array]]:
-    rows = data.rows
-    amount, squares = dot(rows.sums, data.level_weights), dot(rows.scatter, data.level_weights**2)
-    rates, mean = amount / rows.steps, amount.sum() / rows.steps.sum()
+def _measured_together(table: Experience, weights: Weights) -> list[tuple[Array, Array, Array]]:
+    """The weights of each such group of levels, and its `Experience.measured`."""
+    groups: dict[bytes, tuple[Array, Array, Array]] = {}
+    for column in np.flatnonzero(weights.values * ~weights.is_event):
+        steps, steps_after = table.measured(table.columns[column].term)
+        if steps.any():  # A term that is yet to be measured counts for nothing.
+            group = groups.setdefault(steps.tobytes(), (0 * weights.values, steps, steps_after))
+            group[0][column] = weights.values[column]
+    return list(groups.values()) or [(0 * weights.values, table.rows.steps, table.rows.steps_after)]
+
+
+def _level(data: _Data, weights: Array, steps: Array, steps_after: Array) -> Work[Level]:
+    rows, is_seen, freedom = data.rows, steps > 0, data.freedom_in(steps)
+    amount, squares = dot(rows.sums, weights) * is_seen, dot(rows.scatter, weights**2) * is_seen
+    rates, mean = amount[is_seen] / steps[is_seen], amount.sum() / steps.sum()
     least = 1e-20 * mean * mean + 1e-60  # What is smaller is rounding.
-    in_rows = squares.sum() / rows.steps.sum()
+    in_rows = squares.sum() / steps.sum()
     overall = max(np.mean((rates - mean) ** 2) + in_rows, least)
     # The experts may differ far less than the situations do, so they have a scale of their own.
-    local = rates - (data.by_place(rates) / data.by_place(np.ones(len(rates))))[data.place]
-    pairs = len(rates) - len(data.places)
+    counts = np.bincount(place := data.place[is_seen])
+    local = rates - np.bincount(place, rates)[place] / counts[place]
+    pairs = len(rates) - np.count_nonzero(counts)
     within = max(dot(local, local) / pairs + in_rows, 1e-3 * overall) if pairs > 1 else overall
-    noise = data.pooled(squares, data.freedom, within * rows.steps.sum() / rows.samples.sum() / 4)
-    own_noise = (squares + ROW_NOISE * noise[data.place]) / (data.freedom + ROW_NOISE)
+    noise = data.pooled(squares, freedom, within * rows.steps.sum() / rows.samples.sum() / 4)
+    own_noise = (squares + ROW_NOISE * noise[data.place]) / (freedom + ROW_NOISE)
     prior = Prior(LEVEL.common * overall, LEVEL.expert * within)
-    level = yield from regress(data.design, Observations(amount, rows.steps, own_noise), prior)
-    return level, noise
+    regression = yield from regress(data.design, Observations(amount, steps, own_noise), prior)
+    return Level(weights, regression, noise, steps, steps_after)
 
 
 def _pace(data: _Data) -> Work[Regression | None]:
@@ -249,14 +288,19 @@ def _direction(data: _Data) -> Work[Sparse | None]:
     return Sparse(direction, data.relevance(seen, DIRECTION_SLAB * unit))
 
 
-def _level_after(data: _Data, level: Regression, noise: Array) -> Work[tuple[Sparse | None, Array]]:
+def _level_after(data: _Data, levels: list[Level]) -> Work[tuple[Sparse | None, Array]]:
     """In units of the noise of what follows: where that is calm, nobody upsets it."""
-    rows = data.rows
+    rows, noise = data.rows, np.sum([level.noise for level in levels], axis=0)
     exposure = rows.steps * (rows.steps_after > 0) * data.is_brief
     if not exposure.any():
         return None, noise
-    surprise = dot(rows.sums_after, data.level_weights) - data.following(level.fitted)
-    expected_noise = data.following(noise[data.place]) * data.is_brief
+    surprise = sum(
+        dot(rows.sums_after, weights) * (steps_after > 0)
+        - data.following(regression.fitted, data.links_in(steps), steps_after)
+        for weights, regression, _, steps, steps_after in levels
+    )
+    expected_noise = data.following(noise[data.place], data.table.links, rows.steps_after)
+    expected_noise *= data.is_brief
     unit = np.sqrt(data.pooled(expected_noise, exposure, 1e-9 * noise[-1]))
     seen = Observations(surprise / unit[data.place] * data.is_brief, exposure, 1.0)
     prior = Prior(*np.divide(LEVEL_AFTER, min(data.stay[-1], 64)))
@@ -274,31 +318,39 @@ def _events_that_count(
     lost = max(average, 0.0) * steps / (steps + sums[is_standstill].sum())
     worths = np.where(is_standstill, -lost, weights.values) * [each.size for each in table.columns]
     counts = weights.is_event & (worths != 0) & (sums != 0)
-    return [(int(column), float(worths[column])) for column in np.flatnonzero(counts)]
+    found = [(int(column), float(worths[column])) for column in np.flatnonzero(counts)]
+    return [each for each in found if table.measured(table.columns[each[0]].term)[0].any()]
 
 
 def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
-    rows, links, size = data.rows, data.table.links, data.table.columns[column].size
-    count, progress = np.maximum(rows.sums[:, column] / size, 0), rows.steps * paces
+    rows, (term, size) = data.rows, data.table.columns[column]
+    steps, steps_after = data.table.measured(term)
+    count, progress = np.maximum(rows.sums[:, column] / size, 0) * (steps > 0), steps * paces
     # Pay may come far more regularly than by chance, and penalties in bursts.
-    guess = 5 * count.sum() / rows.steps.sum() + 1e-12
+    guess = 5 * count.sum() / steps.sum() + 1e-12
     noise = (rows.scatter[:, column].sum() / size**2 + guess) / (
-        dot(data.freedom, count / rows.steps) + guess
+        dot(data.freedom_in(steps), count / np.maximum(steps, 1e-9)) + guess
     )
     payment = PAYMENT_BY_VISIT if data.is_brief.any() else PAYMENT
     prior, noise = (payment, noise) if worth > 0 else (PENALTY, max(noise, 1.0))
     rate = yield from regress(data.design, Observations(count, progress, noise), prior, True)
-    if worth > 0 or not rows.steps_after.any():
+    if worth > 0 or not steps_after.any():
         return Event(column, worth, rate)
-    expected = data.following(rate.fitted * paces)
-    seen = Observations(np.maximum(rows.sums_after[:, column] / size, 0), expected, noise)
+    links = data.links_in(steps)
+    expected = data.following(rate.fitted * paces, links, rows.steps_after)
+    share = steps_after / np.maximum(rows.steps_after, 1e-300)
+    followed = np.maximum(rows.sums_after[:, column] / size, 0) * (share > 0)
+    seen = Observations(followed, expected * share, noise)
     after = yield from regress(data.design, seen, PENALTY_AFTER, True)
     # Now that the causes are known, no row need answer for what it inherited.
-    steps, caused = (
+    inherited, caused = (
         total(links.target, links.steps * each, len(count))
         for each in (1, after.fitted[links.source] - 1)
     )
-    seen = Observations(count, progress * (1 + caused / np.maximum(steps, rows.steps)), noise)
+    seen = Observations(
+        count, progress * (1 + caused / np.maximum(inherited, steps + 1e-300)), noise
+    )
     rate = yield from regress(data.design, seen, prior, True)
+    progress = rows.steps * paces
     usual = data.by_place(expected) / data.by_place(progress)
     return Event(column, worth, rate, after, np.append(usual, expected.sum() / progress.sum()))

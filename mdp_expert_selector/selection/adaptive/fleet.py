@@ -1,4 +1,4 @@
-"""Adding up the rows of other robots, without those of a broken one.
+"""Adding up the rows of other robots, as far as they measure what we do.
 
 The result joins our own table, and the fit finds out how like the fleet this robot is.
 """
@@ -6,122 +6,85 @@ The result joins our own table, and the fit finds out how like the fleet this ro
 from __future__ import annotations
 
 import statistics
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mdp_expert_selector.selection.adaptive.converting import (
+    convert,
+    renaming_for,
+    sum_factor,
+    with_sum_as_terms,
+)
 from mdp_expert_selector.selection.adaptive.design import FLEET
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
 from mdp_expert_selector.selection.adaptive.experience import (
-    VISITS,
-    Column,
+    STANDSTILL,
+    SUM,
     Experience,
     join,
-    largest,
     no_experience,
     within_limits,
 )
-from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
-from mdp_expert_selector.selection.situation import Situation
+from mdp_expert_selector.selection.adaptive.odd_peers import sound_peers, summarise
+from mdp_expert_selector.selection.adaptive.work import Work
+from mdp_expert_selector.selection.conversion import Conversion
+from mdp_expert_selector.selection.schema import Schema
+from mdp_expert_selector.selection.strategy import Mode
 
 MOST_CONSULTED = 100  # peers, by the latest news; they already know more than one robot can check
-COMPARED_ROWS = 64  # robots are compared on this many of their most driven rows
-ABSURD = 20  # times the usual standard deviation of the reward, or the usual pace
-ODD, MATTERS = 4, 0.25  # times the median squared miss, and the variance between the rows
 MOST_STEPS = 3  # times the median; a peer that claims more does not count more
 
 
-class Summary(NamedTuple):
-    steps: float
-    mean: float
-    deviation: float
-    pace: float
-    """Visits per step."""
-    rows: dict[tuple[Situation, str], tuple[float, float]]
-    """Their steps, and their reward per step."""
+def why_useless(peer: Evidence, schema: Schema, weights: Mapping[str, float]) -> str:
+    """Empty if its rows say something of our reward."""
+    conversion = Conversion(peer.schema, schema)
+    if not weights or not peer.schema.terms:
+        return ""
+    if weights.keys().isdisjoint(conversion.shared.values()):
+        ours, theirs = (
+            ", ".join(
+                [
+                    f"{name} ({each.terms[name].sources[0]})" if each.terms[name].sources else name
+                    for name in names
+                ]
+            )
+            for each, names in ((schema, weights), (peer.schema, peer.schema.terms))
+        )
+        return f"it has none of our terms. It has {theirs}, and we have {ours}"
+    if not peer.weights and not sum_factor(conversion.result.sum_weights, weights):
+        return "it knows only the sum of its terms, and that is of other terms or weights than ours"
+    return ""
 
 
 def pool(
-    peers: Sequence[Evidence], own: Experience, weigh: Callable[[list[Column]], Array]
+    peers: Sequence[Evidence], own: Experience, schema: Schema, weights: Mapping[str, float]
 ) -> Work[tuple[Experience, int]]:
     """Their rows. If some have seen a change that outdates the others', also its number, or else 0.
 
-    The peers come in the order of their news. `weigh` gives the weights of some columns.
+    The peers come in the order of their news.
     """
-    heard = []
-    for peer in peers[-MOST_CONSULTED:]:
-        if len(table := peer.experience()):
-            heard.append((peer, _summary(table, weigh(table.columns))))
-        yield 50 * len(table)
-    heard = _plausible(heard, [_summary(own, weigh(own.columns))] if len(own) else [])
-    (heard, witnessed), pooled = _agreeing(heard), no_experience()
-    most = MOST_STEPS * statistics.median_low([each.steps for _, each in heard] or [0.0])
-    for peer, summary in heard:
-        table = peer.experience()
-        yield 50 * len(table)
-        table = table.discounted(np.full(len(table), min(1.0, most / summary.steps)), FLEET)
+    heard, values = [], weights or {SUM: 1.0}
+    for peer in [each for each in peers if not why_useless(each, schema, weights)][
+        -MOST_CONSULTED:
+    ]:
+        if len(table := (yield from _in_our_terms(peer, schema, weights))):
+            heard.append((peer, summarise(table, values)))
+    sound, witnessed = sound_peers(heard, summarise(own, values) if len(own) else None)
+    most = MOST_STEPS * statistics.median_low([each.steps for _, each in sound] or [0.0])
+    pooled = no_experience()
+    for peer, summary in sound:  # Holding all their tables at once would take too much memory.
+        table = yield from _in_our_terms(peer, schema, weights)
+        table = table.scaled(np.full(len(table), min(1.0, most / summary.steps))).under(FLEET)
         pooled = within_limits((yield from join([pooled, table])), FLEET)
     return pooled, witnessed
 
 
-@np.errstate(all="ignore")  # What overflows is absurd, and is left out.
-def _summary(table: Experience, weights: Array) -> Summary:
-    rows = table.rows
-    rates, steps = dot(rows.sums, weights) / rows.steps, rows.steps.sum()
-    mean = dot(rates, rows.steps) / steps
-    squares = dot((rates - mean) ** 2, rows.steps) + dot(rows.scatter, weights**2).sum()
-    most_driven = {
-        (table.situations[rows.situation[n]], table.experts[rows.expert[n]]): (
-            float(rows.steps[n]),
-            float(rates[n]),
-        )
-        for n in np.flatnonzero(largest(rows.steps, COMPARED_ROWS))
-    }
-    figures = (steps, mean, np.sqrt(squares / steps), rows.sums[:, VISITS].sum() / steps)
-    return Summary._make([*map(float, figures), most_driven])
-
-
-Heard = list[tuple[Evidence, Summary]]
-
-
-def _plausible(heard: Heard, own: list[Summary]) -> Heard:
-    """Without those whose rewards are on another scale than most robots', or than ours."""
-    heard = [each for each in heard if each[1].deviation < 1e120 and abs(each[1].mean) < 1e120]
-    everyone = [summary for _, summary in heard] + own
-    judges = [each for each in (everyone if len(everyone) > 2 else own) if each.deviation]
-    if not judges:
-        return heard
-    _, mean, deviation, pace = np.quantile([each[:4] for each in judges], 0.5, axis=0)
-    return [
-        (peer, each)
-        for peer, each in heard
-        if max(abs(each.mean - mean), each.deviation) <= ABSURD * deviation
-        and (not (pace and each.pace) or 1 / ABSURD < each.pace / pace < ABSURD)
-    ]
-
-
-def _agreeing(heard: Heard) -> tuple[Heard, int]:
-    """Without those that contradict the rest. But two that saw a change, and agree, are right."""
-    if len(heard) < 3:
-        return heard, 0
-    misses, matters = _misses(heard)
-    is_odd = misses > max(ODD * np.median(misses), matters)
-    usual = [each for each, odd in zip(heard, is_odd, strict=True) if not odd]
-    changes = statistics.median([peer.changes for peer, _ in usual])
-    witnesses = [e for e, odd in zip(heard, is_odd, strict=True) if odd and e[0].changes > changes]
-    if len(witnesses) > 1 and 2 * np.median(_misses(witnesses)[0]) < matters:
-        return witnesses, min([peer.changes for peer, _ in witnesses])
-    return usual, 0
-
-
-def _misses(heard: Heard) -> tuple[Array, float]:
-    """Each one's mean squared distance from the rows' medians, and the least that matters."""
-    counts = Counter([key for _, summary in heard for key in summary.rows])
-    keys = [key for key, _ in counts.most_common(COMPARED_ROWS)]
-    found = [[summary.rows.get(key, (0.0, 0.0)) for key in keys] for _, summary in heard]
-    steps, rates = np.array(found).transpose(2, 0, 1)
-    medians = np.array([statistics.median(r[s > 0]) for s, r in zip(steps.T, rates.T, strict=True)])
-    shares = steps / np.maximum(steps.sum(axis=1, keepdims=True), 1e-9)
-    return (shares * (rates - medians) ** 2).sum(axis=1), MATTERS * float(medians.var())
+def _in_our_terms(peer: Evidence, schema: Schema, weights: Mapping[str, float]) -> Work[Experience]:
+    table, conversion = peer.experience(), Conversion(peer.schema, schema)
+    yield 50 * len(table)
+    is_episodic, used = peer.mode is Mode.EPISODES, {*weights, SUM, STANDSTILL}
+    renaming = renaming_for(conversion, peer.weights, is_episodic)
+    renaming = {was: now for was, now in renaming.items() if now[0] in used}
+    table = yield from convert(table, conversion, renaming, is_episodic)
+    return (yield from with_sum_as_terms(table, conversion.result.sum_weights, weights))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, row_keys
-from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Model
-from mdp_expert_selector.selection.adaptive.work import Array, dot
+from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Level, Model
+from mdp_expert_selector.selection.adaptive.work import Array
 
 PACE_RANGE = 5  # no expert is taken to be more than this much faster or slower than is usual
 
@@ -39,7 +39,7 @@ class Forecaster:
         self._experts = np.array([numbers.setdefault(name, len(numbers)) for name in experts])
         self._rows = row_keys(*table.rows[:3])
         self._steps = np.append(table.rows.steps, 0.0)
-        self._earned = np.append(dot(table.rows.sums, model.weights.values), 0.0)
+        self._earned = np.append(model.reward, 0.0)
 
     def forecast(self, labels: Array, situations: Array, condition: int) -> Forecast:
         """`situations` are their numbers in the table, or one past its end."""
@@ -51,7 +51,8 @@ class Forecaster:
         stay = model.stay[situations, None]
         is_brief, ones = stay < LONG_STAY, np.ones(shape)
         steps = self._steps[row]
-        level, level_variance = model.level.predict(groups, row)
+        levels = np.sum([_level(each, groups, row, place) for each in model.levels], axis=0)
+        level = levels[0]
         pace, mean, variance, noise = ones, 0 * ones, 0 * ones, 0 * ones
         if model.pace:
             pace, doubt = model.pace.predict(groups, row)
@@ -78,12 +79,15 @@ class Forecaster:
             mean += _above_the_usual(worth * ones, steps)
             variance += doubt
             noise += doubt * np.maximum(steps, stay * is_brief + 20)
-        levels = (
-            level,
-            level_variance,
-            np.where(row < 0, model.noise[place], model.level.noise[row]),
+        return Forecast._make(
+            [mean, *levels, pace, variance, noise, steps, self._earned[row], rates]
         )
-        return Forecast(mean, *levels, pace, variance, noise, steps, self._earned[row], rates)
+
+
+def _level(level: Level, groups: Array, row: Array, place: Array) -> Array:
+    """Its mean, the variance of that, and its noise."""
+    noise = np.where(row < 0, level.noise[place], level.regression.noise[row])
+    return np.array([*level.regression.predict(groups, row), noise])
 
 
 def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:

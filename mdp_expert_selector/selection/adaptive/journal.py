@@ -86,7 +86,11 @@ def as_arrays(journal: Sequence[Stretch], width: int) -> Work[Stretches]:
 
 
 def tabulate(
-    journal: Sequence[Stretch], onsets: Sequence[Onset], columns: list[Column], count: int
+    journal: Sequence[Stretch],
+    onsets: Sequence[Onset],
+    terms: list[str],
+    columns: list[Column],
+    count: int,
 ) -> Work[Experience]:
     """The first `count` stretches as a table. Those after them only tell what followed.
 
@@ -124,7 +128,7 @@ def tabulate(
     exits = 1.0 * ((target == source + 1) & leaves[last][source])
     yield 10 * len(source)
     return Experience(
-        situations, experts, columns, rows, Links(source, target, exits, steps[target])
+        situations, experts, terms, columns, rows, Links(source, target, exits, steps[target])
     )
 
 

@@ -15,6 +15,7 @@ from mdp_expert_selector.selection.adaptive.packing import COLUMNS, JOURNAL, TAB
 from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.run import Peers, Run, Standing
 from mdp_expert_selector.selection.adaptive.slumps import Slumps
+from mdp_expert_selector.selection.schema import SCHEMA
 from mdp_expert_selector.selection.situation import SITUATION
 from mdp_expert_selector.selection.strategy import CHOICE
 from mdp_expert_selector.stored import (
@@ -22,6 +23,7 @@ from mdp_expert_selector.stored import (
     FLAG,
     REAL,
     TEXT,
+    WHOLE,
     Form,
     Json,
     Layout,
@@ -48,6 +50,7 @@ _REQUEST = Layout(
     onsets=_ONSETS,
     is_new=FLAG,
     columns=COLUMNS,
+    schema=SCHEMA,
     doubted=list_of(COUNT),
     peers=by_key(TEXT, optional(EVIDENCE)),
     **_all(_BY_TERM, "weights widths"),
@@ -113,6 +116,8 @@ _RUN = Layout(
     turn=Layout(Turn, expert=TEXT, debt=REAL, **_all(COUNT, "steps rival_steps rest held")),
     peers=Layout(Peers, evidence=by_key(TEXT, EVIDENCE), heard_at=by_name(COUNT)),
     weights=_BY_TERM,
+    schema=SCHEMA,
+    earlier_steps=WHOLE,
     situation=SITUATION,
     **_all(COUNT, "visit_steps length"),
     **_all(FLAG, "is_outdated has_fallen is_rival"),

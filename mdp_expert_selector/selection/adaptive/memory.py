@@ -9,13 +9,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdp_expert_selector.selection.adaptive.beliefs import Beliefs
 from mdp_expert_selector.selection.adaptive.conditions import recognise
+from mdp_expert_selector.selection.adaptive.converting import with_sum_as_terms
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
 from mdp_expert_selector.selection.adaptive.experience import (
     SUM,
@@ -25,10 +25,11 @@ from mdp_expert_selector.selection.adaptive.experience import (
     no_experience,
     within_limits,
 )
-from mdp_expert_selector.selection.adaptive.fit import Weights, fit
+from mdp_expert_selector.selection.adaptive.fit import Model, Weights, fit
 from mdp_expert_selector.selection.adaptive.fleet import pool
 from mdp_expert_selector.selection.adaptive.journal import Journal, Onset, Stretch, tabulate
 from mdp_expert_selector.selection.adaptive.work import Job, Work, finish
+from mdp_expert_selector.selection.schema import Schema
 
 KEPT = 128  # stretches that stay in the journal, once it has twice as many
 GROWTH = 0.1  # of the run's age, from one fit to the next
@@ -48,11 +49,16 @@ class Request:
     """Those that this robot has seen, or has been told of by its peers."""
     columns: list[Column]
     weights: dict[str, float]
+    schema: Schema
     doubted: list[int]
     """Columns that count for nothing, since they may be glitches."""
     widths: dict[str, float]
     """Of each level's range. Spikes that it has come to include are part of the level again."""
     peers: dict[str, Evidence]
+
+    @property
+    def terms(self) -> list[str]:
+        return list(self.weights) or [SUM]
 
     @property
     def summed_as(self) -> list[Column]:
@@ -168,6 +174,12 @@ class Memory:
         """The table with all of the journal in it."""
         return finish(_with_journal(self.table, self.journal, request))
 
+    def model_under(self, weights: dict[str, float]) -> Model | None:
+        """The last fit, done again with other weights. Nothing changes."""
+        assert self.fitted is not None
+        beliefs = finish(self._work(replace(self.fitted, weights=weights, is_new=False))).beliefs
+        return beliefs.model if beliefs else None
+
     def forget(self, expert: str, request: Request) -> None:
         table = self.experience(request)
         is_others = np.array([name != expert for name in table.experts], bool)
@@ -204,16 +216,20 @@ def _fit(
         found = yield from recognise(before, journal[max(first, len(journal) - KEPT) :])
         onsets, is_new, condition = [*onsets[:-1], Onset(first, found)], found == condition, found
     if settled := len(journal) - KEPT if len(journal) > 2 * KEPT else 0:
-        older = yield from tabulate(journal, onsets, request.summed_as, settled)
+        older = yield from tabulate(journal, onsets, request.terms, request.summed_as, settled)
         table = within_limits((yield from join([no_experience(columns), table, older])), condition)
         current = bisect_right([each.first for each in onsets], settled) - 1
         onsets = [Onset(max(0, at - settled), number) for at, number in onsets[current:]]
         journal, is_new = journal[settled:], is_new and first >= settled
     request = replace(request, stretches=len(journal), onsets=onsets, is_new=is_new)
     known = yield from _with_journal(table, journal, request)
+    if SUM in known.terms and request.weights:
+        known = yield from with_sum_as_terms(known, request.schema.sum_weights, request.weights)
+        known = yield from join([no_experience(columns), known])
     if request.peers:
-        peers, weigh = [*request.peers.values()], partial(_values, request)
-        fleet, witnessed = yield from pool(peers, known, weigh)
+        peers = [*request.peers.values()]
+        own = known.without(request.doubted)
+        fleet, witnessed = yield from pool(peers, own, request.schema, request.weights)
         if witnessed > request.changes:  # Others have seen a change, and we have not yet.
             condition = _unused(table, onsets)
             onsets = [*onsets, Onset(len(journal), condition)]
@@ -231,17 +247,12 @@ def _unused(table: Experience, onsets: list[Onset]) -> int:
     return 1 + max([int(table.rows.condition.max(initial=0))] + [each.condition for each in onsets])
 
 
-def _values(request: Request, columns: list[Column]) -> Any:
-    return request.weigh(columns).values
-
-
 def _with_journal(
     table: Experience, journal: Sequence[Stretch], request: Request
 ) -> Work[Experience]:
     tables = [no_experience(request.columns), table]
     if journal:
-        tables.append(
-            (yield from tabulate(journal, request.onsets, request.summed_as, len(journal)))
-        )
+        how = (request.onsets, request.terms, request.summed_as)
+        tables.append((yield from tabulate(journal, *how, len(journal))))
     joined = yield from join(tables)
     return joined if joined.rows.steps.all() else joined.only(joined.rows.steps > 0)

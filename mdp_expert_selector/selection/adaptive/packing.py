@@ -17,6 +17,7 @@ import numpy as np
 
 from mdp_expert_selector.selection.adaptive.experience import (
     FIRST_COLUMNS,
+    GAP,
     TIMED_STEPS,
     VISITS,
     Column,
@@ -84,8 +85,8 @@ def _indices(array: Array, count: int) -> Array:
 
 
 def _head(table: Experience, origin: Array) -> Json:
-    names = {"situations": table.situations, "experts": table.experts, "columns": table.columns}
-    return {**names, "origin": origin.tolist()}
+    names = {"situations": table.situations, "experts": table.experts, "terms": table.terms}
+    return {**names, "columns": table.columns, "origin": origin.tolist()}
 
 
 @lru_cache(maxsize=1)
@@ -94,12 +95,16 @@ def pack_table(table: Experience) -> str:
 
 
 def pack_briefly(table: Experience) -> str:
-    """With rounded numbers. Levels are counted from their means, so an offset costs no digits."""
-    rows, links = table.rows, table.links
-    is_level = np.array(
-        [not column.size and column not in FIRST_COLUMNS for column in table.columns]
-    )
-    origin = is_level * rows.sums.sum(axis=0) / max(rows.steps.sum(), 1.0)
+    """With rounded numbers. Levels are counted from their means, so an offset costs no digits.
+
+    Gaps are counted from the steps, so a few measured steps among many are not rounded away.
+    """
+    rows, links, columns = table.rows, table.links, table.columns
+    is_whole = [
+        not size and t in table.terms and (GAP + t, 0) not in columns for t, size in columns
+    ]
+    origin = is_whole * rows.sums.sum(axis=0) / max(rows.steps.sum(), 1.0)
+    origin += [column.term.startswith(GAP) for column in columns]
     rows = rows._replace(
         sums=rows.sums - np.outer(rows.steps, origin),
         sums_after=rows.sums_after - np.outer(rows.steps_after, origin),
@@ -152,7 +157,7 @@ def unpack_table(text: Any, most_bytes: int = MAX_BYTES) -> Experience:
         rows.sums[:] += np.outer(rows.steps, origin)
         rows.sums_after[:] += np.outer(rows.steps_after, origin)
     source, target = (_indices(field, len(rows.steps)) for field in links[:2])
-    table = Experience(situations, experts, columns, rows, links)
+    table = Experience(situations, experts, _NAMES.read(head.get("terms")), columns, rows, links)
     return replace(table, links=links._replace(source=source, target=target))
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdp_expert_selector.selection.adaptive.design import Design
+from mdp_expert_selector.selection.adaptive.design import Design, Parents
 from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
 SWEEPS = 3  # over all views; more move the means by far less than their errors
@@ -56,13 +56,25 @@ class Regression:
     noise: Array
     fitted: Array
     """The posterior mean of each row."""
+    parents: Parents | None
 
     def predict(self, groups: Array, row: Array) -> tuple[Array, Array]:
         """The mean and its variance. For counts: the rate, and the variance of its logarithm."""
-        shared, variance = self.effects[groups].sum(axis=0), self.variances[groups].sum(axis=0)
-        return _update(
-            self.is_count, self.mean + shared, variance, self.amount[row], self.exposure[row]
-        )
+        mean, variance = np.array(self.mean), np.array(0.0)
+        if parents := self.parents:  # A child starts from its parent's own data.
+            parent, shared = parents.rows[groups[parents.view]], groups[~parents.of_children]
+            mean, variance = self._given(
+                mean, variance, shared, np.where(parent == row, -1, parent)
+            )
+            mean, groups = np.log(mean) if self.is_count else mean, groups[parents.of_children]
+        return self._given(mean, variance, groups, row)
+
+    def _given(
+        self, mean: Array, variance: Array, groups: Array, row: Array
+    ) -> tuple[Array, Array]:
+        mean = mean + self.effects[groups].sum(axis=0)
+        variance = variance + self.variances[groups].sum(axis=0)
+        return _update(self.is_count, mean, variance, self.amount[row], self.exposure[row])
 
 
 def _update(
@@ -90,6 +102,8 @@ def regress(
     """Some row must have an exposure."""
     views, size = design.views, len(seen.amount)
     exposure = (seen.exposure + 1e-9 * seen.exposure.max() * (seen.exposure == 0)) / seen.noise
+    if not is_count:  # A row without exposure must say nothing, however small the noise.
+        exposure = np.where(seen.exposure > 0, exposure, 1e-12 / (prior.common + prior.expert))
     amount = seen.amount / seen.noise
     if is_count:
         mean = math.log((amount.sum() + 0.5) / exposure.sum())
@@ -100,6 +114,8 @@ def regress(
     spreads = priors.copy()
     # By view and row: what all the other rows say of the effect of that row's group.
     told, doubts = np.zeros((len(priors), size)), np.repeat(priors[:, None], size, axis=1)
+    if parents := design.parents:
+        doubts[parents.of_children] *= parents.is_child
     effects, variances = [np.zeros(0)] * len(priors), [np.zeros(0)] * len(priors)
     for _ in range(SWEEPS):
         forecast, doubt = told.sum(axis=0), doubts.sum(axis=0)
@@ -112,6 +128,9 @@ def regress(
             rest += told[view]
             doubt -= doubts[view]
             weight = 1 / np.maximum(doubt, noise)
+            members = parents.is_child if parents and parents.of_children[view] else None
+            if members is not None:
+                weight *= members
             pull = weight * rest
             weights, pulls = np.bincount(group, weight), np.bincount(group, pull)
             variance = 1 / (weights + 1 / spreads[view])
@@ -125,6 +144,8 @@ def regress(
             variances[view] = 1 / (weights + 1 / spreads[view])
             effects[view] = pulls * variances[view]
             doubts[view] = 1 / (weights[group] - weight + 1 / spreads[view])
+            if members is not None:
+                doubts[view] *= members
             told[view] = (pulls[group] - pull) * doubts[view]
             rest -= told[view]
             doubt += doubts[view]
@@ -146,4 +167,5 @@ def regress(
         np.append(exposure, 0.0),
         np.append(noise, noise.mean()),
         _update(is_count, mean + shared, variance, amount, exposure)[0],
+        parents,
     )

@@ -10,6 +10,7 @@ from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome
 from mdp_expert_selector.selection.adaptive.conditions import TICK, ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
+from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS
 from mdp_expert_selector.selection.adaptive.fit import LONG_STAY
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.limits import Turn
@@ -17,6 +18,8 @@ from mdp_expert_selector.selection.adaptive.memory import Memory, Request
 from mdp_expert_selector.selection.adaptive.packing import MOST_CONDITIONS
 from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.segmenter import Segmenter
+from mdp_expert_selector.selection.adaptive.slumps import Slumps
+from mdp_expert_selector.selection.schema import Schema
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
@@ -49,8 +52,9 @@ class Peers:
         if is_full and now - self.heard_at.get(replaced, 0) < GONE:
             raise InputError(f"the limit is {MAX_PEERS:,} peers")
         evidence.experience()
-        self.evidence.pop(replaced, None)
-        self.heard_at.pop(replaced, None)
+        for outdated in (replaced, f"{name} {evidence.history}"):  # as a joined file may name it
+            self.evidence.pop(outdated, None)
+            self.heard_at.pop(outdated, None)
         self.evidence[name], self.heard_at[name] = evidence, now
         return True
 
@@ -67,6 +71,9 @@ class Run:
     turn: Turn = field(default_factory=Turn)
     peers: Peers = field(default_factory=Peers)
     weights: dict[str, float] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
+    earlier_steps: int = 0
+    """What the odometer has above the present steps."""
     is_outdated: bool = False
     """Whether the weights or the peers have changed, so that the next answer waits for a fit."""
     has_fallen: bool = False
@@ -75,6 +82,10 @@ class Run:
     length: int = 0
     is_rival: bool = False
     """These two are of the stretch in progress."""
+
+    @property
+    def odometer(self) -> int:
+        return self.earlier_steps + self.segmenter.now
 
     def beliefs(self, experts: Sequence[str]) -> Beliefs | None:
         """None until there is any experience."""
@@ -93,13 +104,34 @@ class Run:
         if memory.fitting:
             if can_wait or memory.beliefs is None:
                 memory.advance(to_the_end=True)
-            memory.adopt(now)
+            self._adopt()
 
     def fit_now(self) -> None:
         self.is_outdated = False
         self.memory.begin_fit(self.request())
         self.memory.advance(to_the_end=True)
+        self._adopt()
+
+    def catch_up(self, experts: Sequence[str]) -> bool:
+        """Do a slice of the fit that new weights are waiting for. Says whether they were."""
+        memory = self.memory
+        if self.is_outdated or not memory.fitted or memory.fitted.weights == self.weights:
+            return False
+        self.beliefs(experts)
+        if memory.fitting and memory.fitting.weights == self.weights:
+            memory.advance()
+        else:
+            memory.begin_fit(self.request())
+        self._adopt()
+        return True
+
+    def _adopt(self) -> None:
+        before = self.memory.fitted
         self.memory.adopt(self.segmenter.now)
+        if before and self.memory.fitted and before.weights != self.memory.fitted.weights:
+            # These have measured a reward that is no longer the robot's.
+            self.detector, self.route_detector = ChangeDetector(), ChangeDetector()
+            self.policy.slumps, self.policy.trial = Slumps(), None
 
     def request(self) -> Request:
         memory, segmenter = self.memory, self.segmenter
@@ -110,6 +142,7 @@ class Run:
             changes=max(memory.changes, memory.fitted.changes if memory.fitted else 0),
             columns=segmenter.columns.copy(),
             weights=self.weights,
+            schema=self.schema,
             doubted=segmenter.doubted(),
             widths={term: usual.width for term, usual in segmenter.ranges.items()},
             peers=self.peers.evidence.copy(),
@@ -148,12 +181,14 @@ class Run:
             [each for each in (memory.fitted, memory.fitting) if each],
         )
         numbers = [*segmenter.spikes, *[usual.column for usual in segmenter.ranges.values()]]
-        prefixes = [memory.table.columns, *[request.columns for request in requests]]
+        prefixes = [request.columns for request in requests]
         all_onsets = [memory.onsets, *[request.onsets for request in requests]]
         weights = [self.weights, *[request.weights for request in requests]]
         detectors = (self.detector, self.route_detector)
         if not (
             len(segmenter.sums) == len(columns)
+            and tuple(columns[: len(FIRST_COLUMNS)]) == FIRST_COLUMNS
+            and self.odometer >= 0
             and all(number < len(columns) for number in numbers)
             and all(columns[number].term in segmenter.ranges for number in segmenter.spikes)
             and all(each and each == columns[: len(each)] for each in prefixes)

@@ -11,7 +11,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, SUM, Column, column_for
+from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, Column, column_for
 
 FIRST_SAMPLES = 20  # they give the first range
 ABSURD = 100  # times the width of their middle half; a first sample this far out was a glitch
@@ -73,6 +73,8 @@ class Occasions:
 @dataclass
 class Segmenter:
     occasion: int = STEP_OCCASION
+    is_one_number: bool = True
+    """Whether the reward is a single level, which may have events hidden in it."""
     columns: list[Column] = field(default_factory=lambda: list(FIRST_COLUMNS))
     ranges: dict[str, Range] = field(default_factory=dict)
     spikes: dict[int, Occasions] = field(default_factory=dict)
@@ -158,8 +160,8 @@ class Segmenter:
             if usual.width > 2 * width and self.steps:  # Its earlier steps were summed as spikes.
                 self.settling = 0
             return sample
-        # Where the user has named the events, a spike just after a switch is the switch's.
-        if term == SUM or self.steps >= self.settling or sums is not self.sums:
+        # Where the user has named the terms, a spike just after a switch is the switch's.
+        if self.is_one_number or self.steps >= self.settling or sums is not self.sums:
             column = self._column(term, sample - usual.latest)
             sums += [0.0] * (len(self.columns) - len(sums))
             sums[column] += sample - usual.latest

@@ -16,9 +16,11 @@ from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome, Pla
 from mdp_expert_selector.selection.adaptive.conditions import ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE, Evidence, shared_table
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, SUM
+from mdp_expert_selector.selection.adaptive.fleet import why_useless
 from mdp_expert_selector.selection.adaptive.journal import Stretch
 from mdp_expert_selector.selection.adaptive.limits import Limits
 from mdp_expert_selector.selection.adaptive.memory import Memory
+from mdp_expert_selector.selection.adaptive.outlook import outlooks
 from mdp_expert_selector.selection.adaptive.policy import (
     FIRST_LOOK,
     Policy,
@@ -27,18 +29,22 @@ from mdp_expert_selector.selection.adaptive.policy import (
     is_sure,
     leader_of,
 )
+from mdp_expert_selector.selection.adaptive.resuming import resumed
 from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.segmenter import (
     EPISODE_OCCASION,
     FIRST_SAMPLES,
     STEP_OCCASION,
 )
+from mdp_expert_selector.selection.conversion import NothingInCommonError
+from mdp_expert_selector.selection.schema import Schema, Schemas
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import (
     LARGEST_REWARD,
     Choice,
     Estimate,
     Mode,
+    Plan,
     Reason,
     Strategy,
     Terms,
@@ -81,12 +87,19 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if run.is_rival:
             run.length = min(run.length, limits.max_trial_steps - run.turn.rival_steps)
 
-    def weigh(self, weights: Mapping[str, float], events: Collection[str]) -> None:
-        run, self._events, self._is_weighted = self.progress, frozenset(events), bool(weights)
+    def weigh(self, weights: Mapping[str, float], events: Collection[str], wait: bool) -> None:
+        run, self._events = self.progress, frozenset(events)
+        run.segmenter.is_one_number = len(weights) <= 1 and not events
         run.segmenter.occasion = EPISODE_OCCASION if self.mode is Mode.EPISODES else STEP_OCCASION
-        if weights and weights != run.weights:
+        if weights != run.weights:
             run.weights = dict(weights)
-            run.is_outdated |= bool(run.memory.fitted)
+            run.is_outdated |= wait and bool(run.memory.fitted)
+
+    def describe(self, schema: Schema) -> None:
+        self.progress.schema = schema
+
+    def catch_up(self) -> bool:
+        return self.progress.catch_up(self.experts)
 
     # Choosing
 
@@ -159,18 +172,22 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         return run.policy.choose(scene, self._is_episodic)
 
     def _ceiling(self) -> float:
-        """The most that a step can earn, if the reward is one level and nothing else."""
+        """The most that a step can earn, if the reward is levels and nothing else."""
         run = self.progress
         assert run.memory.beliefs is not None
         model, ranges = run.memory.beliefs.model, run.segmenter.ranges
-        if len(ranges) != 1 or model.events or model.direction or run.segmenter.now < FIRST_SAMPLES:
+        levels = [(w, ranges[n]) for n, w in (run.weights or {SUM: 1.0}).items() if n in ranges]
+        if not levels or model.events or model.direction or any(r.first for _, r in levels):
             return math.inf
-        ((term, usual),) = ranges.items()
-        return max(run.weights.get(term, 1.0) * end for end in (usual.low, usual.high))
+        return sum([max(weight * usual.low, weight * usual.high) for weight, usual in levels])
 
-    def exploit(self, available: Sequence[str], situation: Situation) -> str:
+    def exploit(self, available: Sequence[str], situation: Situation, keeps_budget: bool) -> str:
         turn = self.progress.turn
-        expert = turn.holder(available) or self.best(available, situation)
+        expert = turn.holder(available) or (
+            self.best(available, situation)
+            if keeps_budget
+            else self.verdict(available, situation)[0]
+        )
         if self._limits.min_turn_steps:
             turn.give_to(expert, self._limits)
         return expert
@@ -287,19 +304,18 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         own = run.memory.experience(run.request())
         table = shared_table(own, run.memory.condition, run.segmenter.doubted())
         tried = [name for name in self.experts if self.knowledge[name].last_situation is not None]
-        evidence = Evidence(
-            self.mode, tried, run.segmenter.now, run.memory.changes, run.weights, table
-        )
+        counts = (run.segmenter.now, run.odometer, run.memory.changes)
+        evidence = Evidence(self.mode, tried, *counts, run.weights, run.schema, table)
         return dict(EVIDENCE.write(evidence))
 
     def merge(self, peer: str, evidence: Any, wait: bool) -> bool:
         run, theirs = self.progress, EVIDENCE.read(evidence)
         if theirs.mode is not self.mode:
             raise ValueError(f"it is of {theirs.mode.value}, not {self.mode.value}")
+        if why := why_useless(theirs, run.schema, run.weights):
+            raise NothingInCommonError(why)
         if not run.peers.add(peer, theirs, run.segmenter.now):
             return False
-        if not self._is_weighted:
-            run.weights = {**theirs.weights, **run.weights}
         if wait:
             run.is_outdated = True
         else:
@@ -308,12 +324,24 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             self.progress.keep_fitting(self.experts, self._is_episodic)
         return True
 
+    def has_driven(self) -> bool:
+        return self.progress.odometer > 0
+
     def peers(self) -> list[str]:
         return sorted(self.progress.peers.evidence)
 
-    def prepare(self, progress: Run) -> None:
+    def prepare(
+        self, progress: Run, knowledge: dict[str, Standing], schemas: Schemas, weights: Terms
+    ) -> tuple[Run, dict[str, Standing], list[str]]:
         progress.check()
-        progress.beliefs(self.experts)
+        run, knowledge, notes = resumed(progress, knowledge, schemas, weights, self._is_episodic)
+        run.beliefs(self.experts)
+        return run, knowledge, notes
+
+    def forget_all(self) -> None:
+        before = self.progress
+        super().forget_all()
+        self.progress.earlier_steps = before.odometer + 1 if before.odometer else 0
 
     # Answering
 
@@ -333,9 +361,9 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         return found
 
     def verdict(self, available: Sequence[str], situation: Situation) -> Verdict:
-        if (beliefs := self._beliefs()) is None:
+        if (beliefs := self._beliefs()) is None or (place := self._place(situation)) is None:
             return Verdict(available[0], False, 0)
-        place, untried = beliefs.peek(situation), self._untried(available)
+        untried = self._untried(available)
         best = leader_of(place, [name for name in available if name not in untried] or available)
         is_clear = not untried and is_sure(place, best, available)
         return Verdict(best, is_clear, beliefs.steps_in(situation))
@@ -343,6 +371,10 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def situations(self) -> Iterator[Situation]:
         beliefs = self._beliefs()
         return (each for each in (beliefs.situations() if beliefs else ()) if each != BLIND)
+
+    def forecast(self, plans: Sequence[Plan]) -> list[dict[str, float | None]]:
+        self._beliefs()
+        return outlooks(self.progress.memory, self.experts, plans)
 
     def budget(self) -> TrialBudget:
         return TrialBudget(self._limits.trial_share, self.progress.turn.debt)

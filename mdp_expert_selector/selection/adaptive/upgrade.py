@@ -22,6 +22,7 @@ from mdp_expert_selector.selection.adaptive.experience import (
     number,
 )
 from mdp_expert_selector.selection.adaptive.packing import pack_briefly
+from mdp_expert_selector.selection.schema import SCHEMA, Schema
 from mdp_expert_selector.selection.situation import BLIND, SITUATION, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 from mdp_expert_selector.stored import COUNT, REAL, TEXT, Json, Layout, MalformedError, list_of
@@ -73,7 +74,9 @@ def table_of(old: Sequence[OldRow], condition: int) -> Experience:
     ]
     source, target, times = np.reshape(exits, (-1, 3)).T
     links = Links(source.astype(int), target.astype(int), 1.0 * times, 0.0 * times)
-    return Experience(list(situations), list(experts), [*FIRST_COLUMNS, Column(SUM)], rows, links)
+    return Experience(
+        list(situations), list(experts), [SUM], [*FIRST_COLUMNS, Column(SUM)], rows, links
+    )
 
 
 def evidence_from_version_1(data: Json) -> Json:
@@ -105,4 +108,6 @@ def evidence_from_version_1(data: Json) -> Json:
     except (zlib.error, ValueError, IndexError, RecursionError):
         raise MalformedError("a table", old.table) from None
     changes = max([row[1] for row in rows], default=0)
-    return {**data, "changes": changes, "weights": {}, "table": pack_briefly(table_of(found, 0))}
+    added = {"changes": changes, "odometer": old.steps, "weights": {}}
+    table = pack_briefly(table_of(found, 0))
+    return {"schema": SCHEMA.write(Schema()), **data, **added, "table": table}

@@ -161,7 +161,7 @@ def test_a_change_that_several_have_seen_spreads_and_old_evidence_does_not_undo_
 def forged(selector, changes=0, times=1.0, pace=1.0, noise=1.0):
     """Evidence that claims more driving, another pace, or other noise."""
     table = unpack_table(selector.evidence()["table"])
-    table = table.discounted(times + 0 * table.rows.steps, condition=0)
+    table = table.scaled(times + 0 * table.rows.steps)
     rows = table.rows._replace(sums=table.rows.sums.copy(), scatter=noise * table.rows.scatter)
     rows.sums[:, 0] *= pace
     text = pack_briefly(replace(table, rows=rows))

@@ -212,7 +212,7 @@ def test_an_event_among_the_first_steps_outlasts_a_glitch_there():
         lambda state: state["progress"]["memory"]["fitted"].update(onsets=[[0, 10**9]]),
         lambda state: state["progress"]["memory"]["fitted"]["weights"].update(speed=1e300),
         lambda state: state["progress"]["detector"]["noise"].update(scales=[[0.0, 0, 0.0]]),
-        lambda state: state.update(weights={"bump": -200.0}),
+        lambda state: state["progress"]["schema"].update(period=-1.0),
     ],
 )
 def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(damage):

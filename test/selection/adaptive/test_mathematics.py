@@ -27,7 +27,7 @@ SPEED = 2
 
 def table_of(journal, count=None):
     count = len(journal) if count is None else count
-    return finish(join([finish(tabulate(journal, [Onset(0, 1)], COLUMNS, count))]))
+    return finish(join([finish(tabulate(journal, [Onset(0, 1)], ["speed"], COLUMNS, count))]))
 
 
 def by_row(table, values):

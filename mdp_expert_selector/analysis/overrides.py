@@ -1,0 +1,40 @@
+"""The parameters that `--set` may change for a what-if: weights, bans, and who is enabled."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.stored import Json
+
+
+def is_for_what_if(name: str) -> bool:
+    return bool(re.fullmatch(r"reward(\..+)?\.weight|expert\..+\.(not_in|enabled)", name))
+
+
+def read_overrides(typed: Mapping[str, str], meaning: Meaning, experts: Sequence[str]) -> Json:
+    """From the text of each to its value."""
+    settings = [Setting(f"{label}.weight", 1.0, "") for label in meaning.labels.values()]
+    for name in experts:
+        settings += [
+            Setting(f"expert.{name}.enabled", True, ""),
+            Setting(f"expert.{name}.not_in", (), ""),
+        ]
+    known, values = {setting.name: setting for setting in settings}, {}
+    has_labels = any(not feature.resolution for feature in meaning.schema(False).features or ())
+    for name, text in typed.items():
+        if name not in known:
+            raise unknown("parameter for --set:", name, known)
+        if not name.endswith(".not_in"):
+            values[name] = known[name].parse(text)
+            continue
+        labels = [label.strip("'\" ") for label in re.split("[,;]", text.strip("[]'\" "))]
+        values[name] = list(filter(None, labels))
+        if values[name] and not has_labels:
+            raise InputError(
+                f"{name} needs a feature that is a label, and this was learned with none"
+            )
+    return values

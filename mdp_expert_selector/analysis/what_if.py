@@ -1,0 +1,101 @@
+"""Which situations would change hands under other weights or bans, and what the robot would get."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from mdp_expert_selector.analysis.experience import learned_in
+from mdp_expert_selector.analysis.overrides import read_overrides
+from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.record.checkpoint import Checkpoint
+from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.meaning import DRIFT, GOAL, Meaning
+from mdp_expert_selector.record.terms import HOUR
+from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.situation import BLIND, Situation
+from mdp_expert_selector.stored import Json
+
+Figures = Mapping[str, float | None]
+
+
+def legend_of(checkpoint: Checkpoint, changes: Json | None = None) -> Legend:
+    """An expert that is in the checkpoint, but was not listed when it was written, is disabled."""
+    limits = checkpoint.limits
+    unlisted = {f"expert.{name}.enabled": False for name in checkpoint.state["experts"] if limits}
+    listed = {f"{name.rpartition('.')[0]}.enabled": True for name in limits}
+    return Legend(
+        {**checkpoint.meaning.situation, **unlisted, **listed, **limits, **(changes or {})}
+    )
+
+
+def what_if_in(path: Path, typed: Mapping[str, str]) -> Json | None:
+    """For all that a bag holds. None if nothing is asked."""
+    return what_if(*learned_in(path)[:2], typed) if typed else None
+
+
+def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]) -> Json:
+    """The selector is the checkpoint's. It is left with the new weights."""
+    if not selector.can_share:
+        strategy = checkpoint.state["strategy"]
+        raise InputError(f"{strategy} knows only the whole reward. A what-if needs adaptive_ucb")
+    meaning, is_episodic = checkpoint.meaning, checkpoint.state["mode"] == "episodes"
+    changes = read_overrides(typed, meaning, selector.experts)
+    legend, before = legend_of(checkpoint, changes), _drivers(selector, legend_of(checkpoint))
+    meaning = Meaning({name: changes.get(name, v) for name, v in meaning.reward.items()}, {})
+    selector.configure(weights=meaning.weights(is_episodic))
+    after = _drivers(selector, legend)
+    now, then = selector.forecast(before.get, after.get)
+    if any(before.values()) and any(after.values()) and then.get("") is None:
+        raise InputError(
+            "nothing is known under those weights: release 0.2.0 stored only the sum of the terms. "
+            "Use a bag, which has each term"
+        )
+    steps = {each: selector.verdict(each).steps for each in after if each or len(after) == 1}
+    changed = [
+        {"situation": legend.words(each), "was": before[each], "would_be": after[each], "steps": n}
+        for each, n in sorted(steps.items(), key=lambda item: -item[1])
+        if before[each] != after[each]
+    ]
+    return {
+        "set": changes,
+        "situations": len(steps),
+        "changed": changed,
+        "steps": sum(steps.values()),
+        "forecast": _forecast(meaning, is_episodic, now, then),
+    }
+
+
+def _drivers(selector: Selector, legend: Legend) -> dict[Situation, str | None]:
+    """As a frozen robot would choose. None where every expert is kept out."""
+    permitted = {s: legend.permitted(selector.experts, s) for s in (BLIND, *selector.situations())}
+    return {
+        situation: selector.verdict(situation, available=among).expert if among else None
+        for situation, among in permitted.items()
+    }
+
+
+def _forecast(meaning: Meaning, is_episodic: bool, now: Figures, then: Figures) -> Json:
+    """The reward is by the new weights in both, so that the two can be compared."""
+
+    def entry(unit: str, factor: float, *parts: str) -> Json:
+        found: Json = {"unit": unit}
+        for key, figures in (("now", now), ("then", then)):
+            known = [figure for part in parts if (figure := figures.get(part)) is not None]
+            found[key] = factor * sum(known) + 0.0 if known else None
+        return found
+
+    per, period = "second" if meaning.is_per_second else "step", meaning.period
+    terms = {}
+    for name, term in meaning.schema(is_episodic).terms.items():
+        if is_episodic:
+            seconds = period if term.is_level and meaning.is_per_second else 1.0
+            terms[name] = entry("per episode", seconds, name, name + DRIFT)
+        elif term.is_level:
+            terms[name] = entry("mean", 1.0, name)
+        else:
+            terms[name] = entry("per hour", HOUR / period, name, name + DRIFT)
+    return {
+        "reward": entry(f"per {'episode' if is_episodic else per}", 1.0, ""),
+        "terms": {name: own for name, own in terms.items() if name == GOAL or "/" not in name},
+    }

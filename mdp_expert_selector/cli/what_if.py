@@ -1,0 +1,30 @@
+"""`--set` on the commands that read what was learned, and its answer in the terminal."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from mdp_expert_selector.cli.terminal import print_table, say
+
+MOST_ROWS = 20
+HELP = "what if a weight, an expert's not_in, or its enabled had this value? May be repeated"
+
+
+def add_set(parser: argparse.ArgumentParser, text: str = HELP) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help=text)
+
+
+def print_what_if(what_if: dict[str, Any] | None) -> None:
+    from mdp_expert_selector.analysis import tables, words
+
+    if what_if is None:
+        return
+    print()
+    say(words.what_if(what_if))
+    if changed := what_if["changed"]:
+        print_table(tables.changed_hands(what_if, MOST_ROWS))
+        more = len(changed) - MOST_ROWS
+        print(f"--json has {more:,} more.\n" * (more > 0))
+    print_table(tables.forecast(what_if))
+    say(words.FORECAST)
