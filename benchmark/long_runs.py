@@ -41,7 +41,8 @@ def write_bag(path: Path, days: int) -> None:
     learner = Learner(config, selector, writer, Clock([1]))
     for step in range(1, days * 864_000 + 1):
         now[0] += 0.1
-        learner.credit(draw.gauss(MEANS[learner.choose(everyone).expert], 0.2))
+        reward = draw.gauss(MEANS[learner.choose(everyone).expert], 0.2)
+        learner.credit(reward, {"reward": reward})
         if step % 5 == 0:
             writer.flush()
     bag.close()

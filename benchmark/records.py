@@ -56,6 +56,7 @@ def record(
     for _ in range(steps):
         learner.situation = as_situation(task.situation())
         watch(learner.situation)
-        learner.credit(task.step(learner.choose(everyone).expert))
+        reward = task.step(learner.choose(everyone).expert)
+        learner.credit(reward, learner.told.of_step({"reward": reward}))
     writer.close()
     return published

@@ -34,6 +34,10 @@ class Tugger:
     def situation(self) -> object:
         return int(self._place // self.BAY)
 
+    @property
+    def is_heading_east(self) -> bool:
+        return self._heading > 0
+
     def _tops(self) -> dict[str, float]:
         return self._floors[3 * self.situation() // self.BAYS]
 
@@ -85,6 +89,10 @@ class Field:
 
     def situation(self) -> object:
         return (int(self._place.real), int(self._place.imag))
+
+    @property
+    def is_heading_east(self) -> bool:
+        return math.cos(self._heading) > 0
 
     def _ability(self, expert: str) -> tuple[float, float]:
         ground = min(range(4), key=lambda n: abs(self._patches[n] - self._place))

@@ -54,12 +54,12 @@ def test_a_change_keeps_all_that_still_holds_and_check_says_so(given, expected, 
 
 
 def test_a_term_that_was_removed_for_long_comes_back_undiluted():
-    first = learn_zones("c.json").selector.forecast(lambda _: "fast")[0]
+    learn_zones("c.json")
     with running("c.json", **without_bump()) as run:
-        drive(run.selector, in_zones, 20_000, zone_at)
+        drive(run.selector, in_zones, 40_000, zone_at)
     with running("c.json", **ZONES) as run:
         assert (bests(run.selector), "bump is back" in run.notes) == (RIGHT, True)
-        assert run.selector.forecast(lambda _: "fast")[0] == pytest.approx(first, rel=0.15)
+        assert run.selector.forecast(lambda _: "fast")[0]["bump"] == pytest.approx(0.01, rel=0.4)
 
 
 def test_the_only_term_is_kept_when_it_becomes_one_of_several():

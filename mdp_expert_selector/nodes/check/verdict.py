@@ -53,8 +53,7 @@ def judge(probe: Probe, findings: Findings) -> None:
         verdict.lock(name)
     verdict.others()
     verdict.output()
-    if not probe.refusals:
-        verdict.checkpoint()
+    verdict.checkpoint()
 
 
 class _Verdict:
@@ -202,6 +201,9 @@ class _Verdict:
         robot = robot_name(config, f"{namespace.rstrip('/')}/selector")
         try:
             meaning = config.meaning.with_topics(self._probe.own_topic)
+        except InputError:  # That topic is among the errors already.
+            return
+        try:
             selector = config.make_selector(meaning, robot, namespace)
             keeper = Keeper(config, selector, meaning, robot, only_looks=True)
         except InputError as error:

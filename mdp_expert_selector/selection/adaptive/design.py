@@ -25,7 +25,7 @@ TILES = (9, 5, 3, 2)  # cells; sizes that do not divide each other have their bo
 OFTEN = 0.1  # of the steps; rows that lack a feature are parents if they hold this many
 MOST_PAIRED = 4  # features; with more, their pairs would be too many
 # What a robot or a condition is presumed to change, as a part of the variance that all share.
-ROBOT_SHARE, CONDITION_SHARE = 0.1, 0.5
+ROBOT_SHARE, CONDITION_SHARE = 0.01, 0.5
 ADDED_SHARE = 0.1  # the same for a feature that parents lack, since the robot did without it
 NAMES = 2**61  # the codes of labels that are no integers begin here
 CHUNK = 500  # situations that are encoded in one go

@@ -105,7 +105,10 @@ class Experience:
         """Each row counts only by its factor."""
         rows, links = self.rows, self.links
         exits, steps = links.exits * factors[links.source], links.steps * factors[links.source]
-        rows = Rows(*rows[:3], *[(field.T * factors).T for field in rows[3:]])
+        # The scatter goes with the degrees of freedom, so that the noise stays what it was.
+        freedom = np.maximum(rows.samples * factors - 1, 0) / np.maximum(rows.samples - 1, 1e-9)
+        scatter = rows.scatter * np.where(rows.samples > 1, freedom, factors)[:, None]
+        rows = Rows(*rows[:3], *[(f.T * factors).T for f in rows[3:]])._replace(scatter=scatter)
         return replace(self, rows=rows, links=links._replace(exits=exits, steps=steps))
 
     def under(self, condition: int) -> Experience:

@@ -47,6 +47,7 @@ _REQUEST = Layout(
     Request,
     stretches=COUNT,
     changes=COUNT,
+    robots=COUNT,
     onsets=_ONSETS,
     is_new=FLAG,
     columns=COLUMNS,

@@ -55,6 +55,8 @@ class Request:
     widths: dict[str, float]
     """Of each level's range. Spikes that it has come to include are part of the level again."""
     peers: dict[str, Evidence]
+    robots: int
+    """We, and the peers that have had news lately. They all make trials for each other."""
 
     @property
     def terms(self) -> list[str]:

@@ -91,6 +91,7 @@ class Scene(NamedTuple):
     driver: str
     now: int
     situations: int
+    """Times the robots that try rivals in them."""
     ceiling: Callable[[], float]
     """The most that any expert could earn per step."""
 

@@ -21,6 +21,9 @@ PRIOR_GROUPS = 0.5  # a view's prior variance counts as much as this many well m
 # Where only one expert has driven, a surprise may be its own or everyone's. So the more situations
 # differ, the more the experts are taken to differ too: by at least this part of the priors' ratio.
 LEAST_RATIO = 0.3
+# Most robots are like their fleet, and a few are far from it. The sweeps lower a variance faster
+# than they raise it, so they begin with this many times the prior's.
+ODD_ROBOT = 20.0
 CONFLICT = 2.5  # standard errors; a row that is further from its forecast is an exception to it
 LARGEST_LOG_RATE = 50.0
 
@@ -111,7 +114,7 @@ def regress(
         mean = seen.amount.sum() / seen.exposure.sum()
         value, noise = amount / exposure - mean, 1 / exposure
     priors = np.where(views.by_expert, prior.expert, prior.common) * views.share
-    spreads = priors.copy()
+    spreads = priors * np.where(views.by_robot, ODD_ROBOT, 1.0)
     # By view and row: what all the other rows say of the effect of that row's group.
     told, doubts = np.zeros((len(priors), size)), np.repeat(priors[:, None], size, axis=1)
     if parents := design.parents:

@@ -146,6 +146,7 @@ class Run:
             doubted=segmenter.doubted(),
             widths={term: usual.width for term, usual in segmenter.ranges.items()},
             peers=self.peers.evidence.copy(),
+            robots=1 + sum([segmenter.now - at < GONE for at in self.peers.heard_at.values()]),
         )
 
     def watch(self, outcome: Outcome, steps: int, scored: int, is_episodic: bool) -> None:

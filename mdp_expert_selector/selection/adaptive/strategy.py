@@ -164,10 +164,12 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if place is None or len(available) == 1:
             run.policy.trial = None
             return Choice(leader, Reason.LEADS)
-        beliefs = run.memory.beliefs
+        beliefs, fitted = run.memory.beliefs, run.memory.fitted
         assert beliefs is not None
+        assert fitted is not None
+        rounds = beliefs.count * max(1, fitted.robots)
         scene = Scene(
-            place, available, leader, turn.expert, run.segmenter.now, beliefs.count, self._ceiling
+            place, available, leader, turn.expert, run.segmenter.now, rounds, self._ceiling
         )
         return run.policy.choose(scene, self._is_episodic)
 

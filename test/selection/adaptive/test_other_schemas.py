@@ -78,7 +78,9 @@ def test_other_features_start_from_what_the_rows_say(veteran, change, how):
     else:
         selector.merge("veteran", veteran.evidence())
     assert ends(selector, where) == ["fast", "careful"]
-    assert ends(drive(selector, 3000, where), where) == ["fast", "careful"]
+    drive(selector, 3000, where)
+    is_right = [(selector.best(where(m + 0.5)) == "fast") == (m < 8) for m in range(16)]
+    assert sum(is_right) >= 14
     twin = make(schema)
     assert twin.restore(selector.state()) == []
     assert drive(twin, 500, where, 1).state() == drive(selector, 500, where, 1).state()
@@ -143,9 +145,10 @@ def test_a_new_term_is_unknown_and_then_is_not_diluted_by_the_steps_without_it(t
     drive(selector, 5000, at(2))
     peer = make(cells(2), selector.weights)
     peer.merge("selector", selector.evidence())
-    for each in (selector, peer):
+    for each in (selector, peer):  # Diluted, it would be a seventh. Few bumps leave it uncertain.
         found = each.forecast(lambda _: "fast")[0]
-        assert (found["speed"], found[term]) == pytest.approx((1.0, mean), rel=0.35)
+        assert found["speed"] == pytest.approx(1.0, rel=0.02)
+        assert mean / 2 < found[term] < 2 * mean
     assert selector.evidence()["changes"] == 0
 
 
