@@ -33,7 +33,8 @@ setup(
         (f"share/{NAME}/config/worlds", glob("config/worlds/*.yaml")),
     ],
     install_requires=[
-        *("numpy", "scipy", "PyYAML", "rich", "matplotlib", "Jinja2", "psutil", "joblib"),
+        *("numpy", "scipy", "PyYAML", "rich", "psutil", "joblib"),
+        *("matplotlib", "Pillow", "Jinja2"),
         *("mcap>=1.5", "zstandard", "lz4"),
     ],
     extras_require={

@@ -32,6 +32,7 @@ def record_of(pay, steps, where=lambda step: (), **given):
         terms = earned if isinstance(earned, dict) else {"reward": earned}
         reward = sum(learner.told.step_weights[term] * value for term, value in terms.items())
         learner.credit(reward, learner.told.of_step(terms))
+    learner.allow_experiments(False)
     run.record.note(What.SHUTDOWN)
     run.record.flush()
     return run.published, run

@@ -98,12 +98,14 @@ def test_yaml_examples_load(text, tmp_path):
 
 
 COMMANDS = re.findall(
-    r"^\./run ((?:simulate|gittins|report|replay|show) [^#\n]*)", "".join(blocks("bash")), re.M
+    r"^\./run ((?:simulate|gittins|report|replay|show|merge) [^#\n]*)",
+    "".join(blocks("bash")),
+    re.M,
 )
 # By a part of each command: what it must print, in this order.
 PRINTED = {
     "report test": [
-        r"\AIt helped: \+0\.1",
+        r"\ACannot tell whether it helped: the release",
         "hall +fast +yes",
         "e_stop was engaged",
         "Report: report.html",
@@ -111,6 +113,9 @@ PRINTED = {
     "replay test": [r"[\d,]+ decisions over 120 \w+ are the same\.\n\Z"],
     "strategy=ucb": ["First difference at step", "recorded: ", "replayed: "],
     "show test": ["The best single expert is careful", " F  F  F ", "packing +social"],
+    "weight=-0.1": ["would change hands", "aisle .* careful +fast", "bump, per hour", "forecast"],
+    "not_in=": ["would change hands", "hall .* fast +careful", "speed, mean"],
+    "merge test": ["Wrote recovered.json"],
     "config/chain.yaml": [r"a +21\.25", r"b +20\.37", "c +30", r"d +13\.23"],
     "--bernoulli": [r"0\.7029"],
     "simulate changing_grid": ["adaptive_ucb", "Plot and CSV: runs/simulation"],

@@ -1,4 +1,4 @@
-"""The gain over the baseline as plain data, or what is missing to tell it."""
+"""The comparison with the baseline as plain data, or what is missing to make it."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from mdp_expert_selector.analysis.arrays import TINY
-from mdp_expert_selector.analysis.changes import Change
-from mdp_expert_selector.analysis.gain import gain_over
-from mdp_expert_selector.analysis.intervals import LONG_TURN
 from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.errors import unknown
+from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.oversight import compared
+from mdp_expert_selector.selection.oversight import Ledger
+from mdp_expert_selector.selection.oversight.ledger import LEAST_SPELLS
+from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 from mdp_expert_selector.stored import Json
 
-LEAST_STEPS, LEAST_EPISODES = 100, 20  # in all; fewer cannot show how noisy the reward is
-LEAST_OWN = 2  # steps or episodes of the baseline
-MOST_UNTRIED = 0.5  # of the run
+SPELLS, PINNED, OTHER_BAG = "spells", "pinned", "other bag"
+NOTHING: Json = {"selector": None, "baseline": None, "gain": None, "interval": None}
 
 
 def check_name(baseline: str, timelines: Sequence[Timeline]) -> None:
@@ -27,39 +27,30 @@ def check_name(baseline: str, timelines: Sequence[Timeline]) -> None:
         raise unknown("baseline", baseline, experts)
 
 
-def compare_with(baseline: str, timeline: Timeline, changes: Sequence[Change]) -> Json:
-    name, episodic = baseline or next(iter(timeline.experts), ""), timeline.header.episodic
-    rewards, units = np.asarray(timeline.rewards), "episodes" if episodic else "steps"
-    result: Json = {"name": name, "gain": None, "interval": None, "missing": ""}
-    result.update(
-        steps=0, longest_turn=0, exact=_exact(name, timeline), outlier=None, holds_within=None
+def name_in(timeline: Timeline, baseline: str) -> str:
+    return baseline or next(iter(timeline.experts), "")
+
+
+def has_spells(timeline: Timeline, name: str) -> bool:
+    return bool(timeline.ledger.baseline) and name == timeline.first_expert
+
+
+def compare_with(baseline: str, timeline: Timeline) -> Json:
+    name, is_episodic = name_in(timeline, baseline), timeline.header.episodic
+    basis, ledger = (
+        (SPELLS, timeline.ledger) if has_spells(timeline, name) else timeline.unrandomised
     )
-    if not len(rewards):
-        return {**result, "missing": f"no {units} were scored"}
-    number = timeline.experts.index(name) if name in timeline.experts else -1
-    own = timeline.pieces[timeline.pieces.experts == number]
-    if not len(own):
-        return {**result, "missing": f"{name} never drove"}
-    steps = int(own.steps.sum())
-    result.update(steps=steps, longest_turn=int((own.ages + own.steps).max()))
-    if steps == len(rewards):
-        return {**result, "gain": 0.0, "missing": f"only {name} drove"}
-    if np.ptp(rewards) < TINY:
-        return {**result, "gain": 0.0, "missing": f"the reward was always {rewards[0]:g}"}
-    gain = gain_over(number, timeline.pieces, changes, episodic)
-    result.update(gain=gain.estimate, outlier=_outlier(timeline))
-    least = LEAST_EPISODES if episodic else LEAST_STEPS
-    if len(rewards) < least:
-        return {**result, "missing": f"it takes {least} {units}, and there are {len(rewards)}"}
-    if steps < LEAST_OWN:
-        return {**result, "missing": f"it takes {LEAST_OWN} {units} of {name}, which had {steps}"}
-    if gain.untried > MOST_UNTRIED:
-        when = f"the conditions of {gain.untried:.0%} of the run"
-        return {**result, "missing": f"{name} was never tried in {when}"}
-    # With situations an expert gets whole visits. Without, it may never be left to get going.
-    is_cut_short = not (episodic or timeline.has_situations) and result["longest_turn"] < LONG_TURN
-    result["holds_within"] = result["longest_turn"] if is_cut_short else None
-    return {**result, "interval": [gain.low, gain.high]}
+    result = {"name": name, **NOTHING, "missing": "", "basis": basis, "spells": ledger.spells}
+    result.update(terms={}, glitches={}, exact=_exact(name, timeline))
+    if not ledger.baseline:
+        return {**result, "missing": _why_none(name, timeline)}
+    meaning = Meaning.of(timeline.parameters)
+    events, has_terms = meaning.events(is_episodic), ONE_NUMBER not in ledger.sums
+    has_terms &= bool(ledger.sums)
+    reward, terms = compared(lambda w: ledger.compare(w, events), meaning, is_episodic, has_terms)
+    glitches = {term or "reward": vars(own) for term, own in ledger.glitches.items()}
+    result.update(reward, terms=terms, glitches=glitches)
+    return result if reward["interval"] else {**result, "missing": _why_no_interval(name, ledger)}
 
 
 def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
@@ -70,37 +61,47 @@ def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
     if len(measured) < 2:
         longest = max([summary for _, summary in measured] or summaries, key=lambda s: s["steps"])
         return {**longest["baseline"], "runs": len(measured)}
-    each, weights = [s["baseline"] for _, s in measured], [s["steps"] for _, s in measured]
-    result = {
-        "name": each[0]["name"],
-        "gain": None,
-        "interval": None,
-        "missing": "",
-        "runs": len(measured),
-    }
-    result.update(
-        steps=sum([own["steps"] for own in each]),
-        longest_turn=max([own["longest_turn"] for own in each]),
-        exact=None,
-        outlier=None,
-        holds_within=max(
-            [own["holds_within"] for own in each], key=lambda steps: steps or LONG_TURN
-        ),
-    )
+    each, steps = [s["baseline"] for _, s in measured], [s["steps"] for _, s in measured]
+    result = {**each[0], **NOTHING, "terms": {}, "glitches": {}, "exact": None, "runs": len(each)}
+    result["spells"] = sum([own["spells"] for own in each])
+    result["basis"] = next((own["basis"] for own in each if own["basis"] != SPELLS), SPELLS)
     if len({own["name"] for own in each}) > 1:
         return {**result, "missing": "the runs have different baselines; name one with --baseline"}
     if any(reward_of(timeline) != reward_of(measured[0][0]) for timeline, _ in measured):
         return {**result, "missing": "the runs have different rewards"}
-    gain, *ends = np.average([[own["gain"], *own["interval"]] for own in each], 0, weights).tolist()
-    return {**result, "gain": gain, "interval": ends}
+    for term, first in each[0]["terms"].items():
+        if all(own["terms"].get(term, NOTHING)["interval"] for own in each):
+            result["terms"][term] = {
+                **first,
+                **_average([own["terms"][term] for own in each], steps),
+            }
+    return {**result, **_average(each, steps)}
 
 
-def _outlier(timeline: Timeline) -> Json | None:
-    """One reward that outweighs all others. Only its owner knows a glitch from a crash."""
-    distances = abs(np.subtract(timeline.rewards, np.median(timeline.rewards)))
-    if 2 * distances[step := int(distances.argmax())] <= distances.sum():
-        return None
-    return {"reward": timeline.rewards[step], "when": timeline.when(timeline.moment(step))}
+def _average(comparisons: list[Json], steps: list[int]) -> Json:
+    figures = [[c["selector"], c["baseline"], c["gain"], *c["interval"]] for c in comparisons]
+    selector, baseline, gain, *interval = np.average(figures, 0, steps).tolist()
+    return {"selector": selector, "baseline": baseline, "gain": gain, "interval": interval}
+
+
+def _why_none(name: str, timeline: Timeline) -> str:
+    if not timeline.rewards:
+        return f"no {'episodes' if timeline.header.episodic else 'steps'} were scored"
+    if (drivers := timeline.drivers) == {name} or name not in drivers:
+        return f"only {name} drove" if name in drivers else f"{name} never drove"
+    if name != timeline.first_expert:
+        return f"only {timeline.first_expert} has spells, and {name} was never pinned"
+    if "baseline.share" not in timeline.parameters:
+        return f"the release that recorded this gave {name} no spells of driving alone"
+    if not timeline.parameters["baseline.share"]:
+        return f"{name} had no spells of driving alone, since baseline.share is 0"
+    return f"{name} has had no spell of driving alone yet"
+
+
+def _why_no_interval(name: str, ledger: Ledger) -> str:
+    if len(ledger.baseline) < LEAST_SPELLS:
+        return f"it takes {LEAST_SPELLS} spells of {name}, which has had {ledger.spells}"
+    return f"{name} was still improving when its spells ended, so it needs longer ones"
 
 
 def _exact(name: str, timeline: Timeline) -> float | None:

@@ -124,7 +124,7 @@ def _draw_reward(
     axes.plot(middles, means, color="black", linewidth=1, marker="." if len(means) < 60 else "")
     axes.set_title(f"Reward per {summary['per']}")
     if (baseline := summary["baseline"])["interval"]:
-        alone = summary["mean_reward"] - baseline["gain"]
+        alone = baseline["baseline"]
         label = f"{_short(baseline['name'])} alone"
         axes.axhline(alone, color="dimgrey", linestyle=":", label=label)
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from mdp_expert_selector.probability import Array
 from mdp_expert_selector.selection import Reason
-from mdp_expert_selector.selection.situation import Situation
 
 T = TypeVar("T")
 REASONS: list[Reason | None] = [None, *Reason]
@@ -69,30 +68,14 @@ class Blocks:
         is_trial = np.array([bool(reason and reason.is_trial) for reason in REASONS])
         return int(lengths[is_trial[np.asarray(self._reasons)]].sum())
 
+    def pinned(self) -> set[str]:
+        is_pinned = np.asarray(self._reasons) == REASONS.index(Reason.PINNED)
+        return {self._experts[n] for n in np.unique(np.asarray(self._owners)[is_pinned])}
+
     def switches(self) -> Array:
         """The indices of the blocks whose expert differs from the one before."""
         indices: Array = np.flatnonzero(np.diff(np.asarray(self._owners))) + 1
         return indices
-
-
-class Visits:
-    """Where the robot was. A *place* is a situation's number."""
-
-    def __init__(self) -> None:
-        self.places: dict[Situation, int] = {}
-        self._starts, self._places = array("I"), array("I")
-
-    def enter(self, step: int, situation: Situation) -> None:
-        if self._starts and self._starts[-1] == step:  # No step was scored in the last.
-            del self._starts[-1], self._places[-1]
-        place = self.places.setdefault(situation, len(self.places))
-        if not self._places or self._places[-1] != place:
-            self._starts.append(step)
-            self._places.append(place)
-
-    def runs(self) -> tuple[Array, Array]:
-        """The first step and the place of each. Steps before any was recorded go to the first."""
-        return np.r_[0, self._starts[1:]].astype(int), np.array(self._places or [0])
 
 
 class Thinned(Generic[T]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mdp_expert_selector.analysis.last_state import LastState
@@ -36,14 +36,14 @@ def checkpoints_in(paths: Iterable[Path]) -> tuple[dict[str, Checkpoint], list[s
     return found, warnings
 
 
-def learned_in(path: Path) -> tuple[Checkpoint, Selector, list[str]]:
+def learned_in(paths: Sequence[Path]) -> tuple[Checkpoint, Selector, list[str]]:
     """Several runs are joined. If one is of a strategy that cannot share, the last counts."""
-    found, warnings = checkpoints_in([path])
+    found, warnings = checkpoints_in(paths)
     if len(found) > 1 and all(STRATEGIES[c.state["strategy"]].can_share for c in found.values()):
         checkpoint = joined(found)[0]
     else:
         checkpoint = [*found.values()][-1]
-    with located(path):
+    with located(paths[0]):
         return checkpoint, selector_of(checkpoint), warnings
 
 
@@ -75,5 +75,7 @@ def _checkpoint(run: Run, replayed: Replay, history: str) -> Checkpoint:
     parameters, namespace = replayed.parameters, run.selector.rpartition("/")[0]
     meaning = Meaning.of(parameters).with_topics(lambda t: str(t).removeprefix(f"{namespace}/"))
     robot = run.header.robot or str(parameters.get("fleet.name") or run.selector)
-    limits = {n: v for n, v in parameters.items() if n.endswith((".not_in", ".enabled"))}
+    limits = {
+        n: v for n, v in parameters.items() if n.endswith((".not_in", ".enabled", ".max_per_hour"))
+    }
     return Checkpoint(meaning, replayed.selector.state(), robot, history, limits=limits)

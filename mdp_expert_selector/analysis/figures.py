@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 
 def figure(value: float | None, digits: int = 3) -> str:
     if value is None:
@@ -29,3 +32,17 @@ def duration(seconds: float) -> str:
 
 def signed(value: float) -> str:
     return ("+" if value > 0 else "") + figure(value)
+
+
+def against(term: str, own: Mapping[str, Any]) -> str:
+    """One term's comparison with the baseline. A level is in percent, if that makes sense."""
+    got, alone, interval = own["selector"], own["baseline"], own["interval"]
+    digits = digits_for(got, got - alone)
+    unit = {"per hour": " an hour", "per episode": " an episode"}.get(own["unit"], "")
+    both = f"{figure(got, digits)}{unit} against {figure(alone, digits)}"
+    if interval is None:
+        return f"{term} {both} (too early for an interval)"
+    if own["unit"] == "mean" and alone > interval[1] - interval[0] and got >= 0:
+        low, high = (f"{end / (got - end):+.0%}" if end < got else "more" for end in interval)
+        return f"{term} {got / alone - 1:+.0%} ({low} to {high}): {both}"
+    return f"{term} {both} (difference {' to '.join(map(signed, interval))})"

@@ -10,7 +10,9 @@ from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
 from mdp_expert_selector.analysis.timeline import AT_START_UP, SIMULATOR_CHANGE, Mark, Timeline
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch
+from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.selection import STRATEGIES, Reason
+from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.stored import Json
 
@@ -58,11 +60,12 @@ class _Builder:
     def add(self, batch: Batch) -> None:
         timeline = self._timeline
         timeline.last_state.add(timeline.runs[-1], batch)
+        timeline.first_expert = timeline.first_expert or next(iter(batch.experts))
         timeline.experts += [name for name in batch.experts if name not in timeline.experts]
         if batch.number != self._expected_number:
             self._gap(batch.steps_before - self._counted, late=self._expected_number == 0)
         if batch.snapshot:
-            timeline.parameters.update(batch.snapshot.parameters)
+            self._take_parameters(batch.snapshot.parameters, next(iter(batch.experts)))
             self._available = frozenset(batch.snapshot.available)
         for event in batch.events:
             self._event(event, self._moment(event.time))
@@ -99,6 +102,18 @@ class _Builder:
             timeline.marks.sort(key=lambda mark: mark.at)
         return timeline
 
+    def _take_parameters(self, parameters: Json, first_expert: str) -> None:
+        """Spells of another baseline, or of other terms or steps, do not go with those to come."""
+        timeline = self._timeline
+        if parameters != timeline.parameters:
+            before, now = (
+                {name: v for name, v in Meaning.of(each).reward.items() if ".weight" not in name}
+                for each in (timeline.parameters or parameters, parameters)
+            )
+            if before != now or timeline.first_expert not in ("", first_expert):
+                timeline.ledger = Ledger()
+            timeline.parameters, timeline.first_expert = dict(parameters), first_expert
+
     def _end_run(self) -> None:
         for mark in (*self._locks.values(), *self._stops):
             mark.until = self._timeline.end
@@ -132,15 +147,18 @@ class _Builder:
                 if expert != self._block[0]:
                     self._begin_block(at, expert, None)
                 timeline.rewards.extend(rewards)
+                timeline.has_told_terms = bool(event.terms)
                 timeline.rewards[at.step] += self._owed.pop(expert, 0.0)
                 self._last_step_of[expert] = len(timeline.rewards) - 1
                 while self._stops and self._stops[-1].at.seconds < at.seconds:
                     self._stops.pop().until = at
             case events.Choose(expert=expert, reason=reason, situation=situation):
                 self._begin_block(at, expert, reason)
-                self._enter(at, situation)
+                self._enter(situation)
             case events.Locate(situation=situation):
-                self._enter(at, situation)
+                self._enter(situation)
+            case events.SpellEnded(spell=spell):
+                timeline.ledger.add(spell)
             case events.Terms(expert=expert, steps=steps, sums=sums):
                 timeline.terms[expert].add(sums, steps)
             case events.LateReward(expert=expert, reward=reward) if expert in self._last_step_of:
@@ -179,10 +197,10 @@ class _Builder:
         elif what in STOPS and not timeline.header.episodic:
             self._stops.append(mark)
 
-    def _enter(self, at: Moment, situation: Situation) -> None:
+    def _enter(self, situation: Situation) -> None:
         strategy = STRATEGIES.get(self._timeline.header.strategy)
         if strategy and strategy.takes_situations:
-            self._timeline.visits.enter(at.step, situation)
+            self._timeline.situations.add(situation)
 
     def _begin_block(self, at: Moment, expert: str, reason: Reason | None) -> None:
         timeline, last = self._timeline, self._block

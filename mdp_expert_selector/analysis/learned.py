@@ -4,55 +4,59 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
 
-from mdp_expert_selector.record.legend import Cell, Legend
-from mdp_expert_selector.selection import Selector, Verdict
-from mdp_expert_selector.selection.situation import Situation, as_situation
+from mdp_expert_selector.analysis.maps import Found, Units, maps_of
+from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.situation import BLIND, Situation, as_situation
 from mdp_expert_selector.stored import Json
 
 NEARLY_ALL = 0.95  # of the steps; an expert that is best where these were driven is so everywhere
 CLEAR_SHARE = 2 / 3  # of a label's steps must be in cells that are sure of its best expert
 
 
-class _Found(NamedTuple):
-    situation: Situation
-    verdict: Verdict
-    among: Collection[str]
-
-
-def learned(selector: Selector, legend: Legend) -> Json:
-    """A cell that was met under several labels shows the best under the most driven."""
-    cells: dict[Cell, Verdict] = {}
-    labels: defaultdict[Situation, list[_Found]] = defaultdict(list)
-    steps_where_best: Counter[str] = Counter()
-    point = None
+def learned(selector: Selector, legend: Legend, penalties: Units | None = None) -> Json:
+    """`penalties` are the terms that the cells are to have figures for."""
+    found, steps_where_best = [], Counter[str]()
+    labels: defaultdict[Situation, list[Found]] = defaultdict(list)
     for situation in selector.situations():
-        if not (among := legend.permitted(selector.experts, situation)):
-            continue
-        verdict = selector.verdict(situation, available=among)
-        steps_where_best[verdict.expert] += verdict.steps
-        if position := legend.position(situation):
-            point, cell = position
-            cells[cell] = max(cells.get(cell, verdict), verdict, key=lambda each: each.steps)
-        if rest := as_situation(legend.anywhere(situation)):
-            labels[rest].append(_Found(situation, verdict, among))
+        if among := legend.permitted(selector.experts, situation):
+            found.append(Found(situation, selector.verdict(situation, available=among), among))
+            steps_where_best[found[-1].verdict.expert] += found[-1].verdict.steps + 1
+            if rest := as_situation(legend.anywhere(situation)):
+                labels[rest].append(found[-1])
     rows = [
-        {"situation": legend.words(situation, with_position=False), **_joined(selector, found)}
-        for situation, found in labels.items()
+        {"situation": legend.words(situation, with_position=False), **_joined(selector, own)}
+        for situation, own in labels.items()
     ]
     most = NEARLY_ALL * steps_where_best.total()
-    drawn = [{"x": x, "y": y, **_fields(cells[x, y])} for x, y in sorted(cells)]
     return {
         "everywhere": next((n for n, steps in steps_where_best.items() if steps > most), None),
         "labels": sorted(rows, key=lambda row: -row["steps"]),
-        "map": {"feature": point.name, "resolution": point.resolution, "cells": drawn}
-        if point
-        else None,
+        **maps_of(selector, legend, found, penalties or {}),
     }
 
 
-def _joined(selector: Selector, found: list[_Found]) -> Json:
+def penalties_of(meaning: Meaning, selector: Selector, is_episodic: bool) -> Units:
+    return {
+        n: own for n, own in meaning.units(is_episodic).items() if selector.weights.get(n, 0) < 0
+    }
+
+
+def best_of(selector: Selector, among: Collection[str], where: Json | None) -> str | None:
+    """The one expert that is clearly best, if any. With situations it must be so nearly everywhere.
+
+    A strategy that cannot say how sure it is names the expert with the highest mean.
+    """
+    if not among or not all(selector.estimates()[name] for name in among):
+        return None
+    best, is_sure, _ = selector.verdict(BLIND, available=among)
+    is_everywhere = where is None or where["everywhere"] == best
+    return best if (is_sure or not selector.can_share) and is_everywhere else None
+
+
+def _joined(selector: Selector, found: list[Found]) -> Json:
     """The cells of one label, each by its steps."""
     votes, sure, weights, sums = (defaultdict[str, float](float) for _ in range(4))
     for situation, (expert, is_sure, steps), among in found:
@@ -63,9 +67,6 @@ def _joined(selector: Selector, found: list[_Found]) -> Json:
                 weights[name] += steps + 1
                 sums[name] += (steps + 1) * estimate.mean
     best, steps = max(votes, key=votes.__getitem__), sum([each.verdict.steps for each in found])
-    verdict = Verdict(best, sure[best] >= CLEAR_SHARE * sum(votes.values()), steps)
-    return {**_fields(verdict), "estimates": {name: sums[name] / weights[name] for name in sums}}
-
-
-def _fields(verdict: Verdict) -> Json:
-    return {"best": verdict.expert, "sure": verdict.is_sure, "steps": verdict.steps}
+    is_sure = sure[best] >= CLEAR_SHARE * sum(votes.values())
+    estimates = {name: sums[name] / weights[name] for name in sums}
+    return {"best": best, "sure": is_sure, "steps": steps, "estimates": estimates}

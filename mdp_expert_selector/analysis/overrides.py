@@ -1,4 +1,4 @@
-"""The parameters that `--set` may change for a what-if: weights, bans, and who is enabled."""
+"""The parameters that `--set` may change for a what-if: weights, caps, bans, and who is enabled."""
 
 from __future__ import annotations
 
@@ -7,17 +7,22 @@ from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.oversight import NO_CAP
 from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.stored import Json
 
 
 def is_for_what_if(name: str) -> bool:
-    return bool(re.fullmatch(r"reward(\..+)?\.weight|expert\..+\.(not_in|enabled)", name))
+    return bool(
+        re.fullmatch(r"reward(\..+)?\.(weight|max_per_hour)|expert\..+\.(not_in|enabled)", name)
+    )
 
 
 def read_overrides(typed: Mapping[str, str], meaning: Meaning, experts: Sequence[str]) -> Json:
     """From the text of each to its value."""
     settings = [Setting(f"{label}.weight", 1.0, "") for label in meaning.labels.values()]
+    for name in meaning.events(is_episodic=False):
+        settings.append(Setting(f"{meaning.labels[name]}.max_per_hour", NO_CAP, "", (NO_CAP, 1e15)))
     for name in experts:
         settings += [
             Setting(f"expert.{name}.enabled", True, ""),

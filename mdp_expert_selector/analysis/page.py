@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import jinja2
 
@@ -11,18 +12,22 @@ from mdp_expert_selector.analysis import tables, words
 from mdp_expert_selector.analysis.charts import draw_history
 from mdp_expert_selector.analysis.drawing import picture
 from mdp_expert_selector.analysis.figures import count
-from mdp_expert_selector.analysis.map_chart import OTHER, draw_map
+from mdp_expert_selector.analysis.floor_plan import FloorPlan
+from mdp_expert_selector.analysis.map_chart import OTHER, draw_map, draw_trouble
+from mdp_expert_selector.analysis.maps import to_draw
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.palette import COLOURS, Badge, badges
 from mdp_expert_selector.stored import Json
 
 # These keep the page under 2 MB. The rows are shared out among the sections.
 MOST_SECTIONS = 8
-TABLE_ROWS = 400
+TABLE_ROWS, MOST_MAPS = 400, 12
 WIDTHS = {"wide": (9.6, 200), "narrow": (3.9, 100)}  # inches, and points of a line
 
 
-def render(title: str, timelines: Sequence[Timeline], result: Json) -> str:
+def render(
+    title: str, timelines: Sequence[Timeline], result: Json, plan: FloorPlan | None = None
+) -> str:
     pairs = list(zip(timelines, result["selectors"], strict=True))
     longest = sorted(range(len(pairs)), key=lambda place: -pairs[place][1]["steps"])[:MOST_SECTIONS]
     rows = TABLE_ROWS // len(longest)
@@ -36,7 +41,10 @@ def render(title: str, timelines: Sequence[Timeline], result: Json) -> str:
     return environment.get_template("page.html.jinja").render(
         title=title,
         result=result,
-        sections=[_section(*pairs[place], rows) for place in sorted(longest)],
+        sections=[
+            _section(*pairs[place], rows, MOST_MAPS // len(longest), plan)
+            for place in sorted(longest)
+        ],
         rows=rows,
         count=count,
         words=words,
@@ -45,27 +53,44 @@ def render(title: str, timelines: Sequence[Timeline], result: Json) -> str:
     )
 
 
-def _section(timeline: Timeline, summary: Json, rows: int) -> Json:
-    by_expert, chart = _badges(summary), summary["where"] and summary["where"]["map"]
-    history, maps = {}, {}
-    for name, (width, points) in WIDTHS.items():
-        if summary["steps"]:
-            history[name] = picture(draw_history, timeline, summary, by_expert, width, points)
-        if chart:
-            maps[name] = picture(draw_map, chart, by_expert, width)
+def _section(
+    timeline: Timeline, summary: Json, rows: int, most_maps: int, plan: FloorPlan | None
+) -> Json:
+    by_expert, charts = _badges(summary), to_draw(summary["where"]) if summary["where"] else []
+    history = {
+        name: picture(draw_history, timeline, summary, by_expert, *size)
+        for name, size in WIDTHS.items()
+        if summary["steps"]
+    }
+    maps = [(chart, _pictures(draw_map, chart, by_expert, plan)) for chart in charts[:most_maps]]
+    pairs = [(chart, term) for chart in charts[:most_maps] for term in _troubles(chart)]
+    troubles = [(*pair, _pictures(draw_trouble, *pair, plan)) for pair in pairs[:most_maps]]
     switches = [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]]
     return {
         "timeline": timeline,
         "summary": summary,
         "badges": by_expert,
         "history": history,
-        "map": maps,
+        "maps": maps,
+        "troubles": troubles,
+        "maps_left_out": max(0, len(charts) - most_maps),
         "switches": [[timeline.when(each.at), each.expert, each.reason] for each in switches],
         "events": [
             [timeline.when(mark.at), mark.what, ": ".join(filter(None, (mark.about, mark.cause)))]
             for mark in timeline.marks[-rows:]
         ],
     }
+
+
+def _pictures(draw: Callable[..., Any], *arguments: Any) -> dict[str, str]:
+    return {name: picture(draw, *arguments, width) for name, (width, _) in WIDTHS.items()}
+
+
+def _troubles(chart: Json) -> list[str]:
+    """The penalties that happened on it. If none did, but it has poor cells, the empty name."""
+    cells = chart["cells"]
+    terms = [term for cell in cells for term, own in cell["penalties"].items() if own["total"]]
+    return list(dict.fromkeys(terms)) or [""] * any(cell["poor"] for cell in cells)
 
 
 def _badges(summary: Json) -> dict[str, Badge]:

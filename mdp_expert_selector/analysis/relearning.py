@@ -43,11 +43,11 @@ class Relearning:
             if batch.snapshot and self._meaning is None:
                 self._meaning = Meaning.of(batch.snapshot.parameters)
             if self._meaning:
-                replay.add(replace(batch, events=_with_terms(batch.events, self._meaning)))
+                replay.add(replace(batch, events=with_terms(batch.events, self._meaning)))
             self._replay = replay
 
 
-def _with_terms(recorded: list[events.Event], meaning: Meaning) -> list[events.Event]:
+def with_terms(recorded: list[events.Event], meaning: Meaning) -> list[events.Event]:
     """A level is taken to be even over its run of steps, and the events to come in the last."""
     weights, counted = meaning.weights(False), meaning.events(False)
     found: list[events.Event] = []

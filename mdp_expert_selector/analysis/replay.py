@@ -15,6 +15,7 @@ from mdp_expert_selector.record.batch import Batch, Snapshot
 from mdp_expert_selector.record.legend import Legend
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.migrations import state_in
+from mdp_expert_selector.record.oversight import oversight_arguments
 from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.state import schema_in, upgrade_state
@@ -149,7 +150,9 @@ class Replay:
         self.parameters, state = dict(snapshot.parameters), _upgraded(snapshot.state)
         terms = {"weights": state.get("weights"), "events": state.get("events")}
         terms["schema"] = schema_in(state)
-        is_blank = state == self._make(recorded, experts, self.parameters, terms).state()
+        is_blank = {**state, "watch": None} == self._make(
+            recorded, experts, self.parameters, terms
+        ).state()
         if strategy != recorded and not is_blank:
             raise InputError("another strategy can only replay a run that began knowing nothing")
         schema = meaning.schema(False) if self._by_terms else None
@@ -161,7 +164,8 @@ class Replay:
             }
         parameters = {**self.parameters, **self._others}
         selector = self._make(strategy, experts, parameters, terms if strategy == recorded else {})
-        selector.learning = snapshot.learning
+        selector.learning, selector.may_experiment = snapshot.learning, snapshot.experimenting
+        self._follow_parameters(selector, wait=False, is_recorded=True)
         if not is_blank:
             selector.restore(state, schema=schema)
         self._available, self._situation = snapshot.available, selector.situation
@@ -169,11 +173,16 @@ class Replay:
         self._follow_parameters(selector, wait=bool(what_if))
         return selector
 
-    def _follow_parameters(self, selector: Selector, wait: bool) -> None:
-        parameters = {**self.parameters, **self._others}
-        own = {name: parameters[name] for name in selector.parameters.keys() & parameters.keys()}
+    def _follow_parameters(self, selector: Selector, wait: bool, is_recorded: bool = False) -> None:
+        parameters = {**self.parameters, **({} if is_recorded else self._others)}
+        meaning = Meaning.of(parameters)
+        names = selector.parameters.keys() & parameters.keys()
+        own = {name: {**parameters, **self._others}[name] for name in names}
+        own.update(oversight_arguments(parameters, meaning))
+        caps = own.pop("at_most")
         if selector.weights:
-            own["weights"] = Meaning.of(parameters).weights(self._header.episodic)
+            own["weights"] = meaning.weights(self._header.episodic)
+            own["at_most"] = {**dict.fromkeys(selector.oversight.at_most), **caps}
         selector.configure(wait=wait, **own)
         selector.keeps_budget = bool(parameters.get("learning"))
         if any(name.startswith("expert.") for name in self._others):
@@ -221,6 +230,8 @@ class Replay:
                 selector.interrupt()
             case events.Learning():
                 selector.learning = event.learning
+            case events.Experimenting():
+                selector.may_experiment = event.is_allowed
             case events.Reset():
                 selector.reset(event.expert)
             case events.Parameters():

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
+from mdp_expert_selector.analysis.floor_plan import load_floor_plan
 from mdp_expert_selector.analysis.laying_out import timelines
 from mdp_expert_selector.analysis.page import render
 from mdp_expert_selector.analysis.recording import read_recording
 from mdp_expert_selector.analysis.spreadsheet import write_blocks
 from mdp_expert_selector.analysis.summary import summarise
+from mdp_expert_selector.analysis.unrandomised import compare_as_they_are
 from mdp_expert_selector.analysis.what_if import what_if_in
 from mdp_expert_selector.bags.reader import STORAGE_FILE, storage_files
 from mdp_expert_selector.errors import InputError
@@ -17,41 +21,52 @@ from mdp_expert_selector.files import replacing
 from mdp_expert_selector.stored import Json
 
 
-def write_report(
-    bag: Path,
-    page: Path | None = None,
-    blocks: Path | None = None,
-    baseline: str = "",
-    typed: Mapping[str, str] | None = None,
-) -> Json:
-    """Write the HTML page, and the CSV of blocks if asked. Returns the summary.
+class Wishes(NamedTuple):
+    page: Path | None = None
+    blocks: Path | None = None
+    """These two are where to write the HTML, and the CSV of blocks."""
+    baseline: str = ""
+    typed: Mapping[str, str] = MappingProxyType({})
+    """The parameters of a what-if."""
+    floor_plan: Path | None = None
 
-    `typed` are the parameters of a what-if.
-    """
-    bag = bag.parent if bag.name == "metadata.yaml" else bag
-    folder = storage_files(bag)[0].resolve().parent
-    is_bag_folder = bag.is_dir() or (folder / "metadata.yaml").exists()
-    name = folder.name if bag.is_dir() else bag.name.partition(".")[0]
-    page = page or Path(f"{name}-report.html")
-    for path in filter(None, (page, blocks)):
+
+def write_report(paths: Sequence[Path], wishes: Wishes) -> Json:
+    """Write the page, and the CSV if asked. Returns the summary."""
+    named = [path.parent if path.name == "metadata.yaml" else path for path in paths]
+    bags = list({path.resolve(): path for path in named}.values())
+    folder = storage_files(bags[0])[0].resolve().parent
+    name = folder.name if bags[0].is_dir() else bags[0].name.partition(".")[0]
+    page = wishes.page or Path(f"{name}-report.html")
+    for path in filter(None, (page, wishes.blocks)):
+        _check_output(path, bags)
+    plan = load_floor_plan(wishes.floor_plan.expanduser()) if wishes.floor_plan else None
+    what_if = what_if_in(bags, wishes.typed)
+    by_bag = {recording: timelines(recording) for recording in map(read_recording, bags)}
+    laid_out = [timeline for own in by_bag.values() for timeline in own]
+    compare_as_they_are(by_bag, wishes.baseline)
+    damage = [note for recording in by_bag for note in recording.damage]
+    summary = {**summarise(laid_out, damage, wishes.baseline), "what_if": what_if}
+    title = f"{folder.parent.name}/{name}" if bags[0].is_dir() else bags[0].name
+    html = render(" and ".join([title, *(bag.name for bag in bags[1:])]), laid_out, summary, plan)
+    if wishes.blocks:
+        write_blocks(laid_out, wishes.blocks)
+    with replacing(page) as file:
+        file.write(html)
+    return {**summary, "page": str(page)}
+
+
+def _check_output(path: Path, bags: Sequence[Path]) -> None:
+    for bag in bags:
+        folder = storage_files(bag)[0].resolve().parent
+        is_bag_folder = bag.is_dir() or (folder / "metadata.yaml").exists()
         if STORAGE_FILE.fullmatch(path.name) or (
             is_bag_folder and folder in path.resolve().parents
         ):
             raise InputError(
                 f"a bag is never written to; give another place than {path} with --out"
             )
-        if path.suffix.lower() in (".json", ".yaml") and path.exists():
-            raise InputError(
-                f"{path} may be a checkpoint or a config; give the report another name"
-            )
-        if not path.parent.is_dir():
-            raise InputError(f"there is no folder {path.parent} to write {path.name} in")
-    what_if, recording = what_if_in(bag, typed or {}), read_recording(bag)
-    laid_out = timelines(recording)
-    summary = {**summarise(laid_out, recording.damage, baseline), "what_if": what_if}
-    html = render(f"{folder.parent.name}/{name}" if bag.is_dir() else bag.name, laid_out, summary)
-    if blocks:
-        write_blocks(laid_out, blocks)
-    with replacing(page) as file:
-        file.write(html)
-    return {**summary, "page": str(page)}
+    if path.suffix.lower() in (".json", ".yaml") and path.exists():
+        raise InputError(f"{path} may be a checkpoint or a config; give the report another name")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} to write {path.name} in")

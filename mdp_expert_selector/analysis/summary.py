@@ -4,64 +4,46 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import pairwise
 
 import numpy as np
 
 from mdp_expert_selector.analysis import baseline as baselines
-from mdp_expert_selector.analysis.changes import Change, find_changes, proven
 from mdp_expert_selector.analysis.columns import Moment
-from mdp_expert_selector.analysis.figures import figure
 from mdp_expert_selector.analysis.incidents import incidents
-from mdp_expert_selector.analysis.intervals import LONG_TURN, compare, judge
-from mdp_expert_selector.analysis.learned import learned
+from mdp_expert_selector.analysis.learned import best_of, learned, penalties_of
 from mdp_expert_selector.analysis.pooled import pooled
 from mdp_expert_selector.analysis.timeline import SIMULATOR_CHANGE, Timeline
-from mdp_expert_selector.probability import Array
 from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.stored import Json
-
-CONFIDENT = 0.95
 
 
 def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: str = "") -> Json:
     """Each selector's summary, under totals for the whole bag. The baseline may be left empty."""
     baselines.check_name(baseline, timelines)
     selectors = [summarise_one(timeline, baseline) for timeline in timelines]
-    latest = (
-        [_turns(line, own["last_change"]) for line, own in zip(timelines, selectors, strict=True)]
-        if len(timelines) > 1
-        else [{}]
-    )
-    is_mixed = any(
-        s["by_situation"] and not (s["where"] or {}).get("everywhere") for s in selectors
-    )
     bests = {selector["best"] for selector in selectors if selector["steps"]}
     return {
         "baseline": baselines.over_all(timelines, selectors),
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
         "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
-        "pooled": pooled(timelines, latest, CONFIDENT, is_mixed),
+        "pooled": pooled(timelines),
         "damage": list(damage),
         "selectors": selectors,
     }
 
 
 def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
-    rewards, header = np.asarray(timeline.rewards), timeline.header
-    suspected = find_changes(timeline.pieces, header.episodic) if len(rewards) else []
-    real = proven(suspected, timeline.pieces, header.episodic) if suspected else []
-    changes = dict(sorted(_changes(timeline, real)))
+    rewards, header, experts = np.asarray(timeline.rewards), timeline.header, _totals([timeline])
+    changes = dict(sorted(_changes(timeline)))
     since = max(changes, default=0)
-    turns = _turns(timeline, since)
-    verdicts, experts = judge(turns, header.episodic), _totals([timeline])
     steady = timeline.truth.steady_rewards if timeline.truth else {}
-    for name, expert in experts.items():
-        expert.update(current=asdict(verdicts[name]), steady_reward=steady.get(name))
+    for name, current in _by_expert(timeline, since).items():
+        experts[name].update(current=current, steady_reward=steady.get(name))
     switches = (timeline.blocks[place].reason for place in timeline.blocks.switches())
     unit = "episode" if header.episodic else "step"
     where, began = _where(timeline), timeline.time_of_day(Moment(0, 0.0))
@@ -75,17 +57,18 @@ def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
         "began": began and began.isoformat(" ", "seconds"),
         "seconds": timeline.end.seconds,
         "mean_reward": float(rewards.mean()) if len(rewards) else None,
-        "baseline": baselines.compare_with(baseline, timeline, suspected),
+        "baseline": baselines.compare_with(baseline, timeline),
         "changes": [
             {"step": step, "when": timeline.when(timeline.moment(step)), "cause": cause}
             for step, cause in changes.items()
         ],
         "last_change": since,
-        **_best(timeline, turns, since, where),
+        "best": _best(timeline, since, where),
         "by_situation": timeline.has_situations,
         "where": where,
         "experts": experts,
         "terms": _terms(timeline),
+        "caps": _caps(timeline),
         "trials": _trials(timeline),
         "switches": dict(Counter(switches).most_common()),
         "incidents": incidents(timeline),
@@ -95,49 +78,48 @@ def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
     }
 
 
-def _changes(timeline: Timeline, found: Sequence[Change]) -> Iterator[tuple[int, str]]:
-    """The step and the cause of each: by the simulator's word, or else as the rewards prove."""
+def _changes(timeline: Timeline) -> Iterator[tuple[int, str]]:
+    """The step and the cause of each that the simulator or the operator made."""
     for mark in timeline.marks:
         if mark.what == SIMULATOR_CHANGE:
             yield mark.at.step, f"the simulator set {mark.about}"
         elif mark.what == "parameter" and ".weight = " in mark.about and mark.at.step:
             yield mark.at.step, f"the operator set {mark.about}"
-    legend, situations = Legend(timeline.parameters), list(timeline.visits.places)
-    for change in () if timeline.truth else found:
-        cause = f"the reward of {timeline.experts[change.expert]}"
-        if change.place is not None and situations and situations[change.place]:
-            cause += f" in {legend.describe(situations[change.place])}"
-        cause += " rose" if change.rise > 0 else " fell"
-        yield change.by_step, f"{cause} by about {figure(abs(change.rise), 2)}"
 
 
-def _best(
-    timeline: Timeline, turns: dict[str, list[Array]], since: int, where: Json | None
-) -> Json:
-    """`best_within` is the length of turn up to which that holds, unless all had long ones."""
-    # An expert that could not be chosen, being dead or disabled, is not in the running.
-    running = {n: own for n, own in turns.items() if own or timeline.offered.get(n, -1) >= since}
-    best, confidence = compare(running) if len(running) > 1 or len(turns) == 1 else (None, 0.0)
-    if timeline.has_situations and (where is None or where["everywhere"] != best):
-        confidence = 0.0  # An expert may earn most only because it drives the easy places.
-    if confidence < CONFIDENT:
-        return {"best": None, "confidence": confidence, "best_within": None}
-    within = min([max(map(len, own)) for n, own in running.items() if n != best], default=LONG_TURN)
-    is_short = within < LONG_TURN and not timeline.header.episodic
-    return {"best": best, "confidence": confidence, "best_within": within if is_short else None}
+def _best(timeline: Timeline, since: int, where: Json | None) -> str | None:
+    """An expert that could not be chosen, being dead or disabled, is not in the running."""
+    if not timeline.rewards or (selector := timeline.last_state.selector) is None:
+        return None
+    running = [name for name in selector.experts if timeline.offered.get(name, -1) >= since]
+    return (
+        best_of(selector, running, where)
+        if len(running) > 1 or len(selector.experts) == 1
+        else None
+    )
 
 
 def _where(timeline: Timeline) -> Json | None:
     if not timeline.has_situations or (selector := timeline.last_state.selector) is None:
         return None
     legend = Legend(timeline.parameters)
-    met = set().union(*map(legend.labels, timeline.visits.places))
+    met = set().union(*map(legend.labels, timeline.situations))
     unmet = {name: sorted(labels - met) for name, labels in legend.not_in.items() if labels - met}
+    penalties = penalties_of(Meaning.of(timeline.parameters), selector, timeline.header.episodic)
     return {
-        **learned(selector, legend),
+        **learned(selector, legend, penalties),
         "is_final": timeline.last_state.is_final,
         "unmet_bans": unmet,
     }
+
+
+def _caps(timeline: Timeline) -> Json:
+    """By term, the most per hour."""
+    labels = Meaning.of(timeline.parameters).labels
+    caps = {
+        name: timeline.parameters.get(f"{label}.max_per_hour") for name, label in labels.items()
+    }
+    return {name: cap for name, cap in caps.items() if isinstance(cap, float) and cap >= 0}
 
 
 def _period(timeline: Timeline) -> float | None:
@@ -178,22 +160,28 @@ def _totals(timelines: Sequence[Timeline]) -> Json:
     steps: Counter[str] = Counter()
     earned: defaultdict[str, float] = defaultdict(float)
     for timeline in timelines:
-        for name, turns in _turns(timeline, 0).items():
-            steps[name] += sum(map(len, turns))
-            earned[name] += float(sum(turn.sum() for turn in turns))
+        for name, own in _by_expert(timeline, 0).items():
+            steps[name] += own["steps"]
+            earned[name] += own["steps"] * (own["mean"] or 0.0)
     return {
         name: {"steps": count, "mean_reward": earned[name] / count if count else None}
         for name, count in steps.items()
     }
 
 
-def _turns(timeline: Timeline, since: int) -> dict[str, list[Array]]:
+def _by_expert(timeline: Timeline, since: int) -> Json:
+    """From that step on."""
     rewards, (starts, owners) = np.asarray(timeline.rewards), timeline.blocks.turns()
-    turns: dict[str, list[Array]] = {name: [] for name in timeline.experts}
-    for (start, end), owner in zip(pairwise([*starts, len(rewards)]), owners, strict=True):
-        if len(turn := rewards[max(start, since) : end]):
-            turns[timeline.experts[owner]].append(turn)
-    return turns
+    lengths = np.diff(np.maximum(np.append(starts, len(rewards)), since).clip(0, len(rewards)))
+    drivers, found = np.repeat(owners, lengths), {}
+    for number, name in enumerate(timeline.experts):
+        own, longest = (
+            rewards[len(rewards) - len(drivers) :][drivers == number],
+            lengths[owners == number],
+        )
+        mean = float(own.mean()) if len(own) else None
+        found[name] = {"steps": len(own), "longest_turn": int(longest.max(initial=0)), "mean": mean}
+    return found
 
 
 def _regret(timeline: Timeline, changes: Sequence[int]) -> Json:

@@ -34,10 +34,8 @@ def experts(summary: Json) -> Table:
         "Share": [f"{expert['steps'] / max(1, summary['steps']):.1%}" for expert in each],
         "Mean reward": [figure(expert["mean_reward"], 4) for expert in each],
     }
-    if not summary["by_situation"]:  # With them, each expert has had other work to do.
-        if now:
-            columns[f"Mean{now}"] = [figure(expert["current"]["mean"], 4) for expert in each]
-        columns[f"Steady reward{now} (95%)"] = [_steady(expert["current"]) for expert in each]
+    if now and not summary["by_situation"]:  # With them, each expert has had other work to do.
+        columns[f"Mean{now}"] = [figure(expert["current"]["mean"], 4) for expert in each]
     if any(expert["steady_reward"] is not None for expert in each):
         columns["Exact, alone"] = [figure(expert["steady_reward"], 4) for expert in each]
     return _rows(columns)
@@ -101,10 +99,6 @@ def incidents(summary: Json) -> Table:
         rows.append([each["what"], each["cause"], f"{each['count']:,}", lasted, each["last"]])
     rows += [["A change", each["cause"], "1", "-", each["when"]] for each in summary["changes"]]
     return [["What", "Cause", "Times", "In all", "Last at"], *rows] if rows else []
-
-
-def _steady(current: Json) -> str:
-    return " to ".join(figure(end, 4) for end in current["interval"] or ()) or current["note"]
 
 
 def _rows(columns: Mapping[str, Sequence[str]]) -> Table:

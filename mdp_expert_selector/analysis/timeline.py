@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned, Visits
+from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned
 from mdp_expert_selector.analysis.last_state import LastState
-from mdp_expert_selector.analysis.pieces import Pieces, cut
 from mdp_expert_selector.analysis.recording import Run
 from mdp_expert_selector.record.batch import Header
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.truth import Truth
 from mdp_expert_selector.selection import Estimate
+from mdp_expert_selector.selection.oversight import Ledger
+from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.stored import Json
 
 SIMULATOR_CHANGE = "world changed"
@@ -47,7 +48,12 @@ class Timeline:
         self.experts: list[str] = []
         self.rewards = array("d")
         self.blocks = Blocks(self.experts, self.rewards)
-        self.visits = Visits()
+        self.situations: set[Situation] = set()
+        self.ledger, self.first_expert = Ledger(), ""
+        """The spells, and whose they are."""
+        self.unrandomised: tuple[str | None, Ledger] = (None, Ledger())
+        """What else it can be compared with, and the minutes of that."""
+        self.has_told_terms = False
         self.terms: defaultdict[str, TermSums] = defaultdict(TermSums)
         self.last_state = LastState()
         self.marks: list[Mark] = []
@@ -73,14 +79,16 @@ class Timeline:
 
     @property
     def has_situations(self) -> bool:
-        return any(self.visits.places)
+        return any(self.situations)
 
     @cached_property
-    def pieces(self) -> Pieces:
-        """Only once the timeline is complete, and if it has a step."""
-        return cut(
-            np.asarray(self.rewards), self.blocks.turns(), self.visits.runs(), self.header.episodic
-        )
+    def drivers(self) -> set[str]:
+        """Those that were scored. Only once the timeline is complete."""
+        starts, owners = self.blocks.turns()
+        return {
+            self.experts[n]
+            for n in np.unique(owners[np.diff(starts, append=len(self.rewards)) > 0])
+        }
 
     def moment(self, step: int) -> Moment:
         return Moment(step, float(self.seconds_at(step)))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mdp_expert_selector.analysis.experience import learned_in
@@ -10,12 +11,14 @@ from mdp_expert_selector.analysis.overrides import read_overrides
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.checkpoint import Checkpoint
 from mdp_expert_selector.record.legend import Legend
-from mdp_expert_selector.record.meaning import DRIFT, GOAL, Meaning
-from mdp_expert_selector.record.terms import HOUR
+from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.oversight import caps_per_step
 from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.oversight.caps import HIGHEST_PRICE, first_price
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.stored import Json
 
+DOUBLINGS = 1 + round(math.log2(HIGHEST_PRICE))
 Figures = Mapping[str, float | None]
 
 
@@ -29,9 +32,9 @@ def legend_of(checkpoint: Checkpoint, changes: Json | None = None) -> Legend:
     )
 
 
-def what_if_in(path: Path, typed: Mapping[str, str]) -> Json | None:
-    """For all that a bag holds. None if nothing is asked."""
-    return what_if(*learned_in(path)[:2], typed) if typed else None
+def what_if_in(paths: Sequence[Path], typed: Mapping[str, str]) -> Json | None:
+    """For all that the bags hold. None if nothing is asked."""
+    return what_if(*learned_in(paths)[:2], typed) if typed else None
 
 
 def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]) -> Json:
@@ -41,10 +44,21 @@ def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]
         raise InputError(f"{strategy} knows only the whole reward. A what-if needs adaptive_ucb")
     meaning, is_episodic = checkpoint.meaning, checkpoint.state["mode"] == "episodes"
     changes = read_overrides(typed, meaning, selector.experts)
-    legend, before = legend_of(checkpoint, changes), _drivers(selector, legend_of(checkpoint))
+    legend, before = (
+        legend_of(checkpoint, changes),
+        _drivers_within(
+            {} if is_episodic else caps_per_step(checkpoint.limits, meaning),
+            selector,
+            legend_of(checkpoint),
+        ),
+    )
     meaning = Meaning({name: changes.get(name, v) for name, v in meaning.reward.items()}, {})
-    selector.configure(weights=meaning.weights(is_episodic))
-    after = _drivers(selector, legend)
+    selector.configure(weights=(weights := meaning.weights(is_episodic)))
+    caps = caps_per_step({**checkpoint.limits, **changes}, meaning)
+    if is_episodic and any(name.endswith(".max_per_hour") for name in changes):
+        raise InputError("a what-if cannot tell how long episodes take, so it cannot apply a cap")
+    after = _drivers_within({} if is_episodic else caps, selector, legend)
+    selector.configure(weights=weights)
     now, then = selector.forecast(before.get, after.get)
     if any(before.values()) and any(after.values()) and then.get("") is None:
         raise InputError(
@@ -66,6 +80,27 @@ def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]
     }
 
 
+def _drivers_within(
+    caps: Mapping[str, float], selector: Selector, legend: Legend
+) -> dict[Situation, str | None]:
+    """A term that would break its cap gets a price, which doubles as it does on the robot."""
+    weights, prices, drivers = (
+        selector.weights,
+        dict.fromkeys(caps, 0.0),
+        _drivers(selector, legend),
+    )
+    for _ in range(DOUBLINGS if caps else 0):
+        (forecast,) = selector.forecast(drivers.get)
+        if not (over := [term for term, cap in caps.items() if (forecast.get(term) or 0.0) > cap]):
+            break
+        for term in over:
+            first = first_price(weights[term], abs(forecast[""] or 0.0), caps[term])
+            prices[term] = max(2 * prices[term], first)
+        selector.configure(weights={term: weights[term] - price for term, price in prices.items()})
+        drivers = _drivers(selector, legend)
+    return drivers
+
+
 def _drivers(selector: Selector, legend: Legend) -> dict[Situation, str | None]:
     """As a frozen robot would choose. None where every expert is kept out."""
     permitted = {s: legend.permitted(selector.experts, s) for s in (BLIND, *selector.situations())}
@@ -78,24 +113,15 @@ def _drivers(selector: Selector, legend: Legend) -> dict[Situation, str | None]:
 def _forecast(meaning: Meaning, is_episodic: bool, now: Figures, then: Figures) -> Json:
     """The reward is by the new weights in both, so that the two can be compared."""
 
-    def entry(unit: str, factor: float, *parts: str) -> Json:
+    def entry(unit: str, parts: Mapping[str, float]) -> Json:
         found: Json = {"unit": unit}
         for key, figures in (("now", now), ("then", then)):
-            known = [figure for part in parts if (figure := figures.get(part)) is not None]
-            found[key] = factor * sum(known) + 0.0 if known else None
+            known = [
+                factor * x for part, factor in parts.items() if (x := figures.get(part)) is not None
+            ]
+            found[key] = sum(known) + 0.0 if known else None
         return found
 
-    per, period = "second" if meaning.is_per_second else "step", meaning.period
-    terms = {}
-    for name, term in meaning.schema(is_episodic).terms.items():
-        if is_episodic:
-            seconds = period if term.is_level and meaning.is_per_second else 1.0
-            terms[name] = entry("per episode", seconds, name, name + DRIFT)
-        elif term.is_level:
-            terms[name] = entry("mean", 1.0, name)
-        else:
-            terms[name] = entry("per hour", HOUR / period, name, name + DRIFT)
-    return {
-        "reward": entry(f"per {'episode' if is_episodic else per}", 1.0, ""),
-        "terms": {name: own for name, own in terms.items() if name == GOAL or "/" not in name},
-    }
+    per = "episode" if is_episodic else "second" if meaning.is_per_second else "step"
+    terms = {name: entry(*unit) for name, unit in meaning.units(is_episodic).items()}
+    return {"reward": entry(f"per {per}", {"": 1.0}), "terms": terms}

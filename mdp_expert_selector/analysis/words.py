@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import json
 
-from mdp_expert_selector.analysis.figures import count, digits_for, duration, figure, signed
-from mdp_expert_selector.analysis.intervals import LONG_TURN
+from mdp_expert_selector.analysis.baseline import OTHER_BAG, PINNED, SPELLS
+from mdp_expert_selector.analysis.figures import (
+    against,
+    count,
+    digits_for,
+    duration,
+    figure,
+    signed,
+)
+from mdp_expert_selector.analysis.maps import to_draw
 from mdp_expert_selector.stored import Json
 
-WELL_SEEN = 0.8  # of the steps; a baseline that drove this much lacks no further turns
 ESTIMATES = (
     "The figures under the experts are the selector's estimates of their reward, with a credit "
     "for leading to better situations."
@@ -33,11 +40,10 @@ def scope(summary: Json) -> str:
 def headline(baseline: Json, unit: str) -> str:
     name, gain, interval = baseline["name"], baseline["gain"], baseline["interval"]
     if interval is None:
-        return f"Cannot tell yet whether it helped: {baseline['missing']}."
+        return f"Cannot tell whether it helped: {baseline['missing']}."
     low, high = interval
     verdict = "It helped" if low > 0 else "It cost reward" if high < 0 else "No clear gain yet"
-    if low > 0 and (within := baseline["holds_within"]):
-        verdict += f", unless {name} needs over {count(within, 'step')} to get going"
+    verdict += "" if baseline["basis"] == SPELLS else ", by a comparison that was not randomised"
     return (
         f"{verdict}: {signed(gain)} reward per {unit} over {name} alone "
         f"(95% interval {signed(low)} to {signed(high)})."
@@ -53,58 +59,92 @@ def overall_headline(result: Json) -> str:
     return headline(baseline, unit) + over
 
 
+def by_term(baseline: Json) -> list[str]:
+    """Each term against the baseline, with its 95% interval. One alone is the reward itself."""
+    terms = baseline["terms"] if baseline["interval"] else {}
+    return [
+        against(name, own) for name, own in terms.items() if len(terms) > 1 or own["unit"] != "mean"
+    ]
+
+
 def basis(summary: Json) -> list[str]:
     """What the gain rests on, and what would make it surer."""
-    baseline, unit, sentences = summary["baseline"], summary["unit"], []
-    name, interval, mean = baseline["name"], baseline["interval"], summary["mean_reward"]
-    if interval:
-        digits = digits_for(mean, baseline["gain"])
+    baseline, sentences = summary["baseline"], []
+    name, got, spells = baseline["name"], baseline["selector"], baseline["spells"]
+    if baseline["interval"]:
+        digits = digits_for(got, baseline["gain"])
+        pieces = count(spells, "episode" if summary["unit"] == "episode" else "minute")
+        where = {
+            SPELLS: f"in {count(spells, 'spell')} that were drawn at random",
+            PINNED: f"in the {pieces} for which it was pinned",
+            OTHER_BAG: f"in the {pieces} of the other bag",
+        }[baseline["basis"]]
         sentences.append(
-            f"The selector earned {figure(mean, digits)} per {summary['per']}. Judging by its "
-            f"{count(baseline['steps'], unit)} in this run, {name} alone would have earned about "
-            f"{figure(mean - baseline['gain'], digits)}."
+            f"The robot earned {figure(got, digits)} per {summary['per']} in all, and {name} alone "
+            f"earned {figure(baseline['baseline'], digits)} {where}."
         )
-        is_said = interval[0] > 0 and baseline["holds_within"]
-        if unit == "step" and baseline["longest_turn"] < LONG_TURN and not is_said:
+        if baseline["basis"] != SPELLS:
+            sentences.append("Whatever else was different at those times is in the gain too.")
+    elif summary["steps"] and not spells:
+        sentences.append(
+            f"To measure it, run with baseline.share above 0. Or pin {name} for some minutes, or "
+            "give report a second bag in which it drove alone."
+        )
+    for term, own in baseline["glitches"].items():
+        sentences.append(
+            f"Left out of the comparison: {count(own['count'], 'glitch')} in {term}, of up to "
+            f"{figure(own['largest'])}. If that was real, give it a term that counts events."
+        )
+    for term, cap in summary["caps"].items():
+        if (rate := summary["terms"].get(term, {}).get("all")) is not None:
             sentences.append(
-                f"{name} never drove for more than {count(baseline['longest_turn'], unit)} in a "
-                "row. If it needs longer to get going, the gain is less."
+                f"{term} came {figure(rate)} times an hour, with a cap of {figure(cap)}."
             )
-    if outlier := baseline["outlier"]:
-        sentences.append(
-            f"One reward, of {figure(outlier['reward'])} at {outlier['when']}, outweighs all the "
-            "others. If that was a glitch, these figures mean nothing."
-        )
-    is_open = not interval or interval[0] <= 0 <= interval[1]
-    if is_open and baseline["steps"] < WELL_SEEN * summary["steps"]:
-        sentences.append(
-            f"A longer run will say more, above all if you pin {name} for a part of that run."
-        )
     if baseline["exact"] is not None:
         sentences.append(f"The simulator knows the true gain: {signed(baseline['exact'])}.")
     return sentences
 
 
 def best(summary: Json) -> str:
-    """Which expert earned most, how sure that is, and for which turns it holds."""
-    change, where = summary["last_change"], summary["where"]
-    when = f"since the change at {summary['unit']} {change:,}" if change else "in this run"
+    """Which expert the strategy held to be best at the end."""
     if summary["best"]:
-        sentence = f"{summary['best']} earned most {when}, with {_sure(summary)} confidence."
-        if within := summary["best_within"]:
-            sentence += f" That holds only for turns of up to {count(within, 'step')}: "
-            sentence += "one of the others had none longer, and might be a slow starter."
-        return sentence
+        return f"By the strategy's estimates at the end, {summary['best']} is best."
     if not summary["by_situation"]:
-        return f"Not enough data to tell which expert is best {when}."
-    if where is None:
+        return "It is not clear yet which expert is best."
+    if summary["where"] is None:
         return "The bag has no whole snapshot of what was learned. Record for some minutes more."
-    return where_sentence(where)
+    return where_sentence(summary["where"])
+
+
+def map_title(chart: Json) -> str:
+    return ", ".join(f"{feature} {label}" for feature, label in chart["situation"].items())
+
+
+def trouble(chart: Json, term: str) -> str:
+    """What the second map shows. `term` is empty if it has no penalty."""
+    cells, sentence = chart["cells"], ""
+    if term:
+        worst = max(cells, key=lambda cell: abs(cell["penalties"].get(term, {"total": 0})["total"]))
+        x, y = ((worst[axis] + 0.5) * chart["resolution"] for axis in "xy")
+        own = worst["penalties"][term]
+        amount = (
+            f"a mean of {figure(own['rate'])}"
+            if own["unit"] == "mean"
+            else f"{figure(own['total'])} in all"
+        )
+        sentence = f"The circles show where {term} happened. "
+        sentence += f"The largest is at ({x:g}, {y:g}), with {amount}. "
+    if poor := sum([cell["poor"] for cell in cells]):
+        return (
+            f"{sentence}In {count(poor, 'dark cell')}, even the best expert earns over a quarter "
+            "less than is usual. Another controller, or a change to the site, might pay there."
+        )
+    return f"{sentence}No cell is known in which every expert does badly."
 
 
 def where_sentence(where: Json) -> str:
-    chart = where["map"]
-    places, kind = (chart["cells"], "cell") if chart else (where["labels"], "situation")
+    cells = [cell for chart in to_draw(where) for cell in chart["cells"]]
+    places, kind = (cells, "cell") if cells else (where["labels"], "situation")
     sure = [place["steps"] for place in places if place["sure"]]
     sentence = f"The best expert is clear in {len(sure):,} of {count(len(places), kind)}"
     if any(sure):
@@ -164,10 +204,5 @@ def pooled(result: Json) -> str:
         for own in result["selectors"]
         if own["best"] not in (None, top)
     }
-    exceptions = "".join(f" On {robot}, {other} did." for robot, other in odd.items())
-    among = ", ".join(verdict["experts"])
-    return f"{opening}, {top} earned most of {among}, with {_sure(verdict)} confidence.{exceptions}"
-
-
-def _sure(verdict: Json) -> str:
-    return "over 99.9%" if verdict["confidence"] > 0.999 else f"{verdict['confidence']:.1%}"
+    exceptions = "".join(f" On {robot}, {other} is." for robot, other in odd.items())
+    return f"{opening}, {top} is clearly the best of {', '.join(verdict['experts'])}.{exceptions}"

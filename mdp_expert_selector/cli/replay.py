@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
 
     others, recording = assignments(arguments.set), read_recording(arguments.bag)
     asked = {name: text for name, text in others.items() if is_for_what_if(name)}
-    what_if = what_if_in(arguments.bag, asked)
+    what_if = what_if_in([arguments.bag], asked)
     outcomes = replay(recording, others)
     if all(outcome.unchecked_steps and not outcome.steps for outcome in outcomes):
         raise InputError("the recording began late and ended before a snapshot; nothing to replay")

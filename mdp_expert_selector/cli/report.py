@@ -12,7 +12,9 @@ from mdp_expert_selector.cli.where import print_where
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bag", type=Path, help="a rosbag2 folder, or one .mcap or .db3 file")
+    about = "a rosbag2 folder, or one .mcap or .db3 file. One may be of the baseline alone"
+    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG", help=about)
+    parser.add_argument("--map", type=Path, metavar="MAP.yaml", help="a Nav2 map to draw over")
     parser.add_argument("--baseline", default="", metavar="NAME", help="default: the first expert")
     parser.add_argument("--out", type=Path, help="the HTML page (default: NAME-report.html)")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the blocks as CSV")
@@ -20,19 +22,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.analysis.report import write_report
+    from mdp_expert_selector.analysis.report import Wishes, write_report
 
     typed = assignments(arguments.set)
-    return write_report(arguments.bag, arguments.out, arguments.csv, arguments.baseline, typed)
+    wishes = Wishes(arguments.out, arguments.csv, arguments.baseline, typed, arguments.map)
+    return write_report(arguments.bags, wishes)
 
 
 def show(result: dict[str, Any]) -> None:
     from mdp_expert_selector.analysis import tables, words
 
     if len(result["selectors"]) > 1:
-        say(words.overall_headline(result), words.pooled(result) if result["pooled"] else "")
+        terms = [f"  {line}" for line in words.by_term(result["baseline"])]
+        say(
+            words.overall_headline(result), *terms, words.pooled(result) if result["pooled"] else ""
+        )
     for summary in result["selectors"]:
-        say(words.headline(summary["baseline"], summary["per"]), *words.basis(summary))
+        terms = [f"  {line}" for line in words.by_term(summary["baseline"])]
+        say(words.headline(summary["baseline"], summary["per"]), *terms, *words.basis(summary))
         warnings, where = [f"Warning: {note}" for note in summary["gaps"]], summary["where"]
         say(words.scope(summary), *warnings, words.best(summary) if summary["steps"] else "")
         if not summary["steps"]:

@@ -21,21 +21,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.analysis.experience import learned_in
-    from mdp_expert_selector.analysis.learned import learned
+    from mdp_expert_selector.analysis.learned import learned, penalties_of
     from mdp_expert_selector.analysis.what_if import legend_of, what_if
     from mdp_expert_selector.selection.situation import BLIND
 
     typed = assignments(arguments.set)
-    checkpoint, selector, warnings = learned_in(arguments.checkpoint)
+    checkpoint, selector, warnings = learned_in([arguments.checkpoint])
     answer = what_if(checkpoint, selector, typed) if typed else None
     estimates, legend = selector.estimates(), legend_of(checkpoint, answer and answer["set"])
-    where, enabled = learned(selector, legend), legend.permitted(selector.experts, BLIND)
+    is_episodic = checkpoint.state["mode"] == "episodes"
+    where = learned(selector, legend, penalties_of(checkpoint.meaning, selector, is_episodic))
+    enabled = legend.permitted(selector.experts, BLIND)
     has_best = enabled and any(estimates.values())
     return {
         "robot": checkpoint.robot,
         "written": checkpoint.written or None,
         "strategy": checkpoint.state["strategy"],
-        "unit": "episode" if checkpoint.state["mode"] == "episodes" else "step",
+        "unit": "episode" if is_episodic else "step",
         "peers": selector.peers,
         "best": selector.verdict(BLIND, available=enabled).expert if has_best else None,
         "experts": {name: each and each._asdict() for name, each in estimates.items()},

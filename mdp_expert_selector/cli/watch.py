@@ -13,7 +13,7 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
-from mdp_expert_selector.analysis.figures import figure
+from mdp_expert_selector.analysis.figures import against, count, figure, signed
 from mdp_expert_selector.cli.terminal import as_table, console, printable_data
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.settings import Setting
@@ -81,12 +81,21 @@ def show(result: dict[str, Any]) -> None:
 def _view(selectors: dict[str, Any]) -> Group:
     if len(selectors) <= MOST_DETAILED:
         return Group(*(_details(name, selectors[name]) for name in sorted(selectors)))
-    rows = [["Selector", "Situation", "Leader", "Driver", "Because", "Steps", "Trials", "State"]]
+    rows = [
+        ["Selector", "Situation", "Leader", "Driver", "Because", "Steps", "Trials", "Gain", "State"]
+    ]
     for name, own in sorted(selectors.items()):
         words = [own[key] for key in ("situation", "leader", "driver", "reason")]
         trials = f"{own['trials']['share']:.1%}" if own["trials"] else "-"
-        rows.append([name, *words, f"{own['steps']:,.0f}", trials, _trouble(own) or "fine"])
+        rows.append(
+            [name, *words, f"{own['steps']:,.0f}", trials, _gain(own), _trouble(own) or "fine"]
+        )
     return Group(as_table(rows), Text("Name one, as in `watch /robot1`, to see its experts.\n"))
+
+
+def _gain(own: dict[str, Any]) -> str:
+    ends = [own["comparison"].get("", {}).get(key) for key in ("low", "high")]
+    return "-" if None in ends else " to ".join(map(signed, ends))
 
 
 def _details(name: str, own: dict[str, Any]) -> Group:
@@ -104,6 +113,7 @@ def _details(name: str, own: dict[str, Any]) -> Group:
         )
         progress += f"; trials took {trials['share']:.1%}, {budget}"
     lines += [Text(progress), *([Text(_trouble(own), "bold reverse")] if _trouble(own) else [])]
+    lines += map(Text, _comparison(own))
     experts = list(own["experts"].items())
     if len(experts) > MOST_EXPERTS:
         experts = sorted(experts, key=lambda pair: -pair[1].get("share", 0))[:MOST_EXPERTS]
@@ -116,6 +126,23 @@ def _details(name: str, own: dict[str, Any]) -> Group:
         ]
         rows.append([expert, *cells])
     return Group(*lines, as_table(rows), Text())
+
+
+def _comparison(own: dict[str, Any]) -> list[str]:
+    if not own["baseline"]:
+        return []
+    spells, lines = count(int(own["spells"].get("count", 0)), "spell"), []
+    for term, each in own["comparison"].items():
+        if {"selector", "baseline"} <= each.keys():
+            unit = next(
+                (key.rpartition(", ")[2] for key in own["terms"] if key.startswith(f"{term}, ")), ""
+            )
+            interval = [each["low"], each["high"]] if {"low", "high"} <= each.keys() else None
+            lines.append(
+                f"  {against(term or 'reward', {**each, 'unit': unit, 'interval': interval})}"
+            )
+    opening = f"Against {own['baseline']} alone, after {spells}"
+    return [f"{opening}:", *lines] if lines else [f"{opening}: too early to tell"]
 
 
 def _trouble(own: dict[str, Any]) -> str:

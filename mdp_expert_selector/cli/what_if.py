@@ -8,7 +8,7 @@ from typing import Any
 from mdp_expert_selector.cli.terminal import print_table, say
 
 MOST_ROWS = 20
-HELP = "what if a weight, an expert's not_in, or its enabled had this value? May be repeated"
+HELP = "what if a weight, a cap, an expert's not_in, or its enabled had this value? May be repeated"
 
 
 def add_set(parser: argparse.ArgumentParser, text: str = HELP) -> None:

@@ -10,16 +10,19 @@ from rich.text import Text
 from mdp_expert_selector.cli.terminal import console, print_table, say
 from mdp_expert_selector.palette import Badge, badges
 
-MOST_ROWS, MOST_NAMES = 40, 16
+MOST_ROWS, MOST_NAMES, MOST_MAPS = 40, 16, 6
 NO_CELL = Text("   ")
 
 
 def print_where(where: dict[str, Any], experts: Sequence[str], unit: str) -> None:
-    from mdp_expert_selector.analysis import tables, words
+    from mdp_expert_selector.analysis import maps, tables, words
 
-    if where["map"]:
-        _print_map(where["map"], experts)
+    charts = maps.to_draw(where)
+    for chart in charts[:MOST_MAPS]:
+        print(f"{words.map_title(chart)}:\n" * bool(chart["situation"]), end="")
+        _print_map(chart, experts)
         print()
+    say(f"--json has {len(charts) - MOST_MAPS:,} more maps." * (len(charts) > MOST_MAPS))
     if where["labels"]:
         print_table(tables.labels(where, experts, unit, MOST_ROWS))
         more = len(where["labels"]) - MOST_ROWS

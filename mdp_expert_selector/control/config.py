@@ -14,7 +14,9 @@ from mdp_expert_selector.declarations import (
 )
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.meaning import ONLY_TERM, Meaning
+from mdp_expert_selector.record.oversight import NO_CAP, oversight_arguments
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.settings import SEED, check_names
 
 BOOL, FLOAT = "std_msgs/msg/Bool", "std_msgs/msg/Float64"
@@ -48,6 +50,9 @@ class TermConfig:
     )
     weight: float = parameter(1.0, "What one unit is worth; negative for a cost.", live=True)
     absolute: bool = parameter(False, "Take the size of a number, or the length of a vector.")
+    max_per_hour: float = parameter(
+        NO_CAP, "A cap on a term that counts events; -1: none.", (NO_CAP, 1e15), live=True
+    )
     label: str
     """Its group of parameters."""
 
@@ -121,6 +126,17 @@ class CheckpointConfig:
     initial: str = parameter(
         "", "A checkpoint to start from, or to drive by if learning is off. It is never written."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaselineConfig:
+    share: float = parameter(
+        0.25,
+        "Share of the time in which the first expert drives alone, while the comparison is open.",
+        (0, 0.9),
+        live=True,
+    )
+    seconds: float = parameter(60.0, "Length of such a spell. With episodes it is one.", SECONDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,6 +214,7 @@ class SelectorConfig:
     observation: ObservationConfig
     episode: EpisodeConfig
     checkpoint: CheckpointConfig
+    baseline: BaselineConfig
     handover: HandoverConfig
     fleet: FleetConfig
     expert: Mapping[str, ExpertConfig]
@@ -205,6 +222,8 @@ class SelectorConfig:
     lock: Mapping[str, LockConfig]
     strategy_parameters: Mapping[str, Any]
     """Those of the strategy in use, as `Selector` takes them."""
+    oversight: Mapping[str, Any]
+    """The spells and the caps, in the same way."""
     meaning: Meaning
     """With the topics as they were given."""
 
@@ -231,7 +250,10 @@ class SelectorConfig:
     @property
     def limits(self) -> dict[str, Any]:
         """The parameters that keep experts from driving, as a checkpoint has them."""
-        return {
+        caps = {
+            f"{term.label}.max_per_hour": term.max_per_hour for term in self.reward.terms.values()
+        }
+        return caps | {
             f"expert.{name}.{key}": value
             for name, expert in self.expert.items()
             for key, value in (("enabled", expert.enabled), ("not_in", list(expert.not_in)))
@@ -244,7 +266,7 @@ class SelectorConfig:
 
     def make_selector(self, meaning: Meaning | None = None, *robot: str) -> Selector:
         """On a robot, give the meaning with its own topics, and its names."""
-        own = {**self.strategy_parameters, "weights": self.told_weights}
+        own = {**self.strategy_parameters, **self.oversight, "weights": self.told_weights}
         own["events"] = self.meaning.events(self.episodic) if self.told_weights else []
         own["schema"] = (meaning or self.meaning).schema(self.episodic, *robot)
         return Selector(self.experts, self.strategy, self.seed, self.episodic, **own)
@@ -258,6 +280,7 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
     lockstep, strategy = (declared.peek(SelectorConfig, name) for name in ("lockstep", "strategy"))
     patient = {"timeout": LOCKSTEP_TIMEOUT} if lockstep else {}
     grace = {"grace": 0.0} if declared.peek(EpisodeConfig, "action", "episode.") else {}
+    no_spells = {"share": 0.0} if lockstep or strategy != AdaptiveUcb.name else {}
     simulated = lockstep or declared.given.get("use_sim_time")
     action = declared.read(ActionConfig, "action.")
     observation = declared.read(ObservationConfig, "observation.")
@@ -276,6 +299,7 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
         "checkpoint": declared.read(
             CheckpointConfig, "checkpoint.", path="" if simulated else default_checkpoint
         ),
+        "baseline": declared.read(BaselineConfig, "baseline.", **no_spells),
         "fleet": declared.read(FleetConfig, "fleet."),
         "handover": declared.read(HandoverConfig, "handover."),
         "expert": {
@@ -301,7 +325,9 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
             )
     groups.update(strategy_parameters=tuning[strategy])
     meaning = Meaning.of({**declared.values, "rewards": rewards, "situations": situations})
-    return declared.read(SelectorConfig, **groups, meaning=meaning)
+    episodic = declared.peek(SelectorConfig, "episodic")
+    oversight = oversight_arguments({**declared.values, "episodic": episodic}, meaning)
+    return declared.read(SelectorConfig, **groups, oversight=oversight, meaning=meaning)
 
 
 def _names(declared: Declarations, plural: str) -> tuple[str, ...]:

@@ -10,11 +10,13 @@ from mdp_expert_selector.control.config import (
     SIMULATOR_REWARD,
     LockConfig,
     SelectorConfig,
+    TermConfig,
 )
 from mdp_expert_selector.declarations import SECONDS, TWISTS
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.record.bulletin import MAX_NAME_LENGTH
 from mdp_expert_selector.record.meaning import ONLY_TERM
+from mdp_expert_selector.record.oversight import NO_CAP
 from mdp_expert_selector.selection import STRATEGIES
 from mdp_expert_selector.selection.situation import MAX_FEATURES
 
@@ -25,6 +27,8 @@ def check_config(config: SelectorConfig) -> None:
     _check_situation(config)
     for name, lock in config.lock.items():
         _check_lock(config, name, lock)
+    for term in config.reward.terms.values():
+        _check_cap(config, term)
     own, initial = config.checkpoint.path, config.checkpoint.initial
     if own and initial and Path(own).expanduser().resolve() == Path(initial).expanduser().resolve():
         raise InputError(
@@ -80,6 +84,20 @@ def _check_output(config: SelectorConfig) -> None:
             "handover.linear_acceleration and handover.angular_acceleration need an action.type "
             f"of {' or '.join(sorted(TWISTS))}, without lockstep"
         )
+
+
+def _check_cap(config: SelectorConfig, term: TermConfig) -> None:
+    name = f"{term.label}.max_per_hour"
+    if term.max_per_hour == NO_CAP:
+        return
+    if term.max_per_hour < 0:
+        raise InputError(f"{name} must be 0 or more, or -1 for no cap")
+    if term.is_level:
+        raise InputError(f"{name} is for a term that counts events. Set {term.label}.mode")
+    if not STRATEGIES[config.strategy].can_share:
+        raise InputError(f"{name} would not hold under {config.strategy}. Use adaptive_ucb")
+    if config.episodic and term.weight >= 0:
+        raise InputError(f"with episodes, {name} needs a negative {term.label}.weight")
 
 
 def _check_situation(config: SelectorConfig) -> None:

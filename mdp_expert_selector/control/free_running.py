@@ -212,6 +212,7 @@ class FreeRunning:
         self.interlocks.is_closed = True
         self.mux.halt()
         self.scorer.close()
+        self.learner.allow_experiments(False)  # So the spell in progress is recorded.
         if not self._forwards and self.roster.allowed:
             # Nav2 keeps the last name that it heard, which must not be that of an expert on trial.
             self.learner.set_learning(False)
@@ -273,6 +274,7 @@ class FreeRunning:
         if self.interlocks.blockers:
             scorer.halt()
         scorer.settle(self.interlocks)
+        learner.allow_experiments(self.interlocks.allow("trials"))
         scorer.locate(self.situation.now)
         available = self._available()
         if self.interlocks.blockers:

@@ -14,6 +14,7 @@ from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import STRATEGIES, Choice, Estimate, Reason, Selector
+from mdp_expert_selector.selection.oversight.spell import Spell
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Terms
 from mdp_expert_selector.stored import Json
@@ -57,6 +58,7 @@ class Learner:
         self._reported: Situation | None = BLIND
         """The situation that the selector was last told of, or None if it must be told again."""
         self._trusted: Choice | None = None
+        self._spell: Spell | None = None
         self._is_trial = self._is_behind = False
 
     @property
@@ -119,11 +121,13 @@ class Learner:
         if self.selector.situation != self._situation_for_strategy():
             self._reported = None  # It took the label for a flicker, and may now believe it.
         self._record.reward(expert, reward, terms)
+        self._note_spell()
 
     def credit_late(self, expert: str, reward: float, terms: Terms | None = None) -> None:
         reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
         self.selector.amend(expert, reward if terms is None else terms)
         self._record.write(events.LateReward(self._record.now(), expert, reward, dict(terms or {})))
+        self._note_spell()
 
     def stood_still(self, expert: str, steps: int) -> None:
         self.selector.stood_still(expert, steps)
@@ -158,6 +162,14 @@ class Learner:
         if learning != self.selector.learning:
             self.selector.learning = learning
             self._record.write(events.Learning(self._record.now(), learning))
+            self._note_spell()
+
+    def allow_experiments(self, is_allowed: bool) -> None:
+        """A pin forbids them too."""
+        if (is_allowed := is_allowed and not self._is_pinned) != self.selector.may_experiment:
+            self.selector.may_experiment = is_allowed
+            self._record.write(events.Experimenting(self._record.now(), is_allowed))
+            self._note_spell()
 
     def reset(self, expert: str | None) -> None:
         self.selector.reset(expert)
@@ -170,13 +182,17 @@ class Learner:
                 f"{config.strategy} knows only the sum of the terms, so it cannot keep what it has "
                 f"learned if {change}. Start it again with that weight, or use adaptive_ucb"
             )
-        self.selector.configure(
-            weights=config.told_weights, wait=False, **config.strategy_parameters
-        )
+        arguments = {**config.strategy_parameters, **config.oversight}
+        arguments["at_most"] = {
+            **dict.fromkeys(self.selector.oversight.at_most),
+            **arguments["at_most"],
+        }
+        self.selector.configure(weights=config.told_weights, wait=False, **arguments)
         self.told.configure(config)
         self.is_wanted = self.selector.keeps_budget = config.learning
         self._is_pinned = bool(config.pin)
         self._record.write(events.Parameters(self._record.now(), dict(changes)))
+        self._note_spell()
 
     def problems(self) -> list[Problem]:
         problems = []
@@ -185,7 +201,25 @@ class Learner:
             problems.append(Problem(text, is_error=True))
         if self.dropped.is_recent:
             problems.append(Problem("rewards that were NaN or infinite were dropped"))
+        oversight = self.selector.oversight
+        if oversight.is_behind and self.is_wanted:
+            baseline = self.selector.experts[0]
+            text = (
+                f"the selector earned less than its baseline, so {baseline} drives most of the time"
+            )
+            problems.append(Problem(text))
+        for term in oversight.used_up:
+            if is_broken := oversight.watch.allowances[term].is_broken:
+                text = f"even the safest known expert breaks the cap on {term}"
+            else:
+                text = f"the cap on {term} is reached, so the safest known expert drives"
+            problems.append(Problem(text, is_error=is_broken))
         return problems
+
+    def _note_spell(self) -> None:
+        if (spell := self.selector.oversight.last_spell) is not self._spell and spell:
+            self._record.write(events.SpellEnded(self._record.now(), spell))
+            self._spell = spell
 
     def _situation_for_strategy(self) -> Situation:
         return self.situation if self._takes_situations else BLIND

@@ -124,6 +124,7 @@ class Lockstep:
     def shutdown(self) -> None:
         self._is_closed, self._unpaid, self._sent = True, None, (None, b"")
         self.mux.halt()
+        self.learner.allow_experiments(False)  # So the spell in progress is recorded.
         self._record.close()
 
     def problems(self) -> list[Problem]:
@@ -161,6 +162,7 @@ class Lockstep:
 
     def _act(self, stamp: Hashable, available: frozenset[str]) -> None:
         judge, learner = self._judge, self.learner
+        learner.allow_experiments(True)
         if judge is None:
             learner.set_learning(learner.is_wanted)
             learner.situation = self.situation.now

@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.free_running import FreeRunning
 from mdp_expert_selector.control.lockstep import Lockstep
 from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.oversight import compared
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.stored import REAL, Json
 
 STATUS_NAME = "selection"
+COMPARED = ("selector", "baseline", "gain", "low", "high")
 Figures = dict[str, str | float]
 
 
 def status_of(
-    control: FreeRunning | Lockstep, reward: RewardConfig, legend: Legend, record: RecordWriter
+    control: FreeRunning | Lockstep, config: SelectorConfig, legend: Legend, record: RecordWriter
 ) -> Figures:
     """A key is QUANTITY/EXPERT, or a quantity alone. What is not known yet is left out."""
     learner, selector, totals = control.learner, control.learner.selector, record.totals
@@ -45,24 +48,43 @@ def status_of(
         if overall:
             figures[f"overall/{name}"] = overall.mean
     everyone = sum(record.term_sums.values(), TermSums())
-    for term, config in reward.terms.items():
-        kind = "mean" if config.is_level else "per_hour"
+    for term, own in config.reward.terms.items():
+        kind = "mean" if own.is_level else "per_hour"
         for whose, sums in {"": everyone, **record.term_sums}.items():
-            if (figure := sums.figure(term, config.is_level, reward.period)) is not None:
+            if (figure := sums.figure(term, own.is_level, config.reward.period)) is not None:
                 figures[f"{kind}/{term}/{whose}".removesuffix("/")] = figure
+    return {**figures, **_comparison(selector, config)}
+
+
+def _comparison(selector: Selector, config: SelectorConfig) -> Figures:
+    """The keys are comparison/FIGURE for the reward, and comparison/FIGURE/TERM."""
+    if not selector.parameters["baseline.share"]:
+        return {}
+    how = (config.meaning, config.episodic, bool(selector.weights))
+    reward, terms = compared(selector.oversight.compare, *how)
+    figures: Figures = {"baseline": selector.experts[0], "spells/share": selector.oversight.share}
+    figures["spells/count"] = selector.oversight.watch.experiment.ledger.spells
+    for term, own in {"": reward, **terms}.items():
+        low, high = own["interval"] or (None, None)
+        for key, value in {**own, "low": low, "high": high}.items():
+            if key in COMPARED and value is not None:
+                figures[f"comparison/{key}/{term}".removesuffix("/")] = value
     return figures
 
 
 def read_status(texts: Mapping[str, str]) -> Json | None:
     """The same figures, sorted by expert. None if they are not a selector's."""
     status: Json = {"trials": {}, "terms": {}, "experts": defaultdict(dict)}
+    status.update(baseline=texts.get("baseline"), spells={}, comparison=defaultdict(dict))
     try:
         status.update({key: texts[key] for key in ("situation", "leader", "driver", "reason")})
         status.update(learning=bool(int(texts["learning"])), steps=int(texts["steps"]))
         for key, text in texts.items():
             match key.split("/"):
-                case ["trials", what]:
-                    status["trials"][what] = REAL.read(float(text))
+                case ["trials" | "spells" as group, what]:
+                    status[group][what] = REAL.read(float(text))
+                case ["comparison", what, *term]:
+                    status["comparison"]["/".join(term)][what] = REAL.read(float(text))
                 case ["mean" | "per_hour" as kind, term, *expert]:
                     whose = status["experts"][expert[0]] if expert else status["terms"]
                     whose[f"{term}, {kind.replace('_', ' ')}"] = REAL.read(float(text))

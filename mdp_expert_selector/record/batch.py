@@ -51,6 +51,7 @@ class Snapshot:
     available: list[str]
     state: Json | None
     """As `Selector.restore` takes it, or None if it follows in parts, as in version 2."""
+    experimenting: bool = True
 
 
 @dataclass
@@ -139,6 +140,7 @@ BATCH = Layout(
             learning=FLAG,
             available=list_of(TEXT),
             state=optional(OBJECT),
+            experimenting=FLAG,
         )
     ),
     events=list_of(EVENT),

@@ -7,6 +7,8 @@ from enum import Enum
 from typing import Any
 
 from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.oversight.layout import SPELL
+from mdp_expert_selector.selection.oversight.spell import Spell
 from mdp_expert_selector.selection.situation import SITUATION, Situation
 from mdp_expert_selector.selection.strategy import REASON
 from mdp_expert_selector.stored import (
@@ -166,6 +168,20 @@ class Learning:
 
 
 @dataclass
+class Experimenting:
+    """Whether the baseline may have spells from now on."""
+
+    time: float
+    is_allowed: bool
+
+
+@dataclass
+class SpellEnded:
+    time: float
+    spell: Spell
+
+
+@dataclass
 class Parameters:
     time: float
     changes: Json
@@ -195,6 +211,8 @@ Event = (
     | CatchUp
     | Reset
     | Learning
+    | Experimenting
+    | SpellEnded
     | Parameters
     | Note
 )
@@ -213,6 +231,8 @@ _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "catch up": (CatchUp, {}),
     "reset": (Reset, {"expert": optional(TEXT)}),
     "learning": (Learning, {"learning": FLAG}),
+    "experimenting": (Experimenting, {"is_allowed": FLAG}),
+    "spell": (SpellEnded, {"spell": SPELL}),
     "parameters": (Parameters, {"changes": OBJECT}),
     "note": (Note, {"what": by_value(What), "about": TEXT, "cause": optional(by_value(Cause))}),
 }

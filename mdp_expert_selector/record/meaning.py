@@ -13,6 +13,7 @@ from typing import Any
 
 from mdp_expert_selector.errors import printable
 from mdp_expert_selector.record.legend import is_point
+from mdp_expert_selector.record.terms import HOUR
 from mdp_expert_selector.selection.schema import Feature, Schema, Term
 from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout, list_of
 
@@ -96,6 +97,20 @@ class Meaning:
         counted = [n for n, label in self.labels.items() if self._get(label, "mode") != "samples"]
         weights = self.weights(is_episodic)
         return [name for name in counted if weights[name] < 0 or not is_episodic]
+
+    def units(self, is_episodic: bool) -> dict[str, tuple[str, dict[str, float]]]:
+        """By term: the unit that users read it in, and the factors that give that from a step."""
+        units, period = {}, self.period or 1.0
+        for name, label in self.labels.items():
+            if self._get(label, "mode") != "samples":
+                unit, factor = ("per episode", 1.0) if is_episodic else ("per hour", HOUR / period)
+            elif is_episodic:
+                unit, factor = "per episode", period if self.is_per_second else 1.0
+            else:
+                unit, factor = "mean", 1.0
+            units[name] = (unit, {name: factor, name + DRIFT: factor})
+        has_goals = GOAL in self.weights(is_episodic)
+        return {**units, GOAL: ("per episode", {GOAL: 1.0})} if has_goals else units
 
     def schema(self, is_episodic: bool, *robot: str) -> Schema:
         """`robot` are its names, such as its namespace. They are no part of a topic or a frame."""

@@ -46,6 +46,8 @@ def _from_version_1(batch: Json) -> None:
 
 def _from_version_2(batch: Json) -> None:
     batch.update(version=3, robot="", history="")
+    if batch.get("snapshot") is not None:
+        OBJECT.read(batch["snapshot"])["experimenting"] = True
     for event in _OBJECTS.read(batch.get("events")):
         if event.get("kind") in ("rewards", "late reward"):
             event["terms"] = {}

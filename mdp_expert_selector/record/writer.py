@@ -158,4 +158,4 @@ class RecordWriter:
                 (dict(self._parameters), self._selector.learning, self._available),
                 self._selector.copy(),
             )
-            self._snapshot = Background(lambda: Snapshot(*given, copy.state()))
+            self._snapshot = Background(lambda: Snapshot(*given, copy.state(), copy.may_experiment))

@@ -9,6 +9,8 @@ from typing import Any
 from mdp_expert_selector.errors import InputError, printable, unknown
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
+from mdp_expert_selector.selection.oversight import Comparison, Oversight, oversight_settings
+from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 from mdp_expert_selector.selection.schema import Schema, Schemas
 from mdp_expert_selector.selection.situation import BLIND, MAX_LABEL_LENGTH, Situation, as_situation
 from mdp_expert_selector.selection.state import State, read_state, write_state
@@ -26,7 +28,13 @@ from mdp_expert_selector.selection.strategy import (
 )
 from mdp_expert_selector.selection.thompson import Thompson
 from mdp_expert_selector.selection.ucb import Ucb
-from mdp_expert_selector.selection.weights import as_number, checked_events, checked_weights, weigh
+from mdp_expert_selector.selection.weights import (
+    as_number,
+    checked_caps,
+    checked_events,
+    checked_weights,
+    weigh,
+)
 from mdp_expert_selector.settings import SEED, Setting, as_python, by_name, flatten, resolve
 from mdp_expert_selector.user_files import describe
 
@@ -81,11 +89,13 @@ class Selector:
         episodic: Each update is a whole episode's return, not one step's reward.
         weights: By term, what one unit is worth. The reward is the weighted sum of the terms.
         events: The terms that are counts, such as bumps. The others are levels, such as speed.
+        at_most: By event, the most that there may be per step, in the long run.
         schema: The period and the features. With it, `restore` and `merge` take what was learned
             with another period, other cells or other features.
         recurrent_state: Switch only when `update` reports this state (lecture notes, §3.2).
         **parameters: The strategy's, such as ``initial_horizon=16`` or ``reward_max=10``.
-            Their ROS names, such as ``ucb.initial_horizon``, work too.
+            Their ROS names, such as ``ucb.initial_horizon``, work too. With ``baseline_share``,
+            the first expert drives alone in spells of ``baseline_steps``, for the `comparison`.
     """
 
     def __init__(
@@ -97,6 +107,7 @@ class Selector:
         *,
         weights: Mapping[str, float] | None = None,
         events: Iterable[str] = (),
+        at_most: Mapping[str, float] | None = None,
         schema: Schema | None = None,
         recurrent_state: Hashable = None,
         **parameters: Any,
@@ -110,11 +121,12 @@ class Selector:
         if episodic and recurrent_state is not None:
             raise InputError("an episodic selector switches between episodes, not at a state")
         self._settings = strategy_settings(strategy, self.experts)
+        self._settings.update(by_name(oversight_settings(episodic)))
         mode = Mode.STEPS if recurrent_state is None else Mode.CYCLES
         mode = Mode.EPISODES if episodic else mode
         self._strategy = STRATEGIES[strategy](self.experts, mode, SEED.check(seed))
         self._recurrent_state = recurrent_state
-        self._learning = True
+        self._learning = self._may_experiment = True
         self.keeps_budget = False
         """True if `learning` goes off only for pauses, in which no unproven rival may drive."""
         self._situation = BLIND
@@ -128,7 +140,10 @@ class Selector:
             raise InputError(f"schema must be a Schema, not {describe(schema)}")
         self._schema = schema.with_terms(self._weights, self._events)
         self._strategy.describe(self._schema)
-        self._strategy.weigh(self._weights, self._events, wait=True)
+        self.oversight = Oversight(self.experts, self._strategy.seed, episodic, schema.period)
+        """The spells and the caps. It is there to be looked at."""
+        self.oversight.at_most = self._checked_caps({} if at_most is None else at_most)
+        self._pass_on()
 
     def choose(self, available: Collection[str] | None = None, situation: Any = None) -> str:
         """The expert to follow. It stays until an update, a new situation, or its dropping out.
@@ -149,15 +164,21 @@ class Selector:
         if choice is not None and not is_free and here == self._situation:
             return choice.expert
         candidates = candidates or self._listed(available)
-        if not self._learning:
+        if choice is not None and self._learning:
+            strategy.end(choice.expert, goes_on=True)
+        imposed = None
+        if self.oversight.is_active:
+            imposed = self.oversight.impose(strategy, candidates, here, not self._is_frozen)
+            if imposed and strategy.holder(candidates) not in (None, imposed.expert):
+                imposed = None
+            candidates = [imposed.expert] if imposed else candidates
+        if self._learning:
+            choice = strategy.begin(candidates, here)
+        else:
             choice = Choice(
                 strategy.exploit(candidates, here, self.keeps_budget), Reason.BEST_KNOWN
             )
-        else:
-            if choice is not None:
-                strategy.end(choice.expert, goes_on=True)
-            choice = strategy.begin(candidates, here)
-        self.choice, self._situation = choice, here
+        self.choice, self._situation = Choice(*imposed) if imposed else choice, here
         return choice.expert
 
     def update(self, reward: float | Terms, state: Hashable = None) -> None:
@@ -186,6 +207,11 @@ class Selector:
             )
         learning, expert = self._learning, choice.expert
         over = strategy.learn(expert, float(number), terms) if learning else strategy.coast()
+        if self.oversight.is_active:
+            must_end, is_repriced = self.oversight.observe(expert, float(number), terms)
+            over |= must_end
+            if is_repriced:
+                self._pass_on(wait=False)
         if over and (self._recurrent_state is None or state == self._recurrent_state):
             self.choice = None
             if learning:
@@ -202,6 +228,7 @@ class Selector:
         )
         if not abs(number) <= LARGEST_REWARD:
             raise InputError(f"reward {number} is not a finite number")
+        self.oversight.observe_late(float(number), terms)
         if self._learning:
             self._strategy.amend(expert, float(number), terms)
 
@@ -232,6 +259,22 @@ class Selector:
         if learning != self._learning:
             self.interrupt()
             self._learning = learning
+            self._pass_on(wait=False)
+
+    @property
+    def may_experiment(self) -> bool:
+        """While this is false, the baseline has no spells, and steps are not compared."""
+        return self._may_experiment
+
+    @may_experiment.setter
+    def may_experiment(self, may_experiment: bool) -> None:
+        self._may_experiment = may_experiment
+        self._pass_on(wait=False)
+
+    def comparison(self) -> dict[str, Comparison]:
+        """The selector against the baseline alone: for each term, and for the "reward"."""
+        found = {term: self.oversight.compare({term: 1.0}) for term in self._weights}
+        return {**found, "reward": self.oversight.compare(self._weights or {ONE_NUMBER: 1.0})}
 
     @property
     def weights(self) -> dict[str, float]:
@@ -256,11 +299,15 @@ class Selector:
         """Who drives when nothing is being tried: there, or else overall.
 
         Under a budget that is the first expert, unless another is proven better. A selector that
-        is frozen follows its `verdict` instead, whatever its budget.
+        is frozen follows its `verdict` instead, whatever its budget. A cap that is reached comes
+        before both, and so does the baseline of a selector that has fallen behind it.
         """
-        if not (self._learning or self.keeps_budget):
-            return self.verdict(situation, available=available).expert
-        return self._strategy.best(self._listed(available), self._checked(situation))
+        strategy, among, here = self._strategy, self._listed(available), self._checked(situation)
+        if trusted := self.oversight.trusted(strategy, among, here, not self._is_frozen):
+            return trusted.expert
+        return (
+            strategy.verdict(among, here).expert if self._is_frozen else strategy.best(among, here)
+        )
 
     def verdict(self, situation: Any, *, available: Collection[str] | None = None) -> Verdict:
         """The best expert there, and whether that is sure. Unlike `best`, it heeds no budget."""
@@ -279,6 +326,10 @@ class Selector:
         """Each expert's mean reward and bound, there or else overall. None while it is untried."""
         return self._strategy.estimates(self._checked(situation))
 
+    def measured(self) -> dict[Situation, dict[str, tuple[float, float]]]:
+        """By situation and term, its sum and the steps that had it, with those of the peers."""
+        return self._strategy.measured()
+
     def forecast(self, *plans: Plan) -> list[dict[str, float | None]]:
         """What the model expects per step, if each plan said who drives in each situation.
 
@@ -293,12 +344,17 @@ class Selector:
         return min(max(reward if type(reward) is float else as_number(reward), low), high)
 
     def configure(
-        self, *, weights: Mapping[str, float] | None = None, wait: bool = True, **parameters: Any
+        self,
+        *,
+        weights: Mapping[str, float] | None = None,
+        at_most: Mapping[str, float | None] | None = None,
+        wait: bool = True,
+        **parameters: Any,
     ) -> None:
-        """Change some weights or parameters, keeping all that was learned. A bad one raises.
+        """Change some weights, caps or parameters, keeping all that was learned.
 
-        The next answer waits for a fit with the new weights. If `wait` is false, the old ones
-        hold until `catch_up` has done that fit.
+        A bad one raises, and a cap of None is lifted. The next answer waits for a fit with the new
+        weights. If `wait` is false, the old ones hold until `catch_up` has done that fit.
         """
         changes = self._by_full_name(parameters)
         for name, value in changes.items():
@@ -307,9 +363,12 @@ class Selector:
         for term in (new := checked_weights({} if weights is None else weights)):
             if term not in self._weights:
                 raise unknown("term", term, self._weights)
+        caps = self._checked_caps({} if at_most is None else at_most)
         self._apply(changes)
         self._weights = {**self._weights, **new}
-        self._strategy.weigh(self._weights, self._events, wait)
+        kept = {t: cap for t, cap in self.oversight.at_most.items() if t not in (at_most or ())}
+        self.oversight.at_most = {**kept, **caps}
+        self._pass_on(wait)
 
     def catch_up(self) -> bool:
         """Work on new weights for about a millisecond. Returns false once they are in effect."""
@@ -322,12 +381,13 @@ class Selector:
             self.choice, self._situation = None, BLIND
             strategy.forget_all()
             strategy.describe(self._schema)
-            strategy.weigh(self._weights, self._events, wait=True)
-            return
-        (expert,) = self._listed([expert])
-        if self.choice and self.choice.expert == expert:
-            self.interrupt()
-        strategy.forget(expert)
+        else:
+            (expert,) = self._listed([expert])
+            if self.choice and self.choice.expert == expert:
+                self.interrupt()
+            strategy.forget(expert)
+        self.oversight.forget(expert)
+        self._pass_on()
 
     def evidence(self, peer: str | None = None) -> dict[str, Any]:
         """This selector's own experience for others to `merge`, as data that JSON can hold.
@@ -380,7 +440,8 @@ class Selector:
         strategy.knowledge, strategy.progress = copy.deepcopy(
             (strategy.knowledge, strategy.progress)
         )
-        twin._strategy = strategy
+        twin._strategy, twin.oversight = strategy, copy.copy(self.oversight)
+        twin.oversight.watch = copy.deepcopy(self.oversight.watch)
         return twin
 
     def become(self, twin: Selector) -> None:
@@ -388,7 +449,8 @@ class Selector:
         ours, theirs = self._strategy, twin._strategy
         ours.knowledge, ours.progress = theirs.knowledge, theirs.progress
         self.choice, self._situation = None, twin._situation
-        ours.weigh(self._weights, self._events, wait=True)
+        self.oversight.restore(twin.oversight.watch)
+        self._pass_on()
 
     def restore(self, state: Mapping[str, Any], *, schema: Schema | None = None) -> list[str]:
         """Continue from a `state` of this release or an earlier one. Says what had to change.
@@ -412,9 +474,13 @@ class Selector:
         strategy.knowledge.update({n: k for n, k in knowledge.items() if k != untried})
         is_whole = progress is saved.progress  # Otherwise the block in progress is over.
         strategy.progress, self._situation = progress, saved.situation if is_whole else BLIND
-        strategy.weigh(self._weights, self._events, wait=True)
+        self.oversight.restore(
+            saved.watch, is_whole and saved.weights.keys() == self._weights.keys()
+        )
+        self._pass_on()
         choice = saved.choice if is_whole else None
-        fits = choice and (choice.reason is not Reason.BEST_KNOWN) == self._learning
+        is_imposed = choice and choice.reason in (Reason.SAFEST, Reason.FALLBACK)
+        fits = choice and (is_imposed or (choice.reason is not Reason.BEST_KNOWN) == self._learning)
         self.choice = choice if choice and fits and choice.expert in self.experts else None
         return notes
 
@@ -439,7 +505,24 @@ class Selector:
             strategy.progress,
             self.choice,
             self._situation,
+            self.oversight.stored,
         )
+
+    @property
+    def _is_frozen(self) -> bool:
+        return not (self._learning or self.keeps_budget)
+
+    def _pass_on(self, wait: bool = True) -> None:
+        """Tell the parts what may have changed."""
+        budget = self._strategy.budget()
+        may_try = self._learning and self._may_experiment and not (budget and not budget.share)
+        self.oversight.configure(self.parameters, self._weights, self._events, may_try)
+        self._strategy.weigh(self.oversight.priced(self._weights), self._events, wait)
+
+    def _checked_caps(self, at_most: Any) -> dict[str, float]:
+        if (caps := checked_caps(at_most, self._events)) and not self.can_share:
+            raise InputError(f"{self._strategy.name} cannot keep a cap. Use adaptive_ucb")
+        return caps
 
     def _plain(self, reward: Any) -> Any:
         if isinstance(reward, Mapping):

@@ -7,6 +7,8 @@ from typing import Any
 
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
 from mdp_expert_selector.selection.blocks import Schedule, Tally
+from mdp_expert_selector.selection.oversight.layout import WATCH
+from mdp_expert_selector.selection.oversight.oversight import Watch
 from mdp_expert_selector.selection.schema import SCHEMA, Schema
 from mdp_expert_selector.selection.situation import SITUATION, Situation
 from mdp_expert_selector.selection.strategy import CHOICE, Choice, Mode
@@ -47,6 +49,8 @@ class State:
     choice: Choice | None
     situation: Situation
     """That of the choice."""
+    watch: Watch | None
+    """None if there were neither spells nor caps."""
 
 
 def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
@@ -61,6 +65,7 @@ def _layout(knowledge: Form[Any], progress: Form[Any]) -> Layout[State]:
         progress=progress,
         choice=optional(CHOICE),
         situation=SITUATION,
+        watch=optional(WATCH),
     )
 
 
@@ -94,6 +99,7 @@ def upgrade_state(data: Any) -> Json:
     state = OBJECT.read(data)
     if (version := state.get("version")) in (1, 2):
         state = {"situation": [], **state, "version": VERSION, "weights": {}, "events": []}
+        state["watch"] = None
         if state.get("strategy") == AdaptiveUcb.name:
             upgrade = old_states.from_version_1 if version == 1 else old_states.from_version_2
             state.update(upgrade(state))

@@ -48,6 +48,9 @@ class Reason(str, Enum):
     TOO_SOON = "it is too soon to switch"
     BEST_KNOWN = "it is the best known"
     PINNED = "it is pinned"
+    BASELINE = "it is the baseline's spell"
+    FALLBACK = "the selector has fallen behind it"
+    SAFEST = "a cap is reached and it is the safest"
 
     @property
     def code(self) -> str:
@@ -56,12 +59,14 @@ class Reason(str, Enum):
     @property
     def is_trial(self) -> bool:
         """Whether `adaptive_ucb` lets an expert drive for this reason to learn about it."""
-        return self not in (Reason.LEADS, Reason.FELL, Reason.BEST_KNOWN, Reason.PINNED)
+        return self not in _NO_TRIALS
 
     def __str__(self) -> str:
         return self.value
 
 
+_NO_TRIALS = {Reason.LEADS, Reason.FELL, Reason.BEST_KNOWN, Reason.PINNED}
+_NO_TRIALS |= {Reason.BASELINE, Reason.FALLBACK, Reason.SAFEST}
 REASON = one_of({reason.code: reason for reason in Reason})
 
 
@@ -173,6 +178,16 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def best(self, available: Sequence[str], situation: Situation) -> str:
         """Whom to trust without exploring. This changes nothing."""
 
+    def safest(
+        self, available: Sequence[str], situation: Situation, events: Collection[str]
+    ) -> str:
+        """Who is believed to cause these events least often."""
+        return available[0]
+
+    def holder(self, available: Sequence[str]) -> str | None:
+        """The expert whose turn is too short to end, if any."""
+        return None
+
     def verdict(self, available: Sequence[str], situation: Situation) -> Verdict:
         return Verdict(self.best(available, situation), is_sure=False, steps=0)
 
@@ -213,6 +228,9 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         Raises ValueError if it is damaged.
         """
         return progress, knowledge, []
+
+    def measured(self) -> dict[Situation, dict[str, tuple[float, float]]]:
+        return {}
 
     def forecast(self, plans: Sequence[Plan]) -> list[dict[str, float | None]]:
         raise InputError(f"{self.name} knows no terms. Only adaptive_ucb can forecast them")

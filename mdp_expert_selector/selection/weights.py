@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, unknown
@@ -40,6 +40,18 @@ def checked_events(given: Any, weights: Mapping[str, float]) -> tuple[str, ...]:
         if term not in weights:
             raise InputError(f"the event {term!r} has no weight. Add it to weights")
     return tuple(dict.fromkeys(events))
+
+
+def checked_caps(given: Any, events: Collection[str]) -> dict[str, float]:
+    """None lifts a cap."""
+    if not isinstance(given, Mapping):
+        raise InputError(f"at_most is by term, as in {{'bump': 0.001}}, unlike {describe(given)}")
+    for term, cap in given.items():
+        if term not in events:
+            raise unknown("event to cap:", term, events)
+        if cap is not None and not 0 <= as_number(cap, f"the cap on {term}") <= LARGEST_REWARD:
+            raise InputError(f"the cap on {term} is {cap}, but must be a rate of 0 or more")
+    return {term: float(cap) for term, cap in given.items() if cap is not None}
 
 
 def weigh(given: Any, weights: Mapping[str, float]) -> tuple[float, dict[str, float]]:

@@ -35,59 +35,16 @@ def summary(report):
     return run
 
 
-def test_a_change_is_reported_with_its_time_and_cause(summary):
-    draw = random.Random(0)
-    own, page = summary(
-        record_of(lambda e, t: draw.gauss(0.5 if e == "b" else t < 3000, 0.2), 6000)[0]
-    )
-    (change,) = own["changes"]
-    assert abs(change["step"] - 3000) <= 32
-    words, _, size = change["cause"].rpartition(" ")
-    assert (words, float(size)) == ("the reward of a fell by about", pytest.approx(0.75, abs=0.35))
-    assert change["cause"] in page
-
-
-def test_a_change_shows_in_the_few_episodes_before_the_switch(summary):
-    draw = random.Random(0)
-    pay = lambda e, t: draw.gauss(-200 if (e == "a") == (t < 200) else -1200, 100)  # noqa: E731
-    own, _ = summary(record_of(pay, 400, episodic=True)[0])
-    assert (own["last_change"], own["best"]) == (200, "b")
-
-
-def test_a_bad_spell_is_no_change_although_the_strategy_takes_alarm(summary):
-    draw, trapped_until = random.Random(0), 0
-
-    def pay(expert, step):
-        nonlocal trapped_until
-        if draw.random() < 0.001:
-            trapped_until = step + draw.expovariate(1 / 80)
-        return 0.0 if step < trapped_until else float(draw.random() < {"a": 0.9, "b": 0.2}[expert])
-
-    own, _ = summary(record := record_of(pay, 20_000)[0])
-    assert any('"reason":"fell"' in batch for batch in record)
-    assert (own["changes"], own["last_change"], own["best"]) == ([], 0, "a")
-
-
-def test_claims_go_no_further_than_the_turns(summary):
-    """b would be far better after 5,000 steps in a row, which no bag of this length can show."""
-    draw = random.Random(0)
-    own, page = summary(record_of(lambda e, _: draw.gauss({"a": 0.5, "b": 0.1}[e], 0.2), 4000)[0])
-    longest = own["experts"]["b"]["current"]["longest_turn"]
-    assert (own["best"], own["best_within"]) == ("a", longest)
-    assert own["experts"]["b"]["current"]["interval"] is None
-    assert f"That holds only for turns of up to {longest} steps" in page
-
-
-def test_a_slow_starter_that_gets_going_is_no_change(summary):
-    draw, streak = random.Random(0), 0
-
-    def pay(expert, _):
-        nonlocal streak
-        streak = (streak + 1) * (expert == "b")
-        return draw.gauss(0.4 if expert == "a" else 0.1 + 0.8 * (streak > 150), 0.2)
-
-    own, _ = summary(record_of(pay, 20_000)[0])
-    assert (own["best"], own["changes"]) == ("b", [])
+def test_a_new_weight_is_a_change(summary):
+    bench = Bench()
+    for weight in (1, -1):
+        bench.configure(reward__weight=weight)
+        bench.play(20, pay=PAY["hall"])
+    bench.control.shutdown()
+    own, page = summary(bench.published)
+    assert (own["last_change"], own["best"]) == (pytest.approx(200, abs=2), "a")
+    assert own["experts"]["a"]["current"]["mean"] == pytest.approx(-0.2, abs=0.01)
+    assert "the operator set reward.weight = -1" in page
 
 
 def test_labels_get_a_table_in_which_a_tie_is_not_clear(summary):

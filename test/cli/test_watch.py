@@ -8,8 +8,7 @@ from mdp_expert_selector.record.legend import Legend
 
 
 def heard(bench):
-    reward = config_of({"experts": ["a"]})[0].reward
-    figures = status_of(bench.control, reward, Legend({}), bench.record)
+    figures = status_of(bench.control, config_of({"experts": ["a"]})[0], Legend({}), bench.record)
     status = read_status({key: str(value) for key, value in figures.items()})
     return {**status, "age": 0, "problems": ""}
 

@@ -55,6 +55,13 @@ def test_a_ban(cli, bag, labels):
     assert hands(found) == [("hall", "fast", "careful")]
 
 
+def test_a_cap_takes_the_fast_expert_out_of_where_it_bumps(cli, bag):
+    assert hands(answer(cli, "show", bag, f"reward.bump.max_per_hour={2 * BUMPS_PER_HOUR}")) == []
+    found = answer(cli, "show", bag, "reward.bump.max_per_hour=60")
+    assert hands(found) == [("ward", "fast", "careful")]
+    assert found["forecast"]["terms"]["bump"]["then"] < 60
+
+
 def test_where_nobody_could_drive_that_is_said(cli, bag):
     settings = ["expert.careful.enabled=false", "expert.fast.not_in=[ward]"]
     found = answer(cli, "replay", bag, *settings)

@@ -66,17 +66,22 @@ class MapTopic:
                 situations[cell].append(situation)
                 self._frame, self._size = self._frame_of(feature.name), feature.resolution
             yield True
-        cells = sorted(situations)
+        cells, here = sorted(situations), legend.anywhere(self._selector.situation)
         for sheet in range(max(len(self._shown), -(-len(cells) // SHEET))):
             markers: dict[tuple[str, bool], Any] = {}
             for cell in cells[sheet * SHEET : (sheet + 1) * SHEET]:
                 verdicts = []
                 for situation in situations[cell]:
                     if allowed := legend.permitted(self._selector.experts, situation):
-                        verdicts.append(self._selector.verdict(situation, available=allowed))
+                        verdict = self._selector.verdict(situation, available=allowed)
+                        verdicts.append(
+                            (legend.anywhere(situation) == here, verdict.steps, verdict)
+                        )
                     yield True
-                if verdicts:
-                    expert, is_sure, _ = max(verdicts, key=lambda verdict: verdict.steps)
+                if (
+                    verdicts
+                ):  # That of the robot's present floor or other label, or the most driven.
+                    expert, is_sure, _ = max(verdicts)[2]
                     if (expert, is_sure) not in markers:
                         markers[expert, is_sure] = self._squares(expert, is_sure, sheet)
                     markers[expert, is_sure].points.append(self._centre(*cell))

@@ -83,6 +83,7 @@ class SelectorNode(BaseNode):
         if config.learning:
             self._leave_shipped()
         self.control.configure(config, changes)
+        self._status.config = config
         self._keeper.configure(config, config.meaning.with_topics(self.own_topic))
 
     def wind_down(self) -> None:

@@ -21,14 +21,14 @@ class StatusTopic:
         control: FreeRunning | Lockstep,
         record: RecordWriter,
     ) -> None:
-        self._node, self._config, self._control, self._record = node, config, control, record
+        self._node, self.config, self._control, self._record = node, config, control, record
         self._legend = Legend(node.values)
         self._publisher = node.advertise(DiagnosticArray, "~/status")
 
     def publish(self, level: bytes, message: str) -> None:
         if not self._publisher.get_subscription_count():
             return
-        figures = status_of(self._control, self._config.reward, self._legend, self._record)
+        figures = status_of(self._control, self.config, self._legend, self._record)
         values = [KeyValue(key=key, value=str(value)) for key, value in figures.items()]
         status = DiagnosticStatus(level=level, name=STATUS_NAME, message=message, values=values)
         report = DiagnosticArray(status=[status])

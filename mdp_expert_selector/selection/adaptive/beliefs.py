@@ -5,7 +5,7 @@ Between two fits, a stretch changes only the belief about its own expert in its 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import exp, expm1, sqrt
 
@@ -62,7 +62,7 @@ class Belief:
         if not worths:
             return
         cost = squares = 0.0
-        for (rate, doubt), worth in zip(self.events, worths, strict=True):
+        for (rate, doubt, _), worth in zip(self.events, worths, strict=True):
             if worth > 0:
                 self.variance += rate * worth * rate * worth * doubt
             else:
@@ -191,6 +191,15 @@ class Beliefs:
         fitted = 0 if number is None else round(self._steps[number])
         return fitted + self._new_steps.get(situation, 0)
 
+    def risk(self, belief: Belief, terms: Collection[str]) -> float:
+        """How much of these events it causes per step. What is little known counts as more."""
+        columns, risk = self.model.table.columns, 0.0
+        for number, column, size, _ in self._events:
+            if columns[column].term in terms:
+                rate, doubt, after = belief.events[number]
+                risk += size * (rate * (1 + sqrt(doubt)) + after) * belief.pace
+        return risk
+
     def level_of(self, stretch: Stretch) -> float:
         sums = stretch.sums
         return sum([weight * sums[n] for n, weight in self._levels if n < len(sums)])
@@ -242,10 +251,11 @@ class Beliefs:
         progress = stretch.steps * belief.pace
         for number, column, size, weight in self._events:
             amount = stretch.sums[column] if column < self._own_columns else 0.0
-            (rate, doubt), worth, count = belief.events[number], self._worths[number], amount / size
+            rate, doubt, after = belief.events[number]
+            worth, count = self._worths[number], amount / size
             shape = 1 / doubt + max(count, 0.0)
             new_rate = shape / (1 / (doubt * rate) + progress)
-            belief.events[number] = [new_rate, 1 / shape]
+            belief.events[number] = [new_rate, 1 / shape, after]
             belief.mean += worth * (new_rate - rate)
             belief.earned += weight * amount
             outcome.earned += weight * amount

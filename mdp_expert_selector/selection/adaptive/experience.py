@@ -150,6 +150,21 @@ class Experience:
             table, terms=list(dict.fromkeys([*self.terms, *gaps])), columns=columns, rows=rows
         )
 
+    def by_situation(self, terms: Iterable[str]) -> dict[Situation, dict[str, tuple[float, float]]]:
+        """Each term's sum, and the steps in which it was measured."""
+        found: dict[Situation, dict[str, tuple[float, float]]] = {s: {} for s in self.situations}
+        for term in terms:
+            amounts = self.rows.sums[:, [column.term == term for column in self.columns]].sum(
+                axis=1
+            )
+            sums, steps = (
+                total(self.rows.situation, each, len(found)).tolist()
+                for each in (amounts, self.measured(term)[0])
+            )
+            for own, pair in zip(found.values(), zip(sums, steps, strict=True), strict=True):
+                own[term] = pair
+        return found
+
     def filled(self) -> Array:
         """The sums, with each gap filled at the row's own rate, or else at that of all rows."""
         rows, steps = self.rows, _steps_by_column(self.rows, self.columns)

@@ -29,7 +29,7 @@ class Forecast(NamedTuple):
     earned: Array
     """The row's own reward in those steps."""
     events: Array
-    """The same by event: its rate, and the variance of the logarithm of that."""
+    """The same by event: its rate, the variance of its logarithm, and its aftermath's rate."""
 
 
 class Forecaster:
@@ -68,7 +68,7 @@ class Forecaster:
                 mean += chance * unit * _above_the_usual(effect, steps)
                 variance += chance * unit * unit * doubt
                 noise += chance * unit * unit * channel.regression.noise[row]
-        rates = np.zeros((*shape, len(model.events), 2))
+        rates = np.zeros((*shape, len(model.events), 3))
         for number, event in enumerate(model.events):
             rate, doubt = event.rate.predict(groups, row)
             rates[:, :, number, 0], rates[:, :, number, 1] = rate, doubt
@@ -76,7 +76,8 @@ class Forecaster:
             is_parking = model.table.columns[event.column].term == STANDSTILL
             mean += _above_the_usual(worth, steps) if is_parking else worth
             worth, doubt = _aftermath(event, groups, row, place)
-            mean += _above_the_usual(worth * ones, steps)
+            mean += (caused := _above_the_usual(worth * ones, steps))
+            rates[:, :, number, 2] = caused / event.worth
             variance += doubt
             noise += doubt * np.maximum(steps, stay * is_brief + 20)
         return Forecast._make(

@@ -65,7 +65,7 @@ _MEMORY = Layout(
     **_all(COUNT, "began changes fitted_at slices"),
     **_all(FLAG, "is_new is_due"),
 )
-_RANGE = Layout(
+RANGE = Layout(
     segmenter.Range,
     first=_REALS,
     **_all(COUNT, "column last_spike"),
@@ -74,7 +74,7 @@ _RANGE = Layout(
 _SEGMENTER = Layout(
     segmenter.Segmenter,
     columns=COLUMNS,
-    ranges=by_key(TEXT, _RANGE),
+    ranges=by_key(TEXT, RANGE),
     spikes=by_key(COUNT, Row(segmenter.Occasions, count=COUNT, began=COUNT)),
     is_spoiled=FLAG,
     **_all(COUNT, "now steps settling"),

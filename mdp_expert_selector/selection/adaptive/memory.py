@@ -16,6 +16,7 @@ import numpy as np
 from mdp_expert_selector.selection.adaptive.beliefs import Beliefs
 from mdp_expert_selector.selection.adaptive.conditions import recognise
 from mdp_expert_selector.selection.adaptive.converting import with_sum_as_terms
+from mdp_expert_selector.selection.adaptive.design import FLEET
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
 from mdp_expert_selector.selection.adaptive.experience import (
     SUM,
@@ -175,6 +176,14 @@ class Memory:
     def experience(self, request: Request) -> Experience:
         """The table with all of the journal in it."""
         return finish(_with_journal(self.table, self.journal, request))
+
+    def known(self, request: Request) -> Experience:
+        """Our own rows up to now, and those of the peers as of the last fit."""
+        own = self.experience(request).without(request.doubted)
+        if self.beliefs is None or not request.peers:
+            return own
+        table = self.beliefs.model.table
+        return finish(join([own, table.only(table.rows.condition == FLEET)]))
 
     def model_under(self, weights: dict[str, float]) -> Model | None:
         """The last fit, done again with other weights. Nothing changes."""

@@ -50,12 +50,12 @@ COLUMNS = list_of(Row(Column, term=TEXT, size=REAL))
 _SITUATIONS, _NAMES = list_of(SITUATION), list_of(TEXT)
 
 
-def _pack(head: Json, arrays: Sequence[Array]) -> str:
+def _pack(head: Json, arrays: Sequence[Array], effort: int = 3) -> str:
     """The bytes of each column's numbers are sorted by their place, which compresses far better."""
     head = {**head, "shapes": [array.shape for array in arrays]}
     numbers = [np.ascontiguousarray(array.T, "<f8").view("u1").reshape(-1, 8) for array in arrays]
     parts = [json.dumps(head).encode(), b"\n", *[each.T.tobytes() for each in numbers]]
-    return base64.b64encode(zlib.compress(b"".join(parts), 3)).decode()
+    return base64.b64encode(zlib.compress(b"".join(parts), effort)).decode()
 
 
 def _unpack(text: Any, most_bytes: int) -> tuple[Json, list[Array]]:
@@ -110,7 +110,7 @@ def pack_briefly(table: Experience) -> str:
         sums_after=rows.sums_after - np.outer(rows.steps_after, origin),
     )
     arrays = [*rows[:3], *map(_rounded, rows[3:]), *links[:2], *map(_rounded, links[2:])]
-    return _pack(_head(table, origin), arrays)
+    return _pack(_head(table, origin), arrays, effort=7)
 
 
 def _rounded(array: Array) -> Array:

@@ -128,10 +128,14 @@ class Run:
     def _adopt(self) -> None:
         before = self.memory.fitted
         self.memory.adopt(self.segmenter.now)
-        if before and self.memory.fitted and before.weights != self.memory.fitted.weights:
-            # These have measured a reward that is no longer the robot's.
-            self.detector, self.route_detector = ChangeDetector(), ChangeDetector()
-            self.policy.slumps, self.policy.trial = Slumps(), None
+        if not before or not (now := self.memory.fitted) or before.weights == now.weights:
+            return
+        # These have measured a reward that is no longer the robot's.
+        self.route_detector, self.policy.trial = ChangeDetector(), None
+        if any(
+            before.weights.get(level) != now.weights.get(level) for level in self.segmenter.ranges
+        ):
+            self.detector, self.policy.slumps = ChangeDetector(), Slumps()
 
     def request(self) -> Request:
         memory, segmenter = self.memory, self.segmenter

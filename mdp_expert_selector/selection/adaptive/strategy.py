@@ -350,6 +350,18 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def best(self, available: Sequence[str], situation: Situation) -> str:
         return self._leader(self._place(situation), available)
 
+    def safest(
+        self, available: Sequence[str], situation: Situation, events: Collection[str]
+    ) -> str:
+        if (beliefs := self._beliefs()) is None:
+            return available[0]
+        untried, place = self._untried(available), beliefs.at(situation)
+        tried = [name for name in available if name not in untried] or available
+        return min(tried, key=lambda name: beliefs.risk(place.experts[name], events))
+
+    def holder(self, available: Sequence[str]) -> str | None:
+        return self.progress.turn.holder(available)
+
     def estimates(self, situation: Situation) -> dict[str, Estimate | None]:
         found: dict[str, Estimate | None] = dict.fromkeys(self.experts)
         if (place := self._place(situation)) is None:
@@ -373,6 +385,12 @@ class AdaptiveUcb(Strategy[Standing, Run]):
     def situations(self) -> Iterator[Situation]:
         beliefs = self._beliefs()
         return (each for each in (beliefs.situations() if beliefs else ()) if each != BLIND)
+
+    def measured(self) -> dict[Situation, dict[str, tuple[float, float]]]:
+        if self._beliefs() is None:
+            return {}
+        table = self.progress.memory.known(self.progress.request())
+        return table.by_situation(self.progress.weights)
 
     def forecast(self, plans: Sequence[Plan]) -> list[dict[str, float | None]]:
         self._beliefs()

@@ -1,0 +1,132 @@
+"""What is known of each cell: who is best there, what goes wrong there, and if all do badly."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mdp_expert_selector.record.legend import Cell, Legend
+from mdp_expert_selector.selection import Selector, Verdict
+from mdp_expert_selector.selection.situation import Situation, as_situation
+from mdp_expert_selector.stored import Json
+
+POOR = 0.25  # of the usual reward; a cell is poor if even an expert's upper bound is this far short
+OVERLAP = 0.25  # of the driving; if more is in cells that several labels share, each needs its map
+
+Units = Mapping[str, tuple[str, Mapping[str, float]]]
+"""As `Meaning.units` gives them."""
+
+
+class Found(NamedTuple):
+    """In one situation."""
+
+    situation: Situation
+    verdict: Verdict
+    among: Collection[str]
+    """The experts that may drive there."""
+
+
+def maps_of(selector: Selector, legend: Legend, found: Sequence[Found], penalties: Units) -> Json:
+    """`maps` has one for each combination of the other features, and `map` lays them together."""
+    by_label: defaultdict[Situation, dict[Cell, Found]] = defaultdict(dict)
+    for each in found:
+        if position := legend.position(each.situation):
+            point, at = position
+            by_label[as_situation(legend.anywhere(each.situation))][at] = each
+    if not by_label:
+        return {"map": None, "maps": [], "is_layered": False}
+    measured = selector.measured()
+    layers = {
+        label: [_cell(selector, at, each, measured, penalties) for at, each in sorted(own.items())]
+        for label, own in by_label.items()
+    }
+    _mark_poor([cell for cells in layers.values() for cell in cells])
+    stacks: defaultdict[Cell, list[Json]] = defaultdict(list)
+    for cell in [cell for cells in layers.values() for cell in cells]:
+        stacks[cell["x"], cell["y"]].append(cell)
+    flat = [_flattened(stacks[at]) for at in sorted(stacks)]
+    steps = [sum([cell["steps"] + 1 for cell in cells]) for cells in (flat, *layers.values())]
+    grid = {"feature": point.name, "resolution": point.resolution}
+    maps = [
+        {**grid, "situation": legend.words(label, with_position=False), "cells": cells}
+        for label, cells in layers.items()
+    ]
+    return {
+        "map": {**grid, "situation": {}, "cells": flat},
+        "maps": [
+            chart for _, chart in sorted(zip(steps[1:], maps, strict=True), key=lambda p: -p[0])
+        ],
+        "is_layered": steps[0] < (1 - OVERLAP / 2) * sum(steps[1:]) or _differ_much(stacks),
+    }
+
+
+def to_draw(where: Json) -> list[Json]:
+    """Zones that lie side by side go on one map. Floors, which lie on each other, do not."""
+    maps: list[Json] = where["maps"] if where["is_layered"] else [where["map"]]
+    return maps if where["map"] else []
+
+
+def _differ_much(stacks: Mapping[Cell, list[Json]]) -> bool:
+    """Whether the labels have different best experts in many cells."""
+    return sum(
+        [len({cell["best"] for cell in own}) > 1 for own in stacks.values()]
+    ) > OVERLAP * len(stacks)
+
+
+def _cell(
+    selector: Selector,
+    at: Cell,
+    found: Found,
+    measured: Mapping[Situation, Mapping[str, tuple[float, float]]],
+    penalties: Units,
+) -> Json:
+    situation, (best, is_sure, steps), among = found
+    estimates = {name: each for name, each in selector.estimates(situation).items() if each}
+    bounds = [estimates[name].bound for name in among if name in estimates]
+    cell: Json = {
+        "x": at[0],
+        "y": at[1],
+        "best": best,
+        "sure": is_sure,
+        "steps": steps,
+        "penalties": {},
+    }
+    cell.update(
+        estimate=estimates[best].mean if best in estimates else None,
+        bound=max(bounds, default=None),
+    )
+    for name, (unit, parts) in penalties.items():
+        sums = [(measured.get(situation, {}).get(part), factor) for part, factor in parts.items()]
+        if known := [(*own, factor) for own, factor in sums if own and own[1]]:
+            rate = sum([factor * total / count for total, count, factor in known])
+            cell["penalties"][name] = {
+                "total": sum([each[0] for each in known]),
+                "unit": unit,
+                "rate": rate,
+            }
+    return cell
+
+
+def _mark_poor(cells: list[Json]) -> None:
+    known = sorted([c for c in cells if c["estimate"] is not None], key=lambda c: c["estimate"])
+    time = np.cumsum([cell["steps"] + 1 for cell in known])
+    usual = known[int(np.searchsorted(time, time[-1] / 2))]["estimate"] if known else 0.0
+    for cell in cells:
+        cell["poor"] = cell["bound"] is not None and cell["bound"] < usual - POOR * abs(usual)
+
+
+def _flattened(stack: list[Json]) -> Json:
+    """The most driven label's. It is clear only if no other label clearly has another best."""
+    top = max(stack, key=lambda cell: cell["steps"])
+    is_disputed = any(cell["sure"] and cell["best"] != top["best"] for cell in stack)
+    penalties = {
+        name: {
+            **own,
+            "total": sum([c["penalties"].get(name, {"total": 0.0})["total"] for c in stack]),
+        }
+        for name, own in top["penalties"].items()
+    }
+    return {**top, "sure": top["sure"] and not is_disputed, "penalties": penalties}

@@ -1,0 +1,50 @@
+"""From the node's parameters to the spells and caps of a `Selector`, and back to users' units."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.terms import HOUR
+from mdp_expert_selector.selection.oversight import Comparison
+from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
+from mdp_expert_selector.stored import REAL, Json
+
+NO_CAP = -1.0
+
+
+def oversight_arguments(parameters: Mapping[str, Any], meaning: Meaning) -> Json:
+    """As `Selector.configure` takes them. An earlier release had none of these parameters."""
+    seconds = REAL.read(parameters.get("baseline.seconds", 60.0))
+    steps = 1 if parameters.get("episodic") else max(1, round(seconds / meaning.period))
+    arguments = {"baseline.share": parameters.get("baseline.share", 0.0), "baseline.steps": steps}
+    return {**arguments, "at_most": caps_per_step(parameters, meaning)}
+
+
+def caps_per_step(parameters: Mapping[str, Any], meaning: Meaning) -> dict[str, float]:
+    caps = {
+        name: REAL.read(parameters.get(f"{label}.max_per_hour", NO_CAP))
+        for name, label in meaning.labels.items()
+    }
+    return {name: cap * meaning.period / HOUR for name, cap in caps.items() if cap >= 0}
+
+
+def compared(
+    compare: Callable[[Mapping[str, float]], Comparison],
+    meaning: Meaning,
+    is_episodic: bool,
+    has_terms: bool,
+) -> tuple[Json, dict[str, Json]]:
+    """The comparison for the reward, and for each term in its own unit."""
+    reward = compare(meaning.weights(is_episodic) if has_terms else {ONE_NUMBER: 1.0})
+    units = meaning.units(is_episodic) if has_terms else {}
+    terms = {
+        name: {"unit": unit, **_plain(compare(parts))} for name, (unit, parts) in units.items()
+    }
+    return _plain(reward), terms
+
+
+def _plain(comparison: Comparison) -> Json:
+    interval = comparison.interval
+    return {**comparison._asdict(), "interval": interval and list(interval)}

@@ -1,0 +1,6 @@
+"""What holds whatever the strategy believes: the comparison with the baseline, and the caps."""
+
+from mdp_expert_selector.selection.oversight.ledger import Comparison, Ledger
+from mdp_expert_selector.selection.oversight.oversight import Oversight, oversight_settings
+
+__all__ = ["Comparison", "Ledger", "Oversight", "oversight_settings"]

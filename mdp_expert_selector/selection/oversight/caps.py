@@ -1,0 +1,69 @@
+"""Keeping a kind of event, such as bumps, under a rate that the operator has set.
+
+The *allowance* is a token bucket: it fills at the cap's rate, and each event takes from it. While
+it is used up, the safest known expert drives. So that this is seldom needed, the event also gets a
+*price* on top of its weight, which rises while the allowance is used up and falls while there is
+plenty. That is the Lagrange multiplier of the cap, found by feedback.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+SAVED_STEPS, SAVED_EPISODES = 9000, 25  # the allowance of this many can be saved up
+OWED = 8  # times that much can be owed
+PRICE_STEPS = 0.1  # of those: for so long it must be used up, for the price to double
+FALL = 4  # times as long it must be plentiful, for the price to halve
+FIRST_PRICE = 0.02  # at least this part of the reward, if the events come at the cap's rate
+HIGHEST_PRICE = 256  # times the first
+
+
+def first_price(weight: float, reward: float, cap: float) -> float:
+    return max(abs(weight), FIRST_PRICE * reward / max(cap, 0.1 / SAVED_STEPS))
+
+
+@dataclass
+class Allowance:
+    spent: float = 0.0
+    """How far it is below full."""
+    price: float = 0.0
+    pressure: float = 0.0
+    """At 1 the price doubles, and at -1 it halves."""
+    reward: float = 0.0
+    """The recent mean size of the reward."""
+    is_used_up: bool = False
+    worst: float = 0.0
+    events_since: int = 0
+    """Since it was used up: what was spent then, and the steps with an event."""
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether even the safest expert has had more events than the cap allows."""
+        return self.is_used_up and self.events_since > 1 and self.spent > self.worst
+
+    def add(self, amount: float, steps: int, cap: float, horizon: int) -> None:
+        room = cap * horizon
+        self.spent = max(0.0, self.spent - cap * steps)
+        if amount > 0:
+            self.spent = min(self.spent + amount, max(self.spent, room * (1 + OWED) + 2 * amount))
+            self.events_since += 1
+        if self.is_used_up != (self.spent > room):
+            self.is_used_up, self.worst, self.events_since = self.spent > room, self.spent, 0
+
+    def adjust_price(self, reward: float, weight: float, cap: float, horizon: int) -> bool:
+        """Take a step, and say whether the price has changed."""
+        self.reward += (abs(reward) - self.reward) / max(1.0, PRICE_STEPS * horizon)
+        patience = min(max(PRICE_STEPS * horizon, 0.25 / (cap or 1e-30)), 2 * horizon)
+        if self.is_used_up:
+            self.pressure += 1 / patience
+        elif self.price and 2 * self.spent < cap * horizon:
+            self.pressure -= 1 / (FALL * patience)
+        if abs(self.pressure) < 1:
+            return False
+        first, before = first_price(weight, self.reward, cap), self.price
+        if self.pressure > 0:
+            self.price = min(max(2 * self.price, first), HIGHEST_PRICE * first, 1e50)
+        else:
+            self.price = self.price / 2 if self.price > first else 0.0
+        self.pressure = 0.0
+        return self.price != before
