@@ -6,75 +6,102 @@ from functools import partial
 import numpy as np
 import worlds
 from common import print_table
-from records import TOPIC, World, record
-from tasks import TASKS, Task
+from records import TOPIC, World, record, reward_of
+from tasks import EXPERTS, TASKS, Task
+from term_tasks import TERM_TASKS
 
 from mdp_expert_selector.analysis.laying_out import timelines
 from mdp_expert_selector.analysis.recording import Recording
 from mdp_expert_selector.analysis.summary import summarise_one
-from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.bags.storage import Stored
 from mdp_expert_selector.experiments.parallel import in_parallel
-from mdp_expert_selector.mdp.chain import Chain, steady_rewards
 
-HOUR, STEPS_PER_EPISODE, WORLD_STEPS = 36_000, 60, 20_000
-SEEDS = range(3000, 3050)  # The report was tuned on other seeds.
-NEAR = 1500  # steps; a reported change is real if a true one lies this close to where it was seen
-WORLDS = {
-    "Patchwork": partial(worlds.shipped, "patchwork"),
-    "Paper's grid": partial(worlds.shipped, "paper_grid"),
-    "Changing grid": partial(worlds.shipped, "changing_grid"),
-    "Random MDP": worlds.random_mdp,
-    "Changing MDP": worlds.changing_mdp,
-    "Low noise": worlds.low_noise,
-    "Rare rewards": worlds.rare_rewards,
-    "Slow start": worlds.slow_start,
+HOUR, STEPS_PER_EPISODE, LONG = 36_000, 60, 6
+SEEDS = range(3000, 3040)  # The comparison was tuned on other tasks.
+
+
+class Doorway(Task):
+    """A loop through a hall and a doorway of five steps, in which some experts get stuck."""
+
+    def __init__(self, seed: int, steps: int) -> None:
+        super().__init__(seed, steps)
+        (self._speeds,), self._place, self._stuck = self.table(1, 0.5, 1.2), 0.0, 0
+        self._jams = {expert: self.site.choice([0.0, 0.1, 0.3]) for expert in EXPERTS}
+
+    def situation(self) -> object:
+        return "doorway" if self._place < 5 else "hall"
+
+    def step(self, expert: str) -> float:
+        if self._stuck:
+            self._stuck -= 1
+            return 0.0
+        if self._place < 5 and self.luck.random() < self._jams[expert]:
+            self._stuck = self.luck.randint(20, 60)
+        self._place = (self._place + (1.0 if self._place < 5 else self._speeds[expert])) % 80
+        return self.luck.gauss(self._speeds[expert], 0.1)
+
+
+class WarmUp(Task):
+    """The baseline is the best, once it has driven for 5 to 100 s without a break."""
+
+    def __init__(self, seed: int, steps: int) -> None:
+        super().__init__(seed, steps)
+        (self._speeds,), self._turn = self.table(1, 0.5, 0.9), 0
+        self._warm_up = 50 * 20 ** self.site.random()
+
+    def situation(self) -> object:
+        return None
+
+    def step(self, expert: str) -> float:
+        self._turn = (self._turn + 1) * (expert == EXPERTS[0])
+        speed = min(1.0, self._turn / self._warm_up) if self._turn else self._speeds[expert]
+        return self.luck.gauss(speed, 0.2)
+
+
+ROBOTS = {
+    **TASKS,
+    **TERM_TASKS,
+    "Doorway": Doorway,
+    "Warm-up": WarmUp,
+    "Ladder": partial(World, worlds.slow_start),
+    "Patchwork": partial(World, partial(worlds.shipped, "patchwork")),
+    "Changing grid": partial(World, partial(worlds.shipped, "changing_grid")),
 }
 
 
-def reported(texts: list[str]) -> tuple[Timeline, dict]:
-    stored = [Stored(TOPIC, text.encode()) for text in texts]
-    (timeline,) = timelines(Recording("benchmark", lambda _: stored))
-    return timeline, summarise_one(timeline)
+def alone(name: str, seed: int, steps: int, luck: int) -> float:
+    task = ROBOTS[name](seed, steps)
+    if hasattr(task, "luck"):
+        task.luck.seed(luck)
+    baseline = getattr(task, "experts", EXPERTS)[0]
+    return np.mean(
+        [reward_of(task, (task.situation(), task.step(baseline))[1]) for _ in range(steps)]
+    )
 
 
-def judge_gain_and_changes(summary: dict, alone: float, changes: list[int]) -> Counter:
-    true, interval = summary["mean_reward"] - alone, summary["baseline"]["interval"]
-    tally = Counter(runs=1, positive=int(true > 0), changes=len(changes))
-    if interval:
-        low, high = interval
-        tally.update(given=1, covered=int(low <= true <= high), helped=int(low > 0))
-        tally.update(rightly=int(low > 0 and true > 0))
-    steps = [change["step"] for change in summary["changes"]]
-    found = sum(any(abs(step - true) < NEAR for step in steps) for true in changes)
-    return tally + Counter(reported=len(steps), real=min(found, len(steps)))
-
-
-def alone_on(name: str, seed: int, steps: int, luck: int) -> float:
-    task: Task = TASKS[name](seed, steps)
-    task.luck.seed(luck)
-    return np.mean([(task.situation(), task.step("e1"))[1] for _ in range(steps)])
-
-
-def on_a_task(name: str, share: float, seed: int) -> Counter:
-    task, worths = TASKS[name](seed, HOUR), {}
-    steps = HOUR // STEPS_PER_EPISODE if task.episodic else HOUR
+def judge(name: str, seed: int) -> Counter:
+    task, worths = ROBOTS[name](seed, HOUR), {}
+    steps = HOUR // STEPS_PER_EPISODE if getattr(task, "episodic", False) else HOUR
 
     def watch(situation: tuple) -> None:
-        worths.setdefault(situation, Counter())[tuple(task.worths().items())] += 1
-        if task.now in task.changes:
-            worths.clear()
+        if name in TASKS:
+            worths.setdefault(situation, Counter())[tuple(task.worths().items())] += 1
+            if task.now in task.changes:
+                worths.clear()
 
-    timeline, summary = reported(record(task, steps, watch, **{"adaptive_ucb.trial_share": share}))
-    alone = np.mean(
-        [alone_on(name, seed, steps, luck) for luck in range(30 if task.episodic else 2)]
-    )
-    tally, selector = (
-        judge_gain_and_changes(summary, alone, task.changes),
-        timeline.last_state.selector,
-    )
+    texts = record(task, steps, watch, seed=seed, **{"adaptive_ucb.trial_share": 0.05})
+    stored = [Stored(TOPIC, text.encode()) for text in texts]
+    (timeline,) = timelines(Recording("benchmark", lambda _: stored))
+    summary, tally = summarise_one(timeline), Counter(runs=1)
+    theirs = np.mean([alone(name, seed, steps, luck) for luck in range(LONG)])
+    true = summary["mean_reward"] - theirs
+    tally.update(large=int(is_large := true > abs(theirs) / 10))
+    if interval := summary["baseline"]["interval"]:
+        low, high = interval
+        tally.update(given=1, covered=int(low <= true <= high), helped=int(low > 0))
+        tally.update(shown=int(low > 0 and is_large), rightly=int(low > 0 and true > 0))
     for situation, seen in worths.items():
-        expert, is_sure, _ = selector.verdict(situation)
+        expert, is_sure, _ = timeline.last_state.selector.verdict(situation)
         worth = dict(seen.most_common(1)[0][0])
         low, high = min(worth.values()), max(worth.values())
         is_right = is_sure and worth[expert] >= high - (high - low) / 10
@@ -82,89 +109,19 @@ def on_a_task(name: str, share: float, seed: int) -> Counter:
     return tally
 
 
-def on_a_world(name: str, strategy: str, seed: int) -> Counter:
-    world = World(WORLDS[name], seed, WORLD_STEPS)
-    experts, spans = world.scenario.experts, list(world.scenario.spans())
-    _, summary = reported(record(world, WORLD_STEPS, strategy=strategy))
-    phases = [steady_rewards(mdp, experts) for *_, mdp in spans]
-    alone = np.average(
-        [each[world.experts[0]] for each in phases], weights=[b - a for a, b, _ in spans]
-    )
-    tally, steady = judge_gain_and_changes(summary, alone, world.changes), phases[-1]
-    for expert, figures in summary["experts"].items():
-        interval = figures["current"]["interval"]
-        tally.update(experts=1, steady=bool(interval))
-        tally.update(steadily=int(bool(interval) and interval[0] <= steady[expert] <= interval[1]))
-    if best := summary["best"]:
-        for_good = steady[best] == max(steady.values())
-        if summary["best_within"] is None:
-            tally.update(for_good=1, right_for_good=int(for_good))
-        else:
-            chains = {
-                expert: Chain.induced(spans[-1][2], table) for expert, table in experts.items()
-            }
-            start, steps = chains.pop(best).stationary, summary["best_within"]
-            is_right = all(
-                in_a_turn(chain, start, steps) <= steady[best] for chain in chains.values()
-            )
-            tally.update(within=1, right_within=int(is_right), also_for_good=int(for_good))
-    return tally
-
-
-def in_a_turn(chain: Chain, start: np.ndarray, steps: int) -> float:
-    """An expert's exact mean reward over a turn that begins in this distribution."""
-    total = 0.0
-    for _ in range(steps):
-        total, start = total + start @ chain.rewards, start @ chain.transitions
-    return total / steps
-
-
-def shares(tally: Counter, *pairs: str) -> list[str]:
-    fractions = (map(tally.__getitem__, pair.split("/")) for pair in pairs)
-    return [f"{top / bottom:.0%}" if bottom else "-" for top, bottom in fractions]
-
-
-def tallies(judge: object, cases: list[tuple]) -> dict[tuple, Counter]:
-    return {
-        case: sum(in_parallel(judge, [(*case, seed) for seed in SEEDS]), Counter())
-        for case in cases
-    }
-
+COLUMNS = [
+    ("Interval given", "given", "runs"),
+    ("Covers", "covered", "given"),
+    ("A gain of a tenth is shown", "shown", "large"),
+    ('"It helped" is true', "rightly", "helped"),
+    ("Clear", "sure", "places"),
+    ("Rightly", "surely", "sure"),
+]
 
 if __name__ == "__main__":
-    on_tasks = tallies(on_a_task, [(name, share) for share in (1.0, 0.05) for name in TASKS])
-    blind = ["Paper's grid", "Random MDP", "Rare rewards", "Slow start"]
-    cases = [(name, "adaptive_ucb") for name in WORLDS] + [(name, "ucb") for name in blind]
-    on_worlds = tallies(on_a_world, cases)
-
-    rows = [["Task", "Interval given", "Covers", '"It helped"', "Rightly", "Clear", "Rightly"]]
-    gain = (
-        "given/runs",
-        "covered/given",
-        "rightly/positive",
-        "rightly/helped",
-        "sure/places",
-        "surely/sure",
-    )
-    for (name, how), tally in {**on_tasks, **on_worlds}.items():
-        label = name + {0.05: ", with a budget", "ucb": ", ucb"}.get(how, "")
-        rows.append([label, *shares(tally, *gain)])
+    rows = [["Task", *(title for title, _, _ in COLUMNS)]]
+    for name in ROBOTS:
+        tally = sum(in_parallel(judge, [(name, seed) for seed in SEEDS]), Counter())
+        shares = [f"{tally[a] / tally[b]:.0%}" if tally[b] else "-" for _, a, b in COLUMNS]
+        rows.append([name, *shares])
     print_table(rows)
-
-    rows = [["World", "Steady interval", "Covers", "Best named", "Rightly"]]
-    rows[0] += ["Best within short turns", "Rightly", "And in the long run"]
-    best = ("for_good/runs", "right_for_good/for_good", "within/runs", "right_within/within")
-    for (name, how), tally in on_worlds.items():
-        if name in blind:
-            figures = shares(
-                tally, "steady/experts", "steadily/steady", *best, "also_for_good/within"
-            )
-            rows.append([f"{name}, {how}", *figures])
-    print_table(rows)
-
-    total = sum([*on_tasks.values(), *on_worlds.values()], Counter())
-    print(
-        f"In these {total['runs']:,} runs the world changed {total['changes']:,} times.",
-        f"The reports named {total['reported']:,} changes,",
-        f"of which {shares(total, 'real/reported')[0]} were real.",
-    )

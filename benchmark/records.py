@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from tasks import EXPERTS, Task
+from tasks import DT, EXPERTS, Task
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import read_config
@@ -42,12 +42,23 @@ class World:
         return self._environment.step(self._actions[expert][self._environment.observation])
 
 
+def reward_of(task: object, paid: float | dict[str, float]) -> float:
+    """Of a step, whether or not the task has terms."""
+    return sum([w * paid[t] for t, w in task.weights.items()]) if isinstance(paid, dict) else paid
+
+
 def record(
     task: Task | World, steps: int, watch: Callable = lambda _: None, **given: object
 ) -> list[str]:
     """`watch` is shown each situation, just before its step."""
     experts = getattr(task, "experts", EXPERTS)
-    declared = Declarations({"experts": experts, "episodic": task.episodic, **given})
+    weights = getattr(task, "weights", {})
+    for term, weight in weights.items():
+        mode = "events" if term in task.events else "samples"
+        given |= {"rewards": [*weights], f"reward.{term}.mode": mode}
+        given[f"reward.{term}.weight"] = weight * (DT if mode == "events" else 1)
+    is_episodic = getattr(task, "episodic", False)
+    declared = Declarations({"experts": experts, "episodic": is_episodic, **given})
     config, published, everyone = read_config(declared), [], frozenset(experts)
     selector = config.make_selector()
     writer = RecordWriter(selector, declared.values, published.append, time.time)
@@ -56,7 +67,8 @@ def record(
     for _ in range(steps):
         learner.situation = as_situation(task.situation())
         watch(learner.situation)
-        reward = task.step(learner.choose(everyone).expert)
-        learner.credit(reward, learner.told.of_step({"reward": reward}))
+        paid = task.step(learner.choose(everyone).expert)
+        told = learner.told.of_step(paid if weights else {"reward": paid})
+        learner.credit(reward_of(task, paid), told)
     writer.close()
     return published

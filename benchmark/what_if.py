@@ -34,6 +34,8 @@ if __name__ == "__main__":
         for question in QUESTIONS:
             runs = in_parallel(forecast_and_rerun, [(name, question, seed) for seed in SEEDS])
             forecast, rerun = np.array(list(runs)).transpose(1, 0, 2)
-            errors = abs(forecast - rerun).sum(axis=0) / abs(rerun).sum(axis=0)
-            rows.append([name, question, *(f"{error:.0%}" for error in errors)])
+            pairs = zip(abs(forecast - rerun).sum(axis=0), abs(rerun).sum(axis=0), strict=True)
+            rows.append(
+                [name, question, *(f"{off / got:.0%}" if got else "-" for off, got in pairs)]
+            )
     print_table(rows)

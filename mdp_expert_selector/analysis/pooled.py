@@ -1,49 +1,48 @@
-"""One verdict on the experts from all the robots in a bag: that of a selector with all as peers."""
+"""One verdict on the experts from all the robots in a bag, each of which has its own level."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mdp_expert_selector.analysis.learned import best_of, learned
+import numpy as np
+
 from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.probability import Array
 from mdp_expert_selector.record.meaning import Meaning
-from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.selection.oversight.ledger import Z_95, t_for
 from mdp_expert_selector.stored import Json
 
 
-def pooled(timelines: Sequence[Timeline]) -> Json | None:
+def pooled(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json | None:
     """None for a single robot. Each counts by its last run."""
-    latest = {line.runs[0].selector: line for line in timelines if line.rewards}
+    runs = zip(timelines, summaries, strict=True)
+    latest = {own["selector"]: (line, own) for line, own in runs if line.rewards}
     if len(latest) < 2:
         return None
     verdict: Json = {"robots": sorted(latest), "experts": {}, "best": None, "note": ""}
-    first, *others = latest.values()
-    if any(reward_of(line) != reward_of(first) for line in others):
+    lines = [line for line, _ in latest.values()]
+    if any(reward_of(line) != reward_of(lines[0]) for line in lines):
         return {**verdict, "note": "their rewards differ"}
-    known = {name: own for name, line in latest.items() if (own := line.last_state.selector)}
-    if len(known) < 2 or not all(own.can_share for own in known.values()):
-        return {**verdict, "note": "that needs a snapshot of adaptive_ucb from each"}
-    experts = dict.fromkeys([name for own in known.values() for name in own.experts])
-    terms = next(iter(known.values()))
-    fleet = Selector(
-        experts, episodic=first.header.episodic, weights=terms.weights, events=terms.events
-    )
-    try:
-        for name, own in known.items():
-            fleet.merge(name, own.evidence())
-    except InputError as error:
-        return {**verdict, "note": str(error)}
-    where = learned(fleet, Legend({})) if any(fleet.situations()) else None
-    means = {name: each.mean for name, each in fleet.estimates().items() if each}
-    best = best_of(fleet, fleet.experts, where)
-    return {
-        **verdict,
-        "experts": means,
-        "best": best,
-        "note": "that depends on the situation" * bool(where and not best),
-    }
+    known = [own.estimates() if (own := line.last_state.selector) else {} for line in lines]
+    names = [name for name in known[0] if all(own.get(name) for own in known)]
+    if len(names) < 2:
+        return {**verdict, "note": "fewer than two experts are known on all of them"}
+    means = np.array([[each.mean for name in names if (each := own[name])] for own in known])
+    means += means.mean() - means.mean(axis=1, keepdims=True)
+    verdict["experts"] = dict(zip(names, means.mean(axis=0).tolist(), strict=True))
+    top = int(means.mean(axis=0).argmax())
+    if 2 * sum([own["best"] == names[top] for _, own in latest.values()]) > len(latest):
+        return {**verdict, "best": names[top]}
+    if any(line.has_situations for line in lines):
+        return {**verdict, "note": "that may depend on the situation"}
+    return {**verdict, "best": names[top] if _leads(means, top) else None}
+
+
+def _leads(means: Array, top: int) -> bool:
+    """By a t test against each other expert, in which a robot is one sample."""
+    leads = means[:, [top]] - np.delete(means, top, axis=1)
+    errors = leads.std(axis=0, ddof=1) / np.sqrt(len(leads))
+    return bool((leads.mean(axis=0) > t_for(Z_95, len(leads) - 1) * errors).all())
 
 
 def reward_of(timeline: Timeline) -> Json:

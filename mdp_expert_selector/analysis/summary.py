@@ -31,7 +31,7 @@ def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: st
         "steps": sum(selector["steps"] for selector in selectors),
         "best": bests.pop() if len(bests) == 1 else None,
         "experts": selectors[0]["experts"] if len(selectors) == 1 else _totals(timelines),
-        "pooled": pooled(timelines),
+        "pooled": pooled(timelines, selectors),
         "damage": list(damage),
         "selectors": selectors,
     }

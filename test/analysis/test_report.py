@@ -38,7 +38,7 @@ def test_totals_equal_the_nodes_own(report):
 def test_not_enough_data_is_an_answer(report, steps, b):
     result, page = report({"/selector/record": record_of(coin({"a": 0.5, "b": b}), steps)[0]})
     assert result["best"] is None
-    assert ("Not enough data" if steps else "no steps were scored") in page
+    assert ("not clear yet" if steps else "no steps were scored") in page
     assert "It helped" not in page
 
 
@@ -206,7 +206,7 @@ def test_several_robots_get_one_verdict_whatever_their_levels(cli, tmp_path):
     verdict, text = pooled_report(cli, tmp_path, robots)
     assert (verdict["best"], len(verdict["robots"])) == ("b", 4)
     assert verdict["experts"]["b"] - verdict["experts"]["a"] == pytest.approx(0.2, abs=0.1)
-    assert "Over all 4 robots, b earned most" in text
+    assert "Over all 4 robots, b is clearly the best" in text
     assert "Over all 4 robots" in (tmp_path / "bag-report.html").read_text()
 
 

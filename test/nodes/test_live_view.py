@@ -53,7 +53,7 @@ def test_the_status_has_plain_numbers_by_expert(ros):
         lambda: figures(reports).get("leader") == "b" and float(figures(reports)["share/b"]) > 0.6
     )
     now = figures(reports)
-    words = {key: now.pop(key) for key in ("situation", "leader", "driver", "reason")}
+    words = {key: now.pop(key) for key in ("situation", "leader", "driver", "reason", "baseline")}
     numbers = {key: float(value) for key, value in now.items()}
     assert (words["situation"], bool(words["reason"])) == ("aisle", True)
     assert 1 <= numbers["estimate/a"] < numbers["estimate/b"] <= numbers["bound/b"]
@@ -141,7 +141,7 @@ def test_the_patchwork_demo_learns_to_hand_the_robot_on(ros, tmp_path):
     low, high = result["baseline"]["interval"]
     assert 0.04 < low < result["baseline"]["exact"] < high
     cells = result["selectors"][0]["where"]["map"]["cells"]
-    assert (len(cells), {cell["best"] for cell in cells if cell["sure"]}) == (
+    assert (len(cells), {cell["best"] for cell in cells}) == (
         28,
         set(result["experts"]),
     )

@@ -282,5 +282,5 @@ def test_on_a_read_only_disk_it_resumes_and_drives(ros):
         pytest.skip("needs the privilege to make a mount namespace")
     selector = ros.start("selector_node", BASE, via=[*read_only, *in_home])
     ros.diagnosed("Read-only file system")
-    assert "resuming from" in selector.output
+    assert "resumes from" in selector.output
     assert 2 in speeds(ros.more(sent, 100))

@@ -15,6 +15,12 @@ from mdp_expert_selector.selection import STRATEGIES
 DATA = Path(__file__).parents[1] / "data" / "version_1"
 BAGS = ["bag", "changing_grid", "robot"]
 
+ESTIMATED = {
+    "note",
+    "interval",
+    "confidence",
+    "best",
+}  # opinions of that release's report, not facts
 
 # That release took each of the strategy's alarms for a change, and counted from the alarm.
 BY_ALARMS = {"changing_grid": {"the leader fell"}}
@@ -26,7 +32,7 @@ def test_a_bag_reports_the_same_figures(cli, bag):
     status, out, _ = cli("report", DATA / bag, "--json")
     assert status == 0
     stored = json.loads((DATA / f"{bag}.report.json").read_text())
-    assert_same(json.loads(out), stored, BY_ALARMS.get(bag, set()))
+    assert_same(json.loads(out), stored, BY_ALARMS.get(bag, set()) | ESTIMATED)
     assert json.loads(out)["selectors"][0]["switches"] == stored["selectors"][0]["switches"]
 
 

@@ -17,7 +17,7 @@ from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.shipped import config_folder, find_world
 
 SELECTOR_TOPICS = ["selector/record", "selector/active", "/diagnostics"]
-BASELINE_SHARE = 0.25
+SPELLS = {"baseline.share": 0.25, "baseline.seconds": 12.0}  # 120 steps, some ten crossings
 BY_CELL = {
     "situations": ["cell"],
     "situation.cell.field": "point",
@@ -65,7 +65,7 @@ def gridworld_nodes(arguments: Mapping[str, str], namespace: str = "") -> list[N
     if world.regions and "situations" not in for_selector:
         selector.update(BY_CELL)
         # One expert alone is then a baseline worth comparing with.
-        selector["baseline.share"] = for_selector.get("baseline.share", BASELINE_SHARE)
+        selector.update({name: own for name, own in SPELLS.items() if name not in for_selector})
     nodes = [NodeSpec("selector_node", "selector", config, selector)]
     # A listed expert that the world does not know is the user's to start.
     for name in filter(experts.__contains__, world.experts):

@@ -191,13 +191,13 @@ class Beliefs:
         fitted = 0 if number is None else round(self._steps[number])
         return fitted + self._new_steps.get(situation, 0)
 
-    def risk(self, belief: Belief, terms: Collection[str]) -> float:
-        """How much of these events it causes per step. What is little known counts as more."""
+    def risk(self, belief: Belief, terms: Collection[str], errors: float) -> float:
+        """How much of these events it causes per step, so many standard errors above the mean."""
         columns, risk = self.model.table.columns, 0.0
         for number, column, size, _ in self._events:
             if columns[column].term in terms:
                 rate, doubt, after = belief.events[number]
-                risk += size * (rate * (1 + sqrt(doubt)) + after) * belief.pace
+                risk += size * (rate * (1 + sqrt(doubt)) ** errors + after) * belief.pace
         return risk
 
     def level_of(self, stretch: Stretch) -> float:

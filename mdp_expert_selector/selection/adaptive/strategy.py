@@ -357,7 +357,10 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return available[0]
         untried, place = self._untried(available), beliefs.at(situation)
         tried = [name for name in available if name not in untried] or available
-        return min(tried, key=lambda name: beliefs.risk(place.experts[name], events))
+        # One that has had no such events gets the benefit of the doubt, unless another is surely safer.
+        usual = min(tried, key=lambda name: beliefs.risk(beliefs.overall.experts[name], events, -1))
+        errors = {**dict.fromkeys(tried, 1), usual: -1}
+        return min(tried, key=lambda name: beliefs.risk(place.experts[name], events, errors[name]))
 
     def holder(self, available: Sequence[str]) -> str | None:
         return self.progress.turn.holder(available)

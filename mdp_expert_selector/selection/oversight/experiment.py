@@ -17,7 +17,7 @@ from mdp_expert_selector.selection.oversight.spell import Spell, SpellRecorder
 
 LEAST_SHARE, FALLBACK_SHARE = 0.03, 0.8
 # Standard errors. The test is repeated after each spell, so these are above the usual 2.
-CLEARLY_AHEAD, STILL_AHEAD, BEHIND, BACK = 3.2, 2.3, 2.4, 2.0
+CLEARLY_AHEAD, STILL_AHEAD, BEHIND, BACK = 3.2, 2.3, 2.7, 2.0
 SPELLS_TO_THIN = 12  # of the baseline; fewer would leave its interval wide for good
 RECENT = 6  # spells of the selector; if these show no lead any more, the baseline is tried again
 MOST_DOUBLINGS = 4

@@ -22,8 +22,8 @@ Weights = Mapping[str, float]
 Z_95 = 1.96
 LEAST_SPELLS = 4  # of the baseline, for an interval
 MOST_BATCHES, LATEST = 32, 12  # of each kind; beyond the latest, neighbours are joined to make room
-SETTLED = 1.5  # a part that differs from the rest by more standard errors is left out of each spell
-STILL_IMPROVING = 2.7  # standard errors; a rise like this late in the spells makes them too short
+SETTLED = 3.0  # a part that differs from the rest by more standard errors is left out of each spell
+STILL_IMPROVING = 3.1  # standard errors; a rise like this late in the spells makes them too short
 UNSEEN_EVENTS = 3.7  # the upper end for the mean of a Poisson count that was 0
 
 
@@ -128,17 +128,13 @@ class Ledger:
             return Comparison(got)
         if alone.batches < LEAST_SPELLS or self.is_still_improving(weights):
             return Comparison(got, alone.value, got - alone.value)
-        # A few spells may miss what is rare, so the selector's noise counts as one more of them.
+        # A few spells may miss what is rare, so the selector's noise counts as one of them.
         rest = _mean(self.selector, weights, first)
-        noise = alone.noise + (rest.noise / alone.batches if rest else 0.0)
+        noise = max(alone.noise, rest.noise / alone.batches if rest else 0.0)
         below = above = t_for(Z_95, alone.batches - 1) * math.sqrt(noise / alone.steps)
-        for term in events:
-            if weight := weights.get(term):
-                rate = _mean(self.baseline, {term: 1.0}, first)
-                more = weight * self._size_of(term) / alone.steps
-                count = abs(rate.value * alone.steps / self._size_of(term)) if rate else 0.0
-                more *= UNSEEN_EVENTS / math.sqrt(1 + count)
-                below, above = below + max(-more, 0.0), above + max(more, 0.0)
+        for term in events:  # Spells that had no bump, and so no noise, do not rule bumps out.
+            more = UNSEEN_EVENTS * weights.get(term, 0.0) * self._size_of(term) / alone.steps
+            below, above = max(below, -more), max(above, more)
         gain = got - alone.value
         return Comparison(got, alone.value, gain, (gain - above, gain + below))
 
@@ -183,6 +179,11 @@ class Ledger:
             return 0.0
         rises = late[both] / late_steps[both] - early[both] / early_steps[both]
         error = rises.var(ddof=1) / len(rises) + _rounding(late.sum() / late_steps.sum())
+        if (
+            middle < PARTS - 1
+        ):  # Short parts may all miss a rare event, so the last two set a floor.
+            noise = np.diff(sums[both, -2:]).var() / max(steps[both, -2:].sum(axis=1).mean(), 1.0)
+            error = max(error, noise / early_steps[both].sum())
         return z_for(rises.mean() / math.sqrt(error), len(rises) - 1)
 
     def _size_of(self, term: str) -> float:
