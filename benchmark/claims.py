@@ -74,9 +74,8 @@ def alone(name: str, seed: int, steps: int, luck: int) -> float:
     if hasattr(task, "luck"):
         task.luck.seed(luck)
     baseline = getattr(task, "experts", EXPERTS)[0]
-    return np.mean(
-        [reward_of(task, (task.situation(), task.step(baseline))[1]) for _ in range(steps)]
-    )
+    paid = [reward_of(task, (task.situation(), task.step(baseline))[1]) for _ in range(steps)]
+    return np.mean(paid[3000:] if name in ("Warm-up", "Ladder") else paid)  # once it has got going
 
 
 def judge(name: str, seed: int) -> Counter:

@@ -48,7 +48,9 @@ def test_a_new_weight_is_a_change(summary):
 
 
 def test_labels_get_a_table_in_which_a_tie_is_not_clear(summary):
-    own, page = summary(record_of(by_zone(), 6000, lambda t: (zone_at(t),), situations=["zone"])[0])
+    own, page = summary(
+        record_of(by_zone(1), 6000, lambda t: (zone_at(t),), situations=["zone"])[0]
+    )
     rows = {row["situation"]["zone"]: row for row in own["where"]["labels"]}
     assert [(rows[zone]["best"], rows[zone]["sure"]) for zone in ("hall", "aisle")] == [
         ("b", True),

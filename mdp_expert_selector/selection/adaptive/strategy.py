@@ -357,7 +357,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return available[0]
         untried, place = self._untried(available), beliefs.at(situation)
         tried = [name for name in available if name not in untried] or available
-        # One that has had no such events gets the benefit of the doubt, unless another is surely safer.
+        # The safest overall gets the benefit of the doubt: another must be surely safer here.
         usual = min(tried, key=lambda name: beliefs.risk(beliefs.overall.experts[name], events, -1))
         errors = {**dict.fromkeys(tried, 1), usual: -1}
         return min(tried, key=lambda name: beliefs.risk(place.experts[name], events, errors[name]))

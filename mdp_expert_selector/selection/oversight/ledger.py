@@ -22,8 +22,9 @@ Weights = Mapping[str, float]
 Z_95 = 1.96
 LEAST_SPELLS = 4  # of the baseline, for an interval
 MOST_BATCHES, LATEST = 32, 12  # of each kind; beyond the latest, neighbours are joined to make room
-SETTLED = 3.0  # a part that differs from the rest by more standard errors is left out of each spell
+SETTLED = 2.5  # a part that differs from the rest by more standard errors is left out of each spell
 STILL_IMPROVING = 3.1  # standard errors; a rise like this late in the spells makes them too short
+MAD_TO_DEVIATION = 1.48  # from the median absolute deviation of normal noise
 UNSEEN_EVENTS = 3.7  # the upper end for the mean of a Poisson count that was 0
 
 
@@ -160,31 +161,42 @@ class Ledger:
         return z_for((ours.value - theirs.value) / math.sqrt(sum(errors)), freedom)
 
     def is_still_improving(self, weights: Weights) -> bool:
-        """Whether the baseline's spells end before it has got going."""
-        return max(self._rise(weights, 2, 4), self._rise(weights, 4, 5)) > STILL_IMPROVING
+        """Whether the baseline's spells end before it has got going, all of them or only a few."""
+        steps, sums = self._by_part(weights)
+        if len(steps) < 3:
+            return False
+        rates = sums / steps
+        rise = rates[:, -1] - rates[:, -2]
+        if _z(rise.mean(), rise.var(ddof=1), rates) > STILL_IMPROVING:
+            return True
+        # Against the usual start, by medians, which a few spells that got going early do not move.
+        start = sums[:, 1:4].sum(axis=1) / steps[:, 1:4].sum(axis=1)
+        spread = MAD_TO_DEVIATION * np.median(abs(start - np.median(start)))
+        rest = _mean(self.selector, weights, 1)
+        noise = max(spread**2, rest.noise / steps[:, 1:4].sum(axis=1).mean() if rest else 0.0)
+        return _z(rates[:, -1].mean() - np.median(start), 2.5 * noise, rates) > STILL_IMPROVING
 
     def _first_settled(self, weights: Weights) -> int:
         """The first part always shows the driver before. Up to half of a spell may."""
-        late = [n for n in (1, 2, 3) if abs(self._rise(weights, n, n + 1)) > SETTLED]
-        return 1 + max(late, default=0)
+        steps, sums = self._by_part(weights)
+        if len(steps) < 3:
+            return 1
+        rates, lengths = sums / steps, steps.mean(axis=0)
+        noise = (rates[:, -1] - rates[:, -2]).var(ddof=1) / 2 * lengths[-1]
+        all_steps, all_sums = (own.sum(axis=0) for own in _arrays(self.baseline, weights))
+        means = all_sums / np.maximum(all_steps, 1e-9)
+        for part in (3, 2, 1):
+            variance = noise * (1 / lengths[part] + 1 / lengths[-2:].sum())
+            if abs(_z(means[part] - means[-2:].mean(), variance, rates)) > SETTLED:
+                return part + 1
+        return 1
 
-    def _rise(self, weights: Weights, start: int, middle: int) -> float:
-        """In standard errors: from these parts of the baseline's spells to all after them."""
+    def _by_part(self, weights: Weights) -> tuple[Array, Array]:
+        """Of the baseline's batches that have every part, as if each had the weight 1."""
         steps, sums = _arrays(self.baseline, weights)
-        spans = (slice(start, middle), slice(middle, PARTS))
-        (early_steps, late_steps), (early, late) = (
-            [each[:, s].sum(axis=1) for s in spans] for each in (steps, sums)
-        )
-        if (both := (early_steps > 0) & (late_steps > 0)).sum() < 3:
-            return 0.0
-        rises = late[both] / late_steps[both] - early[both] / early_steps[both]
-        error = rises.var(ddof=1) / len(rises) + _rounding(late.sum() / late_steps.sum())
-        if (
-            middle < PARTS - 1
-        ):  # Short parts may all miss a rare event, so the last two set a floor.
-            noise = np.diff(sums[both, -2:]).var() / max(steps[both, -2:].sum(axis=1).mean(), 1.0)
-            error = max(error, noise / early_steps[both].sum())
-        return z_for(rises.mean() / math.sqrt(error), len(rises) - 1)
+        scale = steps.sum(axis=1) / np.array([batch.squares for batch in self.baseline])
+        whole = (steps[:, 1:] > 0).all(axis=1)
+        return np.maximum(steps * scale[:, None], 1e-9)[whole], (sums * scale[:, None])[whole]
 
     def _size_of(self, term: str) -> float:
         """Of one event: 1, unless smaller amounts were seen."""
@@ -204,6 +216,11 @@ def t_for(z: float, freedom: float) -> float:
     """The inverse of `z_for`."""
     size = z * (8 * freedom + 3) / (8 * freedom + 1)
     return math.sqrt(freedom * math.expm1(size * size / freedom))
+
+
+def _z(mean: float, variance: float, rates: Array) -> float:
+    """For a mean over the batches of `rates`, each of which has that variance."""
+    return z_for(mean / math.sqrt(variance / len(rates) + _rounding(rates.max())), len(rates) - 1)
 
 
 def _rounding(value: float) -> float:
