@@ -132,11 +132,12 @@ def _draw_reward(
 def _draw_estimates(
     axes: Any, timeline: Timeline, time_axis: TimeAxis, badges: dict[str, Badge], points: int
 ) -> None:
-    history = timeline.estimates.items()
+    history = timeline.totals.items()
     history = history[::-1][:: -(-len(history) // points)][::-1]
     xs, lines = [time_axis.at(*at) for at, _ in history], []
     for number, (name, badge) in enumerate(badges.items()):
-        means = [each.mean if (each := all_.get(name)) else np.nan for _, all_ in history]
+        estimates = [totals[name].estimate if name in totals else None for _, totals in history]
+        means = [each.mean if each else np.nan for each in estimates]
         style = {"linestyle": DASHES[number % len(DASHES)], "marker": "." if len(xs) < 5 else ""}
         lines += axes.plot(xs, means, color=badge.colour, linewidth=1.6, **style)
     axes.set_title("The strategy's estimates")

@@ -9,7 +9,7 @@ from mdp_expert_selector.analysis.columns import Moment
 from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
 from mdp_expert_selector.analysis.timeline import AT_START_UP, SIMULATOR_CHANGE, Mark, Timeline
 from mdp_expert_selector.record import events
-from mdp_expert_selector.record.batch import Batch
+from mdp_expert_selector.record.batch import Batch, Totals
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.selection import STRATEGIES, Reason
 from mdp_expert_selector.selection.oversight import Ledger
@@ -53,26 +53,27 @@ class _Builder:
     def begin(self, run: Run) -> None:
         self._end_run()
         self._timeline.runs.append(run)
-        self._expected_number = self._counted = 0
+        self._expected_number = 0
+        self._totals: dict[str, Totals] = {}
         self._block: tuple[str, Reason | None] = ("", None)
         self._is_running = True
 
     def add(self, batch: Batch) -> None:
         timeline = self._timeline
         timeline.last_state.add(timeline.runs[-1], batch)
-        timeline.first_expert = timeline.first_expert or next(iter(batch.experts))
-        timeline.experts += [name for name in batch.experts if name not in timeline.experts]
+        if batch.experts.keys() != self._totals.keys():
+            timeline.first_expert = timeline.first_expert or next(iter(batch.experts))
+            timeline.experts += [name for name in batch.experts if name not in timeline.experts]
         if batch.number != self._expected_number:
-            self._gap(batch.steps_before - self._counted, late=self._expected_number == 0)
+            counted = sum([totals.steps for totals in self._totals.values()])
+            self._gap(batch.steps_before - counted, late=self._expected_number == 0)
         if batch.snapshot:
             self._take_parameters(batch.snapshot.parameters, next(iter(batch.experts)))
             self._available = frozenset(batch.snapshot.available)
         for event in batch.events:
             self._event(event, self._moment(event.time))
-        estimates = {name: totals.estimate for name, totals in batch.experts.items()}
-        timeline.estimates.append((self._moment(batch.time), estimates))
-        self._expected_number = batch.number + 1
-        self._counted = sum([totals.steps for totals in batch.experts.values()])
+        timeline.totals.append((self._moment(batch.time), batch.experts))
+        self._expected_number, self._totals = batch.number + 1, batch.experts
 
     def finish(self, simulator_runs: Iterable[SimulatorRun]) -> Timeline:
         """Use a simulator's truth if it is in the selector's namespace and took the same steps."""

@@ -12,7 +12,7 @@ from mdp_expert_selector.bags.reader import read_texts, storage_files
 from mdp_expert_selector.bags.storage import Stored, Survey
 from mdp_expert_selector.errors import InputError, printable
 from mdp_expert_selector.record.batch import Batch, Header
-from mdp_expert_selector.record.reader import NewerFormatError, read_message
+from mdp_expert_selector.record.reader import MessageReader, NewerFormatError
 from mdp_expert_selector.record.truth import Truth
 
 Texts = Callable[[Survey], Iterable[Stored]]
@@ -65,13 +65,13 @@ class Recording:
 
     def batches(self) -> Iterator[tuple[Run, Batch]]:
         """Each batch once. Those of different runs may alternate."""
-        survey = Survey()
+        survey, reader = Survey(), MessageReader()
         skipped: dict[str, ValueError] = {}
         runs: dict[tuple[str, str], list[Run]] = {}
         latest: dict[tuple[str, str], Batch] = {}
         for topic, text, is_suspect in self._texts(survey):
             try:
-                message = read_message(text)
+                message = reader.read(text)
             except NewerFormatError as error:
                 if is_suspect:
                     continue

@@ -14,10 +14,9 @@ import numpy as np
 from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned
 from mdp_expert_selector.analysis.last_state import LastState
 from mdp_expert_selector.analysis.recording import Run
-from mdp_expert_selector.record.batch import Header
+from mdp_expert_selector.record.batch import Header, Totals
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.truth import Truth
-from mdp_expert_selector.selection import Estimate
 from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.stored import Json
@@ -61,9 +60,7 @@ class Timeline:
         """By the wall clock, if the record goes by that."""
         self.end = Moment(0, 0.0)
         self.clock: Thinned[Moment] = Thinned(CLOCK_POINTS)
-        self.estimates: Thinned[tuple[Moment, dict[str, Estimate | None]]] = Thinned(
-            ESTIMATE_POINTS
-        )
+        self.totals: Thinned[tuple[Moment, dict[str, Totals]]] = Thinned(ESTIMATE_POINTS)
         self.offered: dict[str, int] = {}
         """The last step at which each expert could have been chosen."""
         self.parameters: Json = {}

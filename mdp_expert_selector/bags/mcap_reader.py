@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import mmap
 import re
+import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -34,6 +35,7 @@ from mdp_expert_selector.bags.storage import STRING, Stored, Survey
 
 Strings = Iterator[Stored]
 RECORD_HEAD = 9  # bytes: an opcode, and the length of the rest
+MESSAGE_HEAD = struct.Struct("<BQH20x")  # those two, the channel, and a number and two times
 LARGEST_RECORD = 2**30
 # How a message or a chunk begins, and how anything that may follow one does.
 RECORD_START = re.compile(rb"[\x05\x06].{3}[\0-\x3f]\0{4}", re.DOTALL)
@@ -119,7 +121,7 @@ class _Reader:
                 self._note_damage(entry.chunk_start_offset)
                 continue
             if messages := self._indexed(chunk, indexes):
-                yield from self._strings(messages)
+                yield from messages
             else:
                 records, is_suspect = self._contents(chunk, entry.chunk_start_offset)
                 yield from self._strings(self.declare(records), is_suspect)
@@ -179,7 +181,7 @@ class _Reader:
             if message.channel_id in self._wanted:
                 yield Stored(self._topics[message.channel_id], message.data, is_suspect)
 
-    def _indexed(self, chunk: Chunk, indexes: dict[int, int]) -> list[Message]:
+    def _indexed(self, chunk: Chunk, indexes: dict[int, int]) -> list[Stored]:
         """The wanted messages alone, or none if the chunk's index is absent or wrong."""
         try:
             places = sorted(
@@ -187,14 +189,14 @@ class _Reader:
                 for channel in self._wanted.intersection(indexes)
                 for _, offset in MessageIndex.read(self._body_at(indexes[channel])).records
             )
-            stream, _ = get_chunk_data_stream(chunk, validate_crc=True)
-            messages = []
+            stream, size = get_chunk_data_stream(chunk, validate_crc=True)
+            data, messages = stream.read(size), []
             for offset, channel in places:
-                stream.read(offset - stream.count)
-                opcode, length = stream.read1(), stream.read8()
-                messages.append(Message.read(stream, length))
-                if (opcode, messages[-1].channel_id) != (Opcode.MESSAGE, channel):
+                opcode, length, found = MESSAGE_HEAD.unpack_from(data, offset)
+                if (opcode, found) != (Opcode.MESSAGE, channel):
                     return []
+                body = data[offset + MESSAGE_HEAD.size : offset + RECORD_HEAD + length]
+                messages.append(Stored(self._topics[channel], body))
         except DAMAGE:
             return []
         return messages

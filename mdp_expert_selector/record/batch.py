@@ -129,6 +129,7 @@ HEADER = Layout(
     robot=TEXT,
     history=TEXT,
 )
+TOTALS = Layout(Totals, steps=COUNT, earned=REAL, estimate=optional(Form(_read_estimate, list)))
 BATCH = Layout(
     Batch,
     number=COUNT,
@@ -144,8 +145,6 @@ BATCH = Layout(
         )
     ),
     events=list_of(EVENT),
-    experts=by_name(
-        Layout(Totals, steps=COUNT, earned=REAL, estimate=optional(Form(_read_estimate, list)))
-    ),
+    experts=by_name(TOTALS),
     part=optional(Layout(Part, data=TEXT, is_last=FLAG)),
 )
