@@ -10,6 +10,7 @@ import numpy as np
 
 from mdp_expert_selector.record.legend import Cell, Legend
 from mdp_expert_selector.selection import Selector, Verdict
+from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 from mdp_expert_selector.selection.situation import Situation, as_situation
 from mdp_expert_selector.stored import Json
 
@@ -86,6 +87,7 @@ def _cell(
     situation, (best, is_sure, steps), among = found
     estimates = {name: each for name, each in selector.estimates(situation).items() if each}
     bounds = [estimates[name].bound for name in among if name in estimates]
+    sums, weights = measured.get(situation, {}), selector.weights or {ONE_NUMBER: 1.0}
     cell: Json = {
         "x": at[0],
         "y": at[1],
@@ -97,10 +99,11 @@ def _cell(
     cell.update(
         estimate=estimates[best].mean if best in estimates else None,
         bound=max(bounds, default=None),
+        earned=sum([weights.get(term, 0.0) * total / n for term, (total, n) in sums.items() if n]),
     )
     for name, (unit, parts) in penalties.items():
-        sums = [(measured.get(situation, {}).get(part), factor) for part, factor in parts.items()]
-        if known := [(*own, factor) for own, factor in sums if own and own[1]]:
+        found_parts = [(sums.get(part), factor) for part, factor in parts.items()]
+        if known := [(*own, factor) for own, factor in found_parts if own and own[1]]:
             rate = sum([factor * total / count for total, count, factor in known])
             cell["penalties"][name] = {
                 "total": sum([each[0] for each in known]),
@@ -111,11 +114,19 @@ def _cell(
 
 
 def _mark_poor(cells: list[Json]) -> None:
-    known = sorted([c for c in cells if c["estimate"] is not None], key=lambda c: c["estimate"])
-    time = np.cumsum([cell["steps"] + 1 for cell in known])
-    usual = known[int(np.searchsorted(time, time[-1] / 2))]["estimate"] if known else 0.0
+    """An estimate includes where a cell leads, so what was earned there must be low as well."""
+    low_estimate, low_earnings = _well_below(cells, "estimate"), _well_below(cells, "earned")
     for cell in cells:
-        cell["poor"] = cell["bound"] is not None and cell["bound"] < usual - POOR * abs(usual)
+        is_hopeless = cell["bound"] is not None and cell["bound"] < low_estimate
+        cell["poor"] = is_hopeless and cell["earned"] < low_earnings
+
+
+def _well_below(cells: list[Json], key: str) -> float:
+    """The usual figure is the median over the robot's time."""
+    known = sorted([cell for cell in cells if cell[key] is not None], key=lambda cell: cell[key])
+    time = np.cumsum([cell["steps"] + 1 for cell in known])
+    usual = known[int(np.searchsorted(time, time[-1] / 2))][key] if known else 0.0
+    return usual - POOR * abs(usual)
 
 
 def _flattened(stack: list[Json]) -> Json:

@@ -145,6 +145,7 @@ def test_the_patchwork_demo_learns_to_hand_the_robot_on(ros, tmp_path):
         28,
         set(result["experts"]),
     )
+    assert not any(cell["poor"] for cell in cells)
     assert re.search(r" G +( [ABGP][ ?]){7}\n", demo.output), "the map stands beside the grid"
 
 
