@@ -27,12 +27,20 @@ class Setting:
     live: bool = False
     of_labels: bool = False
     """Whether a list may also hold bools or integers. They are kept as text."""
+    of_numbers: bool = False
+    """Whether a list is one of numbers."""
+    is_any: bool = False
+    """Whether a number or a bool will do as well as a string."""
 
     @property
     def allowed(self) -> str:
         """The valid values, in words."""
         if isinstance(self.default, bool):
             return "true or false"
+        if self.of_numbers:
+            return "a list of numbers"
+        if self.is_any:
+            return "a number, true or false, or a string"
         if isinstance(self.default, tuple):
             return "a list of labels, as in [aisle]" if self.of_labels else "a list of strings"
         if isinstance(self.default, str):
@@ -44,10 +52,14 @@ class Setting:
         """The value in this setting's own type, or an error that gives the valid values."""
         kind, value = type(self.default), as_python(value)
         if kind in (int, float):
-            is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-            in_range = is_number and self.limits[0] <= value <= self.limits[1]
-            if in_range and (kind is float or value == int(value)):
+            if self._is_in_range(value) and (kind is float or value == int(value)):
                 return kind(value)
+        elif self.of_numbers:
+            if isinstance(value, list) and all(map(self._is_in_range, value)):
+                return tuple(map(float, value))
+        elif self.is_any:
+            if isinstance(value, (str, bool)) or self._is_in_range(value):
+                return value
         elif kind is tuple:
             items = (str, int) if self.of_labels else str
             if isinstance(value, (list, tuple)) and all(isinstance(item, items) for item in value):
@@ -55,7 +67,11 @@ class Setting:
         elif isinstance(value, kind) and (not self.choices or value in self.choices):
             return value
         hint = ""
-        if kind in (str, tuple) and not isinstance(value, str) and not self.of_labels:
+        if (
+            kind in (str, tuple)
+            and not isinstance(value, str)
+            and not (self.of_labels or self.of_numbers or self.is_any)
+        ):
             hint = " (quote words such as y, n, on and off, which YAML reads as booleans)"
         raise InputError(f"{self.name} must be {self.allowed}, not {value!r}{hint}")
 
@@ -68,6 +84,10 @@ class Setting:
             with located(self.name):
                 text = number(text)
         return self.check(text)
+
+    def _is_in_range(self, value: Any) -> bool:
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        return is_number and self.limits[0] <= value <= self.limits[1]
 
 
 SEED = Setting("seed", 0, "Seed of the random numbers.", (0, 1e15))

@@ -13,17 +13,21 @@ from mdp_expert_selector.selection.situation import BLIND, Situation, as_situati
 from mdp_expert_selector.stored import Json
 
 NEARLY_ALL = 0.95  # of the steps; an expert that is best where these were driven is so everywhere
+NEVER_MET: Json = {"best": None, "sure": False, "steps": 0, "estimates": {}}
 CLEAR_SHARE = 2 / 3  # of a label's steps must be in cells that are sure of its best expert
 
 
 def learned(selector: Selector, legend: Legend, penalties: Units | None = None) -> Json:
     """`penalties` are the terms that the cells are to have figures for."""
     found, steps_where_best = [], Counter[str]()
+    areas: dict[tuple[str, str], list[Found]] = {key: [] for key in legend.areas}
     labels: defaultdict[Situation, list[Found]] = defaultdict(list)
     for situation in selector.situations():
         if among := legend.permitted(selector.experts, situation):
             found.append(Found(situation, selector.verdict(situation, available=among), among))
             steps_where_best[found[-1].verdict.expert] += found[-1].verdict.steps + 1
+            for key in legend.areas_of(situation):
+                areas[key].append(found[-1])
             if rest := as_situation(legend.anywhere(situation)):
                 labels[rest].append(found[-1])
     rows = [
@@ -34,6 +38,11 @@ def learned(selector: Selector, legend: Legend, penalties: Units | None = None) 
     return {
         "everywhere": next((n for n, steps in steps_where_best.items() if steps > most), None),
         "labels": sorted(rows, key=lambda row: -row["steps"]),
+        "areas": [
+            {"feature": key[0], "name": key[1], "corners": [*map(list, legend.areas[key])]}
+            | (_joined(selector, own) if own else NEVER_MET)
+            for key, own in areas.items()
+        ],
         **maps_of(selector, legend, found, penalties or {}),
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
@@ -21,6 +22,7 @@ TALLEST, MARGIN = 5.5, 0.7  # inches
 LARGEST_CELL = 0.7  # inches
 SMALLEST_SIGN = 6  # points
 MOST_SHAPES = 300  # more are drawn as one image, which keeps the page small
+MOST_NAMED = 60  # areas
 OVER_PLAN = 0.65  # opacity, so that the walls show through
 OTHER = Badge(COLOURS[-1], "")
 PENALTY, POOR, DRIVEN = "#d55e00", "#6b7280", "#dfe3ea"
@@ -53,11 +55,42 @@ def draw_trouble(chart: Json, term: str, plan: FloorPlan | None, width: float) -
     return axes.figure
 
 
+def draw_areas(
+    areas: list[Json], badges: dict[str, Badge], plan: FloorPlan | None, width: float
+) -> Any:
+    """Of one feature. Where they overlap, the first listed lies on top, as it has the label."""
+    corners = np.concatenate([area["corners"] for area in areas])
+    size = np.ptp(corners, axis=0).max() / 20
+    low, high = corners.min(axis=0) / size - 1, corners.max(axis=0) / size + 1
+    axes = _axes(areas[0]["feature"], size, low, high, plan, width)[0]
+    for area in reversed(areas):
+        colour = badges.get(area["best"], OTHER).colour if area["best"] else DRIVEN
+        opacity = OVER_PLAN if area["sure"] else OVER_PLAN / 3
+        shape = {"facecolor": (*to_rgb(colour), opacity), "edgecolor": POOR}
+        axes.fill(*np.transpose(area["corners"]), **shape, linestyle="-" if area["sure"] else "--")
+        if len(areas) <= MOST_NAMED:
+            text = area["name"] + (
+                f"\n{area['best']}{'?' * (not area['sure'])}" * bool(area["best"])
+            )
+            axes.text(
+                *np.mean(area["corners"], axis=0), literal(text), size=8, ha="center", va="center"
+            )
+    return axes.figure
+
+
 def _frame(chart: Json, plan: FloorPlan | None, width: float) -> tuple[Any, Array, float]:
     """The axes, the cells' centres in cells, and the inches of a cell."""
-    size, border = chart["resolution"], 1.0 if plan else 0.5
+    border = 1.0 if plan else 0.5
     centres = np.array([(cell["x"], cell["y"]) for cell in chart["cells"]], float) + 0.5
     low, high = centres.min(axis=0) - border, centres.max(axis=0) + border
+    axes, inches = _axes(chart["feature"], chart["resolution"], low, high, plan, width)
+    return axes, centres, inches
+
+
+def _axes(
+    feature: str, size: float, low: Array, high: Array, plan: FloorPlan | None, width: float
+) -> tuple[Any, float]:
+    """The corners are in cells of that size."""
     inches = min(LARGEST_CELL, *(np.array([width, TALLEST]) - MARGIN) / (high - low))
     axes = new_figure(*np.maximum(inches * (high - low) + MARGIN, (2.5, 1.2))).add_subplot()
     if plan:
@@ -65,13 +98,13 @@ def _frame(chart: Json, plan: FloorPlan | None, width: float) -> tuple[Any, Arra
         place = Affine2D().rotate(yaw).translate(x, y) + axes.transData
         extent = (0, plan.size[0], 0, plan.size[1])
         axes.imshow(plan.shades, "gray", vmin=0, vmax=255, extent=extent, transform=place)
-    name, (left, bottom), (right, top) = literal(chart["feature"]), size * low, size * high
+    name, (left, bottom), (right, top) = literal(feature), size * low, size * high
     axes.set(
         xlim=(left, right), ylim=(bottom, top), xlabel=f"{name}: x", ylabel="y", aspect="equal"
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=size >= 1))
-    return axes, centres, inches
+    return axes, inches
 
 
 def _add(

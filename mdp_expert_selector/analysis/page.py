@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import jinja2
@@ -13,7 +14,7 @@ from mdp_expert_selector.analysis.charts import draw_history
 from mdp_expert_selector.analysis.drawing import picture
 from mdp_expert_selector.analysis.figures import count
 from mdp_expert_selector.analysis.floor_plan import FloorPlan
-from mdp_expert_selector.analysis.map_chart import OTHER, draw_map, draw_trouble
+from mdp_expert_selector.analysis.map_chart import OTHER, draw_areas, draw_map, draw_trouble
 from mdp_expert_selector.analysis.maps import to_draw
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.palette import COLOURS, Badge, badges
@@ -65,6 +66,8 @@ def _section(
     maps = [(chart, _pictures(draw_map, chart, by_expert, plan)) for chart in charts[:most_maps]]
     pairs = [(chart, term) for chart in charts[:most_maps] for term in _troubles(chart)]
     troubles = [(*pair, _pictures(draw_trouble, *pair, plan)) for pair in pairs[:most_maps]]
+    areas = summary["where"]["areas"] if summary["where"] else []
+    by_feature = [list(own) for _, own in groupby(areas, lambda area: area["feature"])]
     switches = [timeline.blocks[place] for place in timeline.blocks.switches()[-rows:]]
     return {
         "timeline": timeline,
@@ -72,6 +75,7 @@ def _section(
         "badges": by_expert,
         "history": history,
         "maps": maps,
+        "areas": [_pictures(draw_areas, own, by_expert, plan) for own in by_feature[:most_maps]],
         "troubles": troubles,
         "maps_left_out": max(0, len(charts) - most_maps),
         "switches": [[timeline.when(each.at), each.expert, each.reason] for each in switches],

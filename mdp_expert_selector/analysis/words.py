@@ -133,7 +133,7 @@ def trouble(chart: Json, term: str) -> str:
             else f"{figure(own['total'])} in all"
         )
         sentence = f"The circles show where {term} happened. "
-        sentence += f"The largest is at ({x:g}, {y:g}), with {amount}. "
+        sentence += f"The largest is at ({x:.12g}, {y:.12g}), with {amount}. "
     if poor := sum([cell["poor"] for cell in cells]):
         return (
             f"{sentence}In {count(poor, 'dark cell')}, even the best expert earns over a quarter "

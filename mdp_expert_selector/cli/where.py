@@ -50,8 +50,8 @@ def _print_map(chart: dict[str, Any], experts: Sequence[str]) -> None:
     cells, out, size = squares(chart, experts), console(), chart["resolution"]
     (left, right), (bottom, top) = ((min(each), max(each)) for each in zip(*cells, strict=True))
     print(
-        f"{chart['feature']}: x from {left * size:g} to {(right + 1) * size:g} rightwards, "
-        f"y from {bottom * size:g} to {(top + 1) * size:g} upwards"
+        f"{chart['feature']}: x from {left * size:.12g} to {(right + 1) * size:.12g} rightwards, "
+        f"y from {bottom * size:.12g} to {(top + 1) * size:.12g} upwards"
     )
     width = max(map(len, cells.values()))
     if max(right - left, top - bottom) >= out.width // width:

@@ -31,8 +31,9 @@ class BackOff:
     def resting(self) -> set[str]:
         return {expert for expert, end in self._rests_until.items() if self.now < end}
 
-    def rest(self, expert: str) -> None:
-        rest = self._next_rest.get(expert, self._pace.first_rest)
+    def rest(self, expert: str, least: float = 0.0) -> None:
+        rest = max(self._next_rest.get(expert, self._pace.first_rest), least)
+        rest = min(rest, self._pace.longest_rest)
         self._rests_until[expert] = self.now + rest
         self._next_rest[expert] = min(2 * rest, self._pace.longest_rest)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from mdp_expert_selector.declarations import (
@@ -13,17 +13,18 @@ from mdp_expert_selector.declarations import (
     parameter,
 )
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.record.meaning import ONLY_TERM, Meaning
+from mdp_expert_selector.record.meaning import ONLY_TERM, TESTS, Meaning
 from mdp_expert_selector.record.oversight import NO_CAP, oversight_arguments
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
-from mdp_expert_selector.settings import SEED, check_names
+from mdp_expert_selector.settings import SEED, Setting, check_names
 
 BOOL, FLOAT = "std_msgs/msg/Bool", "std_msgs/msg/Float64"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 SIMULATOR_REWARD = "geometry_msgs/msg/Vector3Stamped"
 LOCKSTEP_TIMEOUT = 10.0  # a simulator waits for us, so patience costs nothing
 DEFAULT_FIELD = "data"
+AREA = Setting("", (), "The corners of that area, as x, y, x, y and so on.", of_numbers=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +40,27 @@ class ActionConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TermConfig:
-    topic: str = parameter("", "Where the term comes from.")
+class InputConfig:
+    """What terms, features and locks have in common."""
+
+    topic: str = parameter("", "Where it comes from.")
     type: str = parameter("", "Type of its message; empty to find it on the graph.")
-    field: str = parameter(DEFAULT_FIELD, "Its numeric field, such as twist.linear.x or data[0].")
+    field: str = parameter(DEFAULT_FIELD, "As in twist.linear.x, data[0], or data[*] for any item.")
+    equals: bool | float | str = parameter(
+        "", "A test: true if the field has this value.", is_any=True
+    )
+    above: bool | float | str = parameter("", "A test: true if it is above this.", is_any=True)
+    below: bool | float | str = parameter("", "A test: true if it is below this.", is_any=True)
+    label: str
+    """Its group of parameters."""
+
+    @property
+    def has_test(self) -> bool:
+        return (self.equals, self.above, self.below) != ("", "", "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TermConfig(InputConfig):
     mode: str = parameter(
         "samples",
         "A level; each message; each turn to true; or the rise of a counter or gauge.",
@@ -53,8 +71,6 @@ class TermConfig:
     max_per_hour: float = parameter(
         NO_CAP, "A cap on a term that counts events; -1: none.", (NO_CAP, 1e15), live=True
     )
-    label: str
-    """Its group of parameters."""
 
     @property
     def is_level(self) -> bool:
@@ -83,18 +99,19 @@ class RewardConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FeatureConfig:
-    topic: str = parameter("", "Where the feature comes from.")
-    type: str = parameter("", "Type of its message; empty to find it on the graph.")
-    field: str = parameter(DEFAULT_FIELD, "A label, a number or a point, as in pose.pose.position.")
+class FeatureConfig(InputConfig):
     resolution: float = parameter(
         0.0, "Size of the cells of a number or point; 0: a label.", (0, 1e15)
     )
     frame: str = parameter("", "A TF frame, such as base_link, whose position is the feature.")
     fixed_frame: str = parameter("map", "The TF frame in which that position is taken.")
-    timeout: float = parameter(0.0, "Seconds of silence until it is unknown; 0: never.", (0, 86400))
-    label: str
-    """Its group of parameters."""
+    timeout: float = parameter(
+        0.0, "Seconds of silence until it is unknown; 0: by its rhythm.", (0, 86400)
+    )
+    areas: tuple[str, ...] = parameter(
+        (), "Names of polygons. The label is the first that holds the position, or elsewhere."
+    )
+    area: Mapping[str, Sequence[float]]
 
     @property
     def is_label(self) -> bool:
@@ -166,15 +183,17 @@ class ExpertConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LockConfig:
-    topic: str = parameter("", "Where the lock comes from.")
-    type: str = parameter(BOOL, "A Bool locks while true, others while they come.")
+class LockConfig(InputConfig):
+    type: str = parameter(BOOL, "Type of its message; with a field, empty to find it on the graph.")
+    field: str = parameter(
+        DEFAULT_FIELD, "It locks while this is true; if empty, while messages come."
+    )
     timeout: float = parameter(
         0.0,
-        "Seconds of silence that engage a Bool (0: never), or release another type.",
+        "Seconds of silence that engage it (0: by its rhythm); without a field, that release it.",
         (0, 86400),
     )
-    optional: bool = parameter(False, "True: a Bool that nobody publishes is open, not engaged.")
+    optional: bool = parameter(False, "True: it is open while nobody publishes it, not engaged.")
     effect: str = parameter(
         "stop",
         "What it does while engaged. The first listed stop or forward wins.",
@@ -184,7 +203,7 @@ class LockConfig:
 
     @property
     def is_flag(self) -> bool:
-        return self.type == BOOL and not self.forwards
+        return bool(self.field) and not self.forwards
 
     @property
     def forwards(self) -> bool:
@@ -371,12 +390,19 @@ def _read_feature(
         source = {"topic": observation.topic, "type": observation.type}
     elif declared.peek(FeatureConfig, "frame", f"{label}."):
         source = {"topic": "/tf", "type": TF_MESSAGE}
-    return declared.read(FeatureConfig, f"{label}.", label=label, **source)
+    check_names(f"{label}.areas", names := declared.peek(FeatureConfig, "areas", f"{label}."))
+    area = {name: declared.add(replace(AREA, name=f"{label}.area.{name}")) for name in names}
+    return declared.read(FeatureConfig, f"{label}.", label=label, area=area, **source)
 
 
 def _read_lock(declared: Declarations, name: str, action: ActionConfig) -> LockConfig:
     prefix = f"lock.{name}."
     forwards = declared.peek(LockConfig, "effect", prefix) == "forward"
-    kind = declared.peek(LockConfig, "type", prefix, action.type if forwards else None)
-    timeout = 0.0 if kind == BOOL and not forwards else 0.5
-    return declared.read(LockConfig, prefix, topic=name, type=kind, timeout=timeout)
+    has_field = any(declared.given.get(prefix + key, "") != "" for key in ("field", *TESTS))
+    usual = action.type if forwards else "" if has_field else BOOL
+    kind = declared.peek(LockConfig, "type", prefix, usual)
+    is_flag = (has_field or kind == BOOL) and not forwards
+    field, timeout = (DEFAULT_FIELD, 0.0) if is_flag else ("", 0.5)
+    return declared.read(
+        LockConfig, prefix, topic=name, type=kind, field=field, timeout=timeout, label=prefix[:-1]
+    )

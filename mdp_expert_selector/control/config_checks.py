@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from mdp_expert_selector.control.areas import Polygon
 from mdp_expert_selector.control.bans import Bans
 from mdp_expert_selector.control.config import (
     DEFAULT_FIELD,
     SIMULATOR_REWARD,
+    FeatureConfig,
     LockConfig,
     SelectorConfig,
     TermConfig,
@@ -15,6 +17,7 @@ from mdp_expert_selector.control.config import (
 from mdp_expert_selector.declarations import SECONDS, TWISTS
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.record.bulletin import MAX_NAME_LENGTH
+from mdp_expert_selector.record.legend import ELSEWHERE, spelling
 from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.oversight import NO_CAP
 from mdp_expert_selector.selection import STRATEGIES
@@ -29,6 +32,11 @@ def check_config(config: SelectorConfig) -> None:
         _check_lock(config, name, lock)
     for term in config.reward.terms.values():
         _check_cap(config, term)
+        if term.has_test and term.mode == "changes":
+            raise InputError(f"{term.label} has a test, so set its mode to edges, not changes")
+    for each in (*config.measured, *config.lock.values()):
+        if each.equals != "" and (each.above, each.below) != ("", ""):
+            raise InputError(f"give either {each.label}.equals, or its above and below")
     own, initial = config.checkpoint.path, config.checkpoint.initial
     if own and initial and Path(own).expanduser().resolve() == Path(initial).expanduser().resolve():
         raise InputError(
@@ -62,8 +70,13 @@ def _check_experts(config: SelectorConfig) -> None:
         if expert.not_in and not has_labels:
             raise InputError(
                 f"expert.{name}.not_in needs a label to go by. List a feature in 'situations' "
-                "that is text, a bool or an integer, and has no resolution"
+                "that has areas, or that is text, a bool or an integer and has no resolution"
             )
+        labels = [feature for feature in config.situation.values() if feature.is_label]
+        known = [ELSEWHERE, *(area for feature in labels for area in feature.areas)]
+        for label in expert.not_in if all(feature.areas for feature in labels) else ():
+            if spelling(label) not in map(spelling, known):
+                raise unknown(f"area in expert.{name}.not_in:", label, known)
 
 
 def _check_can_be_forwarded(config: SelectorConfig, label: str, kind: str) -> None:
@@ -107,10 +120,11 @@ def _check_situation(config: SelectorConfig) -> None:
             "counts twice"
         )
     for feature in config.situation.values():
-        if feature.frame and feature.is_label:
+        _check_areas(feature)
+        if feature.frame and feature.is_label and not feature.areas:
             raise InputError(
                 f"{feature.label}.resolution must be above 0, such as 2.0 for cells of 2 m, "
-                "because a frame gives a position"
+                "because a frame gives a position. Or give it areas"
             )
         if feature.frame and feature.field != DEFAULT_FIELD:
             raise InputError(f"give either {feature.label}.frame or {feature.label}.field")
@@ -121,10 +135,29 @@ def _check_situation(config: SelectorConfig) -> None:
             )
 
 
+def _check_areas(feature: FeatureConfig) -> None:
+    label = feature.label
+    if feature.has_test and (feature.areas or feature.frame or feature.resolution):
+        raise InputError(f"{label} has a test, so it can have no areas, frame or resolution")
+    if feature.areas and feature.resolution:
+        raise InputError(
+            f"give either {label}.areas or {label}.resolution. For both, list two features"
+        )
+    for name, corners in feature.area.items():
+        with located(f"{label}.area.{name}"):
+            if spelling(name) == ELSEWHERE:
+                raise InputError("that is the label outside all areas, so give it another name")
+            Polygon(corners)
+
+
 def _check_lock(config: SelectorConfig, name: str, lock: LockConfig) -> None:
     label = f"lock.{name}"
     if not lock.is_flag and lock.timeout < SECONDS[0]:
-        raise InputError(f"{label}.timeout must be at least {SECONDS[0]}, unless it is a Bool")
+        raise InputError(f"{label}.timeout must be at least {SECONDS[0]}, unless it has a field")
+    if (lock.field or lock.has_test) and lock.forwards:
+        raise InputError(f"{label} forwards its messages, so it can have no field and no test")
+    if not lock.type and not lock.is_flag:
+        raise InputError(f"{label} needs a type or a field")
     if bool(lock.experts) != (lock.effect == "bar"):
         raise InputError(
             f"{label}.effect bar and {label}.experts go together. The latter lists whom it bars, "

@@ -50,7 +50,7 @@ class FreeRunning:
         self.interlocks = Interlocks(config, self.clock, record, engaged)
         self.learner = Learner(config, selector, record, self.clock)
         self.mux = Mux(output)
-        self.situation = SituationTracker(config.situation, self.clock)
+        self.situation = SituationTracker(config, self.clock)
         self.standstill = Standstill(config, self.clock)
         parts = (self.clock, self.learner, self.roster, self.standstill, record)
         self.scorer: StepScorer | EpisodeScorer

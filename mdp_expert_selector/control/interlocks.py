@@ -94,6 +94,8 @@ class Interlocks:
     def _in_effect_because(self, name: str) -> str:
         lock = self.locks[name]
         why = lock.engaged_because()
+        if name in self.unreadable and isinstance(lock, FlagLock):
+            why = ""
         if (why is not None) != (name in self._engaged):
             self._engaged ^= {name}
             self._record.note(What.UNLOCK if why is None else What.LOCK, name)

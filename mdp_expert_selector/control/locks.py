@@ -14,7 +14,7 @@ DISCOVERY = 5.0  # seconds that DDS may need to connect us and deliver a latched
 
 
 class FlagLock:
-    """A Bool, as in twist_mux: engaged while true and, if it has a timeout, while silent.
+    """A true or false, as in twist_mux: engaged while true and, if it has a timeout, while silent.
 
     To hear every kind of publisher the node subscribes several times, and copies of a message
     arrive on those channels in any order. So a false releases its own channel, and the others only
@@ -42,6 +42,7 @@ class FlagLock:
     def heard(self, engaged: bool, channel: Hashable) -> None:
         now = self._clock.now
         was_open = self.is_heard and not self._pressed_at and now < self._expires
+        was_open |= self.engaged_because() is None and not self.is_awaited()
         self.is_heard = self._is_published = True
         self._expires, self._awaited_until = now + self._timeout, -math.inf
         if engaged:
@@ -55,8 +56,11 @@ class FlagLock:
             }
 
     def set_published(self, published: bool) -> None:
-        if published and not self._is_published and not self._optional:
-            self._awaited_until = self._clock.steady + DISCOVERY
+        if published and not self._is_published:
+            if not self._optional:
+                self._awaited_until = self._clock.steady + DISCOVERY
+            elif not self.is_awaited():  # It has been open, and its publisher has yet to speak.
+                self._expires = self._clock.now + self._timeout
         self._is_published = published
 
     def expire(self) -> None:

@@ -40,7 +40,7 @@ class Lockstep:
         self.clock = Clock([math.inf])
         self.learner = Learner(config, selector, record, self.clock)
         self.mux = Mux(output)
-        self.situation = SituationTracker(config.situation, self.clock, is_exact=True)
+        self.situation = SituationTracker(config, self.clock, is_exact=True)
         self._bans = Bans(config)
         self._judge = EpisodeJudge(self.learner, self.roster, record) if config.episodic else None
         self._record, self._reward_timeout = record, config.reward.timeout

@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 
 WRAP_REACH = 16  # a step across the end of an integer's range is a wrap, if under this part of it
-LEAP = 10  # times the largest step so far; no gauge falls that much at once
+LEAP = 10  # times the largest step so far; no gauge moves that much at once
+LEAP_PART = 1 / 3  # of the reading; a smaller step is never a restart or a wrap
+# A switch that does not say so is released after five of its intervals, held to these seconds.
+RELEASE = (0.3, 1.2)
 
 
 class Edges:
-    """Each turn to true counts 1.
+    """Each turn to true counts 1. A switch that speaks only while pressed is released by silence.
 
     A first true may be a switch that has long been pressed. So it counts only once a false follows
     it directly, as from a publisher that speaks on each change.
@@ -17,18 +20,33 @@ class Edges:
 
     def __init__(self) -> None:
         self._was_true: bool | None = None
-        self._is_owed = False
+        self._is_owed = self._says_false = self._repeats_false = False
+        self._heard, self._quickest = -math.inf, math.inf
 
     def take_as_released(self) -> None:
         """Its publisher has been silent, so the first true is news."""
-        self._was_true = bool(self._was_true)
+        if self._was_true is None:
+            self._was_true = False
 
-    def count(self, value: float) -> float:
+    def count(self, value: float, now: float) -> float:
         if math.isnan(value):
             return value
+        silence, self._heard = now - self._heard, now
         was_true, self._was_true = self._was_true, bool(value)
         was_owed, self._is_owed = self._is_owed, was_true is None and bool(value)
-        return float(was_true is False if value else was_owed)
+        if not value:
+            self._repeats_false |= self._says_false and not was_true
+            self._says_false = True
+            return float(was_owed)
+        if was_true:
+            self._quickest = min(self._quickest, silence)
+            return float(silence > self._release())
+        return float(was_true is False)
+
+    def _release(self) -> float:
+        if self._repeats_false or (self._says_false and self._quickest > RELEASE[0]):
+            return math.inf
+        return min(max(5 * self._quickest, RELEASE[0]), RELEASE[1])
 
 
 class Changes:
@@ -41,8 +59,8 @@ class Changes:
     def __init__(self, bits: int = 0) -> None:
         self._range = 2**bits if bits else 0
         self._last: float | None = None
-        self._before_restart: float | None = None
-        self._largest_step = 0.0
+        self._before_leap: float | None = None
+        self._largest_step = self._last_leap = 0.0
         self._has_fallen, self._is_whole = False, True
 
     @property
@@ -55,6 +73,10 @@ class Changes:
         if math.isfinite(value):
             self._last = value
 
+    def forget(self) -> None:
+        """Nobody earned what happens until the next reading."""
+        self._last = self._before_leap = None
+
     def count(self, value: float) -> float:
         if not math.isfinite(value):
             return math.nan
@@ -62,14 +84,10 @@ class Changes:
         self._is_whole &= value == int(value)
         if last is None or value == last:
             return 0.0
-        before, self._before_restart = self._before_restart, None
-        rise = self._unwrapped(value - last)
-        is_leap = abs(rise) > LEAP * self._largest_step
-        if before is not None and is_leap and abs(value - before) * LEAP < abs(rise):
-            return value - before - last  # It did not restart. It read zero for a while.
-        if rise == value - last and self._has_restarted(last, value):
-            self._before_restart = last
-            return value
+        rise, last_leap, self._last_leap = self._unwrapped(value - last), self._last_leap, 0.0
+        is_trend = rise * last_leap > 0  # Nothing wraps or restarts twice in a row.
+        if rise == value - last and not is_trend and self._is_leap(last, value):
+            return self._across_leap(last, value, is_back=last_leap < 0)
         self._largest_step = max(self._largest_step, abs(rise))
         self._has_fallen |= rise < 0
         return rise
@@ -78,8 +96,34 @@ class Changes:
         around = rise - math.copysign(self._range, rise)
         return around if abs(around) * WRAP_REACH < self._range else rise
 
-    def _has_restarted(self, last: float, value: float) -> bool:
-        """It is back near zero. One that has shown that it can fall must have leapt there."""
+    def _is_leap(self, last: float, value: float) -> bool:
+        """Whether it has restarted, or wrapped at a value of its own."""
+        size, step = abs(value - last), self._largest_step
+        is_huge = size > max(LEAP * step, LEAP_PART * abs(last), LEAP_PART * abs(value))
         if self._has_fallen:
-            return abs(value) * LEAP < abs(last) and abs(last - value) > LEAP * self._largest_step
-        return 0 <= value < last / (2 if self._largest_step else 4)
+            return is_huge
+        if value > last:  # A counter may well rise by a lot, but not to where it has just been.
+            return is_huge and self._before_leap is not None and self._is_near_before(value, size)
+        if not step:
+            return value < last / 4 if last > 0 else False
+        return (
+            is_huge
+            or 0 <= value < last / 2
+            or (self._is_whole and (size > step or 0 <= value <= step))
+        )
+
+    def _across_leap(self, last: float, value: float, is_back: bool) -> float:
+        """What it has surely counted meanwhile."""
+        before, self._last_leap = self._before_leap, value - last
+        if value > last:
+            if before is not None and is_back and self._is_near_before(value, value - last):
+                return value - before - last  # It did not restart. It read zero for a while.
+            return 0.0
+        self._before_leap = last
+        is_restart = 0 <= value < last / 2 and (
+            value <= LEAP * self._largest_step or not self._largest_step
+        )
+        return value if is_restart else 0.0
+
+    def _is_near_before(self, value: float, size: float) -> bool:
+        return self._before_leap is not None and abs(value - self._before_leap) * LEAP < size

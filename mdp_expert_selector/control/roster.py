@@ -115,9 +115,9 @@ class Roster:
         """Silence that all share is just idling."""
         return bool(self._outlasting(expert))
 
-    def rest(self, expert: str, cause: Cause) -> None:
+    def rest(self, expert: str, cause: Cause, least: float = 0.0) -> None:
         self.rests[expert] += 1
-        self.back_off.rest(expert)
+        self.back_off.rest(expert, least)
         self._record.note(What.REST, expert, cause)
 
     def forget(self, expert: str | None) -> None:

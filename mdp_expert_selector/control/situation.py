@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection
+from typing import Any
 
+from mdp_expert_selector.control.areas import Areas
 from mdp_expert_selector.control.clock import Clock
-from mdp_expert_selector.control.config import FeatureConfig
+from mdp_expert_selector.control.config import FeatureConfig, SelectorConfig
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.legend import is_point
 from mdp_expert_selector.selection.situation import (
@@ -25,10 +27,18 @@ LEAP = 0.5  # cells; a move of this size between two readings is no jitter
 ROUNDING = 1e-9  # 0.3 / 0.1 is just under 3 in binary
 
 
+def as_reading(value: Any, config: FeatureConfig) -> Reading:
+    """From the value of its field."""
+    if isinstance(value, tuple):
+        return value[:2]
+    reading: Reading = value if config.is_label or value is None else (float(value),)
+    return reading
+
+
 class Feature:
     """Unknown until it is heard, and again after its timeout."""
 
-    def __init__(self, config: FeatureConfig, margin: float) -> None:
+    def __init__(self, config: FeatureConfig, margin: float, banned: Collection[str] = ()) -> None:
         # Until a message shows it, the field's name must tell whether it has one cell or two.
         has_two = config.resolution and is_point(config.field, config.frame)
         self.labels: Situation = (None,) * (2 if has_two else 1)
@@ -36,6 +46,7 @@ class Feature:
         self._resolution, self._timeout = config.resolution, config.timeout or math.inf
         self._margin = margin
         self._last: list[float] = []
+        self._areas = Areas(config.area, margin, LEAP, banned) if config.areas else None
 
     @property
     def is_known(self) -> bool:
@@ -43,7 +54,10 @@ class Feature:
 
     def heard(self, reading: Reading, now: float) -> None:
         self.expires = now + self._timeout
-        if isinstance(reading, tuple):
+        if isinstance(reading, tuple) and self._areas:
+            before = str(self.labels[0]) if self.is_known else None
+            self.labels = (self._areas.label(reading[0], reading[1], before),)
+        elif isinstance(reading, tuple):
             self._cut([value / self._resolution for value in reading])
         elif reading is None or (isinstance(reading, str) and len(reading) > MAX_LABEL_LENGTH):
             self.forget()
@@ -73,11 +87,10 @@ class SituationTracker:
         is_exact: Whether readings are free of jitter, as a simulator's are.
     """
 
-    def __init__(
-        self, configs: Mapping[str, FeatureConfig], clock: Clock, is_exact: bool = False
-    ) -> None:
-        margin = 0.0 if is_exact else MARGIN
-        self.features = {name: Feature(config, margin) for name, config in configs.items()}
+    def __init__(self, selector: SelectorConfig, clock: Clock, is_exact: bool = False) -> None:
+        margin, configs = 0.0 if is_exact else MARGIN, selector.situation
+        banned = [label for expert in selector.expert.values() for label in expert.not_in]
+        self.features = {name: Feature(config, margin, banned) for name, config in configs.items()}
         self.due = math.inf
         """When a feature may next become unknown."""
         self._clock = clock

@@ -44,7 +44,7 @@ class StepScorer:
         self._is_driving = False
         self._stopped, self._stopped_at = "", -math.inf
         self._last_values: dict[str, float] = {}
-        self._is_obeyed = self._is_let = True
+        self._is_obeyed = self._is_let = self._may_try = True
         self._offered: frozenset[str] = frozenset()
         self._standing: tuple[str, float] | None = None
         """While the robot stands: who brought it there, and when its steps ceased to be scored."""
@@ -61,7 +61,7 @@ class StepScorer:
     # Inputs
 
     def reward(self, term: str, value: float, is_event: bool) -> bool:
-        """Take a term's value, and say whether it has ended a silence of the reward.
+        """Take a term's value, and say whether another expert may now have to drive.
 
         It is no event if it is a level, or the drift of a gauge.
         """
@@ -71,13 +71,18 @@ class StepScorer:
         watch = self._watch.terms[term]
         was_missing = watch.is_missing(now)
         driver = self._driver if self._is_driving else ""
-        for expert in sorted(watch.heard(now, driver)):
-            self._roster.rest(expert, Cause.REWARD_MISSING)
+        for expert, gap in sorted(watch.heard(now, driver).items()):
+            if expert != driver or self._stand_ins() - {expert}:
+                self._roster.rest(expert, Cause.REWARD_MISSING, 2 * gap)
         self._steps.hold(term, value)
         if was_missing:
             self._follow_learning()
         if self._is_obeyed:
+            used_up = self._learner.selector.oversight.used_up if is_event else None
             self._assign(term, value, is_event, LATE_PENALTY if worth < 0 else LATE_GAIN)
+            if is_event and used_up != self._learner.selector.oversight.used_up:
+                self.reconsider()
+                return True
         return was_missing
 
     def _assign(self, term: str, value: float, is_event: bool, latest: float) -> None:
@@ -87,6 +92,8 @@ class StepScorer:
         name = term if is_event or self._config.terms[term].mode != "changes" else term + DRIFT
         if is_soon and self._is_late(term):
             self._credit_late(self._stopped, name, value)
+        elif is_event and cause and term in self._caps and not self._can_score():
+            self._credit_late(cause, name, value)  # A cap counts it, though no step will.
         elif self._steps.is_running and cause == driver:
             self._steps.add(name, value)
         elif driver and cause and (is_event or not self._standstill.has_lasted):
@@ -152,19 +159,22 @@ class StepScorer:
 
     def settle(self, interlocks: Interlocks) -> None:
         self._roster.back_off.now, self._is_let = self._clock.now, interlocks.allow("learning")
+        self._may_try = interlocks.allow("trials")
         if self._standstill.has_lasted:
             if self._steps.is_running and self._standstill.mover:
                 self._standing = (self._standstill.mover, self._clock.now)
             self.pause()
         elif self._is_driving and self._wants_to_learn():
-            self._watch.watch(self._driver, self._driving_since, self._clock.now)
+            turn = self._learner.selector.parameters.get("adaptive_ucb.min_turn_steps", 0)
+            least = turn * self._config.period
+            self._watch.watch(self._driver, self._driving_since, self._clock.now, least)
         self._follow_learning()
 
     def narrow(self, live: frozenset[str]) -> frozenset[str]:
         """Those of the live experts that the strategy may choose from."""
         offered = self._roster.without_resting(live, self._learner.holder)
-        if self._wants_to_learn():
-            offered = self._watch.unsuspected(offered)
+        if self._wants_to_learn() and not self._learner.selector.learning:
+            offered = self._watch.unsuspected(offered, self._stand_ins())
         if offered - self._offered and not self._learner.selector.learning:
             # While nothing is learned a block may never end, so a better expert must end it.
             self.reconsider()
@@ -182,6 +192,19 @@ class StepScorer:
             what = what if term.is_level else f"the {term.label} publisher is gone, or yet to come"
             problems.append(Problem(f"{what}: learning has stopped, the best known drives"))
         return problems
+
+    @property
+    def _caps(self) -> Collection[str]:
+        return self._learner.selector.oversight.at_most
+
+    def _stand_ins(self) -> set[str]:
+        """Who may take over to see if the reward returns. That is a trial, and has its limits."""
+        selector = self._learner.selector
+        share = selector.parameters.get("adaptive_ucb.trial_share", 1.0)
+        if not (self._may_try and share) or selector.oversight.used_up:
+            return set()
+        is_free = share == 1 and not selector.oversight.is_behind
+        return set(selector.experts if is_free else selector.experts[:1])
 
     def _is_late(self, term: str) -> bool:
         """Just after a stop, events are the stopped expert's even if another has taken over."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from mdp_expert_selector.selection.schema import Feature, split
 from mdp_expert_selector.selection.situation import Label, Situation
+from mdp_expert_selector.stored import REAL, list_of
 
 POINTS = ("position", "point", "translation", "pose")
 UNKNOWN = "unknown"
+ELSEWHERE = "elsewhere"
+"""The label outside all areas."""
 # ROS reads these words as booleans. `not_in: [on]` must still bar the label "on".
 BOOLEANS = {"y": "true", "yes": "true", "on": "true", "n": "false", "no": "false", "off": "false"}
 Cell = tuple[int, int]
@@ -41,6 +45,15 @@ class Legend:
             for name, is_enabled in parameters.items()
             if re.fullmatch(r"expert\..+\.enabled", name) and is_enabled is False
         }
+        self.areas: dict[tuple[str, str], list[tuple[float, float]]] = {}
+        """By feature and label, the corners."""
+        for key, numbers in parameters.items():
+            if match := re.fullmatch(r"situation\.(\w+)\.area\.(\w+)", key):
+                with suppress(ValueError, TypeError):
+                    numbers = list_of(REAL).read(list(numbers))
+                    self.areas[match[1], match[2]] = [
+                        *zip(numbers[::2], numbers[1::2], strict=True)
+                    ]
         self._listed = []
         names = parameters.get("situations")
         for name in map(str, names if isinstance(names, (list, tuple)) else ()):
@@ -77,6 +90,13 @@ class Legend:
         )
         return {None if label is None else spelling(label) for label in labels}
 
+    def areas_of(self, situation: Situation) -> list[tuple[str, str]]:
+        """The keys in `areas` of those that it is in."""
+        if not self.areas:
+            return []
+        found = [(feature.name, str(own[0])) for feature, own in self.split(situation).items()]
+        return [key for key in found if key in self.areas]
+
     def permitted(self, experts: Iterable[str], situation: Situation) -> list[str]:
         """Those that are enabled, and not banned. An unknown label bars all with a `not_in`."""
         labels = self.labels(situation) if self.not_in else set()
@@ -104,5 +124,5 @@ def _words(feature: Feature, labels: Situation) -> str:
     if feature.width == 2:
         return str(labels)
     if feature.resolution and isinstance(label, int):
-        return f"{label * feature.resolution:g} to {(label + 1) * feature.resolution:g}"
+        return f"{label * feature.resolution:.12g} to {(label + 1) * feature.resolution:.12g}"
     return str(label).lower() if isinstance(label, bool) else str(label)

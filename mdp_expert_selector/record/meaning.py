@@ -25,6 +25,8 @@ GOAL = "goal/return"
 """The term for what the outcome of a goal is worth."""
 SAME_WEIGHT = 1.25  # a strategy that knows only the sum keeps it if no weight changes by more
 
+TESTS = ("equals", "above", "below")
+
 _OF_REWARD = {"reward.period": 0.1, "episode.action": "", "episode.time_scale": 60.0}
 _OF_TERM = {"topic": "", "field": "data", "mode": "samples", "weight": 1.0, "absolute": False}
 _OF_FEATURE = {"topic": "", "field": "data", "resolution": 0.0, "frame": "", "fixed_frame": "map"}
@@ -47,11 +49,16 @@ class Meaning:
 
         def picked(groups: list[str], defaults: Json) -> Json:
             names = [(f"{group}.{key}", defaults[key]) for group in groups for key in defaults]
+            tests = [f"{group}.{key}" for group in groups for key in TESTS]
+            names += [(name, "") for name in tests if parameters.get(name, "") != ""]
             return {name: parameters.get(name, default) for name, default in names}
 
         reward = {name: parameters.get(name, default) for name, default in _OF_REWARD.items()}
         reward.update(picked([f"reward.{name}" for name in terms] or ["reward"], _OF_TERM))
         situation = picked([f"situation.{name}" for name in features], _OF_FEATURE)
+        for name, value in parameters.items():
+            if value and re.fullmatch(r"situation\.\w+\.(areas|area\.\w+)", name):
+                situation[name] = list(value) if isinstance(value, tuple) else value
         return cls(reward, {"situations": features, **situation} if features else {})
 
     def with_topics(self, own_topic: Callable[[str], str]) -> Meaning:
@@ -121,6 +128,7 @@ class Meaning:
                 TEXT.read(self._get(label, k)) for k in ("topic", "field", "mode")
             )
             how = f"{field}, {mode}{', absolute' * bool(self._get(label, 'absolute'))}"
+            how += _tests_of(self.reward, label)
             sources = [f"{each} {how}" for each in _spellings(topic, names, "/")]
             terms[name] = Term(mode == "samples", tuple(sources))
             if mode == "changes":
@@ -160,11 +168,19 @@ class Meaning:
             ]
         else:
             sources = [f"{each} {field}" for each in _spellings(topic, robot, "/")]
-        size = REAL.read(own["resolution"])
+        how = _tests_of(self.situation, f"situation.{name}")
+        how += ", by areas" if self.situation.get(f"situation.{name}.areas") else ""
+        size, sources = REAL.read(own["resolution"]), [each + how for each in sources]
         return Feature(name, size, 1 + bool(size and is_point(field, frame)), tuple(sources))
 
 
 MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
+
+
+def _tests_of(parameters: Json, label: str) -> str:
+    """As a part of a source. 1 and 1.0 are the same limit."""
+    limits = {key: parameters[name] for key in TESTS if (name := f"{label}.{key}") in parameters}
+    return "".join([f", {key} {str(limit).removesuffix('.0')}" for key, limit in limits.items()])
 
 
 def _spellings(name: str, robot: list[str], separators: str) -> list[str]:

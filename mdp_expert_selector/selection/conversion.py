@@ -16,6 +16,7 @@ from mdp_expert_selector.selection.situation import (
     MAX_FEATURES,
     Label,
     Situation,
+    typed,
 )
 
 SLIVER = 0.02  # of a cell; a new cell that overlaps less of it gets nothing
@@ -103,7 +104,9 @@ class Conversion:
         for choice in product(*axes):
             new = tuple([label for label, _ in choice])
             is_blind = new.count(None) == len(new) or len(new) > MAX_FEATURES
-            found.append((BLIND if is_blind else new, math.prod([share for _, share in choice])))
+            found.append(
+                (BLIND if is_blind else typed(new), math.prod([share for _, share in choice]))
+            )
         return found
 
     def notes(self, measured: Collection[str]) -> list[str]:

@@ -20,13 +20,31 @@ MAX_LABEL_LENGTH = 1000
 LARGEST_LABEL = 2**63
 
 
+class _WithBools(tuple[Label, ...]):
+    """To Python, True is 1. As labels they differ."""
+
+    __slots__ = ()
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: Any) -> bool:
+        return tuple.__eq__(self, other) is True and [*map(type, self)] == [*map(type, other)]
+
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
+
+
+def typed(labels: Situation) -> Situation:
+    """Labels that are known to be valid, as a situation."""
+    return _WithBools(labels) if bool in map(type, labels) else labels
+
+
 def as_situation(given: Any) -> Situation:
     """Check a label, or a tuple of them.
 
     >>> as_situation("aisle"), as_situation([12, 7]), as_situation((None, None))
     (('aisle',), (12, 7), ())
     """
-    labels = given if type(given) is tuple else (given,)
+    labels = given if type(given) in (tuple, _WithBools) else (given,)
     if not _are_labels(labels):
         plain = as_python(given)
         labels = tuple(plain) if isinstance(plain, list) else (plain,)
@@ -37,7 +55,7 @@ def as_situation(given: Any) -> Situation:
                 "characters, a bool, a 64-bit integer, or None if it is unknown. "
                 "Cut real numbers into cells, as in int(x // 2)"
             )
-    return BLIND if labels.count(None) == len(labels) else labels
+    return BLIND if labels.count(None) == len(labels) else typed(labels)
 
 
 def _are_labels(labels: tuple[Any, ...]) -> bool:
@@ -57,7 +75,7 @@ def _are_labels(labels: tuple[Any, ...]) -> bool:
 def _read(data: Any) -> Situation:
     if type(data) is not list or not _are_labels(tuple(data)):
         raise MalformedError("a situation", data)
-    return tuple(data)
+    return typed(tuple(data))
 
 
 SITUATION: Form[Situation] = Form(_read, list)

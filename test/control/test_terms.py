@@ -111,7 +111,7 @@ def test_the_only_term_takes_a_weight_and_still_counts_per_step():
 
 def test_each_turn_to_true_counts_once():
     edges = Edges()
-    counts = [edges.count(value) for value in (0, 1, 1, math.nan, 1, 0, 0, 3, 0)]
+    counts = [edges.count(value, 0.0) for value in (0, 1, 1, math.nan, 1, 0, 0, 3, 0)]
     assert [place for place, count in enumerate(counts) if count == 1] == [1, 7]
 
 
@@ -122,7 +122,7 @@ def test_a_switch_that_is_found_pressed_is_no_bump(values, was_silent, count):
     edges = Edges()
     if was_silent:
         edges.take_as_released()
-    assert sum(edges.count(float(value)) for value in values) == count
+    assert sum(edges.count(float(value), 0.0) for value in values) == count
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Fields of real messages as terms and features."""
 
-import math
-
 import pytest
 
 pytest.importorskip("rclpy")
@@ -14,7 +12,8 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, Byte, Empty, Float32, Float64MultiArray, Int16, String
 
 from mdp_expert_selector import InputError
-from mdp_expert_selector.nodes.selector.readers import feature_reader, term_reader
+from mdp_expert_selector.control.situation import as_reading
+from mdp_expert_selector.nodes.selector.readers import feature_reader, lock_reader, term_reader
 
 MOVING = Odometry()
 MOVING.twist.twist.linear = Vector3(x=-3.0, y=4.0)
@@ -27,7 +26,10 @@ def read(group, message, given):
     kind = f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
     if group == "reward":
         return term_reader(config.reward.terms["x"], kind).read(serialize_message(message))
-    return feature_reader(config.situation["x"], kind)(serialize_message(message))
+    if group == "lock":
+        return lock_reader(config.lock["x"], kind).read(serialize_message(message))
+    feature = config.situation["x"]
+    return as_reading(feature_reader(feature, kind).read(serialize_message(message)), feature)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def read(group, message, given):
         (MOVING, {"field": "twist.twist.linear.x", "absolute": True}, 3),
         (MOVING, {"field": "twist.twist.linear", "absolute": True}, 5),
         (Vector3(x=3.0, z=4.0), {"absolute": True}, 5),
-        (Joy(), {"field": "axes[2]"}, math.nan),
+        (Joy(), {"field": "axes[2]"}, None),
     ],
 )
 def test_terms(message, given, value):

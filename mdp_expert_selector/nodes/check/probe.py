@@ -23,6 +23,7 @@ from mdp_expert_selector.nodes.selector.feature_topic import (
     feature_topic,
 )
 from mdp_expert_selector.nodes.selector.inputs import type_of
+from mdp_expert_selector.nodes.selector.lock_topics import FlagTopic
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 
@@ -50,6 +51,7 @@ class Probe(BaseNode):
         self.refusals: list[str] = []
         """What a selector would not start with."""
         self.terms: dict[str, TermTopic] = {}
+        self.flags: dict[str, FlagTopic] = {}
         self.amounts: defaultdict[str, list[float]] = defaultdict(list)
         self.features: dict[str, FieldFeature | FrameFeature] = {}
         self.readings: dict[str, Reading] = {}
@@ -65,7 +67,7 @@ class Probe(BaseNode):
         config, plain = self.config, []
         if config.action.forwards:
             plain += [(f"expert.{n}", each.topic, each.type) for n, each in config.expert.items()]
-        plain += [(f"lock.{name}", lock.topic, lock.type) for name, lock in config.lock.items()]
+        plain += [(k.label, k.topic, k.type) for k in config.lock.values() if not k.is_flag]
         if config.observation.type:
             plain.append(("observation", config.observation.topic, config.observation.type))
         if action := config.episode.action:
@@ -76,6 +78,7 @@ class Probe(BaseNode):
             plain.append(("episode_end", "episode_end", "std_msgs/msg/Empty"))
         return [
             *(partial(self._plain, *where) for where in plain),
+            *(partial(self._flag, name) for name, lock in config.lock.items() if lock.is_flag),
             *(partial(self._term, name) for name in config.reward.terms),
             *(partial(self._feature, name) for name in config.situation),
         ]
@@ -87,9 +90,15 @@ class Probe(BaseNode):
 
         return [Source(self.inputs, label, topic, kind, prepare, one_for_all, depth=10)]
 
+    def _flag(self, name: str) -> list[Source]:
+        self.flags[name] = FlagTopic(self.inputs, self.config.lock[name], self.now)
+        return self.flags[name].sources
+
     def _term(self, name: str) -> list[Source]:
         term, amounts = self.config.reward.terms[name], self.amounts[name]
-        self.terms[name] = TermTopic(self.inputs, self.config, term, lambda v, _: amounts.append(v))
+        self.terms[name] = TermTopic(
+            self.inputs, self.config, term, self.now, lambda v, _: amounts.append(v)
+        )
         return [self.terms[name].source]
 
     def _feature(self, name: str) -> list[Source]:
@@ -102,6 +111,10 @@ class Probe(BaseNode):
         self.began = self.began or self.now()
         for source in self.sources.values():
             source.connect()
+        for each in (*self.terms.values(), *self.flags.values()):
+            each.tick()
+        for feature in self.features.values():
+            feature.tick()
         if self.uptime() >= seconds and not self.finished:
             self.finished = True
             conclude(self)

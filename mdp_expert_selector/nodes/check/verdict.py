@@ -6,6 +6,7 @@ import difflib
 import math
 import statistics
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from mdp_expert_selector.control.bans import Bans, is_text
@@ -18,6 +19,7 @@ from mdp_expert_selector.declarations import TWISTS
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.check.findings import Findings, Row
 from mdp_expert_selector.nodes.check.probe import Probe
+from mdp_expert_selector.nodes.check.values import advice_on, advice_on_index, figure, present_value
 from mdp_expert_selector.nodes.common.cdr import field_reader
 from mdp_expert_selector.nodes.common.messages import (
     as_number,
@@ -26,12 +28,15 @@ from mdp_expert_selector.nodes.common.messages import (
     is_number,
     leaves,
 )
-from mdp_expert_selector.nodes.common.serialized import age_of, read_or_none
+from mdp_expert_selector.nodes.common.serialized import age_of
 from mdp_expert_selector.nodes.selector.commands import stop_message, translator
+from mdp_expert_selector.nodes.selector.feature_topic import FrameFeature
+from mdp_expert_selector.nodes.selector.input_topic import InputTopic
 from mdp_expert_selector.nodes.selector.inputs import check_topics_differ, type_of
 from mdp_expert_selector.nodes.selector.listeners import Listeners
 from mdp_expert_selector.nodes.selector.outputs import CONTROLLER_SELECTOR
 from mdp_expert_selector.record.events import Cause
+from mdp_expert_selector.selection.situation import Label
 
 MOST_SHOWN = 4  # fields of a command, or topics that may have been meant
 
@@ -61,6 +66,7 @@ class _Verdict:
         self._probe, self._config, self._findings = probe, probe.config, findings
         self._error, self._warn = findings.errors.append, findings.warnings.append
         self._mistyped = probe.inputs.wrong_types()
+        self._labels: dict[str, Label] = {}
 
     def expert(self, name: str) -> None:
         expert, label = self._config.expert[name], f"expert.{name}"
@@ -75,12 +81,13 @@ class _Verdict:
         is_needed = reward.is_per_second or not self._config.episode.action
         if not (row := self._row(term.label, is_needed)):
             return
-        amounts, is_heard = probe.amounts[name], probe.inputs.tally(term.label).count
+        amounts, topic = probe.amounts[name], probe.terms[name]
         usable = [amount for amount in amounts if math.isfinite(amount)]
-        row.value = f"{probe.terms[name].reading:.4g}" if is_heard else ""
-        if amounts and not usable:
-            self._error(f"{term.label}.field {term.field} is not a number. Choose another field")
-        elif not term.is_level:
+        row.value = present_value(term, topic)
+        if self._has_faults(topic):
+            return
+        if not term.is_level:
+            self._warn_of(advice_on(term, topic, row.rate, usable))
             seconds = max(probe.now() - probe.began, reward.period)
             row.per_second = term.weight * sum(usable) / seconds + 0.0
         elif usable:
@@ -103,21 +110,23 @@ class _Verdict:
             return
         feature, reading = Feature(config, margin=0.0), self._probe.readings.get(name)
         feature.heard(reading, 0.0)
-        cells = ", ".join(map(str, feature.labels))
-        if problems := self._probe.features[name].problems():
-            self._findings.errors += [problem.text for problem in problems]
+        cells, self._labels[name] = ", ".join(map(str, feature.labels)), feature.labels[0]
+        topic = self._probe.features[name]
+        if self._has_faults(topic):
+            return
+        if config.has_test and isinstance(topic, InputTopic) and feature.is_known:
+            row.value = present_value(config, topic)
         elif feature.is_known:
-            at = (
-                ", ".join(f"{value:.4g}" for value in reading) if isinstance(reading, tuple) else ""
-            )
-            row.value = f"{at}: cell {cells}" if at else cells
+            at = ", ".join(map(figure, reading)) if isinstance(reading, tuple) else ""
+            row.value = f"{at}: {'cell ' * (not config.areas)}{cells}" if at else cells
+        if feature.is_known:
             self._check_rate(row, config.timeout or math.inf)
         elif config.frame:
             self._error(
                 f"{config.label}: TF does not join {config.frame} to {config.fixed_frame}. "
                 "Start the localization"
             )
-        elif name in self._probe.readings:
+        elif self._probe.inputs.tally(config.label).count:
             self._error(f"{config.label}.field {config.field} has no usable value. Choose another")
         else:
             bars = config.is_label and self._config.has_not_in
@@ -128,7 +137,7 @@ class _Verdict:
 
     def bans(self) -> None:
         features = [name for name, each in self._config.situation.items() if each.is_label]
-        labels: dict[str, Any] = {name: self._probe.readings.get(name) for name in features}
+        labels: dict[str, Any] = {name: self._labels.get(name) for name in features}
         reasons = Bans(self._config).in_force(labels, frozenset())
         has_text = any(label is None or isinstance(label, str) for label in labels.values())
         here = " and ".join(f"{name} is {label}" for name, label in labels.items())
@@ -150,15 +159,18 @@ class _Verdict:
         if lock.forwards:
             self._check_command(row, lock.timeout)
         if lock.is_flag:
-            flag = read_or_none(latest, type_of(label, lock.type)) if latest else None
-            row.value = str(flag.data).lower() if flag else ""
+            row.value = present_value(lock, topic := self._probe.flags[name])
+            self._has_faults(topic)
+            self._warn_of(advice_on_index(lock))
             if lock.timeout and not latest:
                 self._error(
                     f"{label} is silent, and so engaged. Publish it, or set its timeout to 0"
                 )
             self._check_rate(row, lock.timeout or math.inf)
-        if row.value == "true" if lock.is_flag else latest:
-            self._warn(f"{label} is engaged now, with the effect {lock.effect}")
+        if self._probe.flags[name].trust.value if lock.is_flag else latest:
+            cure = f". If a field of its message says when it should be, name that as {label}.field"
+            cure *= not (lock.is_flag or lock.forwards)
+            self._warn(f"{label} is engaged now, with the effect {lock.effect}{cure}")
 
     def others(self) -> None:
         if row := self._row("observation"):
@@ -212,6 +224,14 @@ class _Verdict:
         self._findings.checkpoint = keeper.notes
         self._findings.warnings += [problem.text for problem in keeper.problems()]
 
+    def _has_faults(self, topic: InputTopic | FrameFeature) -> bool:
+        self._findings.warnings += topic.warnings()
+        self._findings.errors += (faults := topic.faults())
+        return bool(faults)
+
+    def _warn_of(self, advice: list[str]) -> None:
+        self._findings.warnings += advice
+
     def _row(self, label: str, is_needed: bool = True, cure: str = "") -> Row | None:
         """List an input, and return its row if there is a publisher to be heard."""
         if (source := self._probe.sources.get(label)) is None:
@@ -256,7 +276,10 @@ class _Verdict:
         if not tally.count:
             return
         kind, arrived = type_of(row.name, row.type), probe.seconds() - (probe.now() - tally.last)
-        verdict = translator(row.type, row.type, timeout, probe.seconds)(tally.latest)
+        stop, action = None, self._config.action
+        with suppress(InputError):  # That is named with the output.
+            stop = stop_message(action.type, action.stop)
+        verdict = translator(row.type, row.type, timeout, probe.seconds, stop)(tally.latest)
         is_stamped = has_header(kind) and not self._config.lockstep
         if (
             not isinstance(verdict, Cause)
@@ -265,7 +288,9 @@ class _Verdict:
         ):
             verdict = Cause.OLD_STAMP
         if isinstance(verdict, Cause):
-            self._error(f"the commands of {row.name} would be dropped: {REFUSALS[verdict]}")
+            cure = ". If NaN means that it is not controlled, write .nan there in action.stop"
+            cure *= verdict is Cause.NOT_FINITE and row.type not in TWISTS
+            self._error(f"the commands of {row.name} would be dropped: {REFUSALS[verdict]}{cure}")
             return
         paths = [path for path, each in leaves(kind) if is_number(each)]
         values = {

@@ -8,13 +8,24 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
+from itertools import takewhile
 from typing import Any
 
-from mdp_expert_selector.nodes.common.messages import Field, FieldPath, fields, message_type
+from mdp_expert_selector.nodes.common.messages import (
+    EVERY,
+    Field,
+    FieldPath,
+    fields,
+    is_text,
+    message_type,
+)
 
 Move = Callable[[bytes, int], int]
 """From one position in a message to a later one."""
+Take = Callable[[bytes, int], Any]
+Steps = Sequence[tuple[str, int | None]]
 
 PREAMBLE = 4
 CODES = {"boolean": "?", "octet": "B", "char": "B", "float": "f", "double": "d"}
@@ -22,28 +33,106 @@ CODES |= {f"int{8 * 2**n}": code for n, code in enumerate("bhiq")}
 CODES |= {f"uint{8 * 2**n}": code for n, code in enumerate("BHIQ")}
 
 
-def field_reader(kind: Any, path: FieldPath) -> Callable[[bytes], Any]:
-    """It returns a number, a bool or text; None if an array is too short, or the message."""
+class AbsentError(LookupError):
+    """An array is too short for the index."""
+
+
+def field_reader(kind: Any, path: FieldPath, raises: bool = False) -> Callable[[bytes], Any]:
+    """It returns a number, a bool or text, or None if the message is cut short.
+
+    With [*] in the path it returns a list of those, with True for an item that is a message.
+    If an array is too short it returns None, or else `raises` AbsentError.
+    """
+    take = _taker(kind, path.steps, path.kind)
+
+    def read(data: bytes) -> Any:
+        try:
+            return take(data, PREAMBLE)
+        except AbsentError:
+            if raises:
+                raise
+        except (struct.error, IndexError, UnicodeError):
+            pass
+        return None
+
+    return read
+
+
+def several_fields_reader(
+    kind: Any, paths: Sequence[FieldPath]
+) -> Callable[[bytes], tuple[Any, ...] | None]:
+    """For numbers in one part of a message. The way to that part is gone only once."""
+    levels = zip(*[path.steps[:-1] for path in paths], strict=False)
+    shared = len([*takewhile(lambda steps: len(set(steps)) == 1, levels)])
+    moves, part = _moves(kind, paths[0].steps[:shared])
+    takers = [_taker(part, path.steps[shared:], path.kind) for path in paths]
+
+    def read(data: bytes) -> tuple[Any, ...] | None:
+        at = PREAMBLE
+        try:
+            for move in moves:
+                at = move(data, at)
+            return tuple([take(data, at) for take in takers])
+        except (struct.error, LookupError):
+            return None
+
+    return read
+
+
+def _taker(kind: Any, steps: Steps, end: str) -> Take:
+    """From where a message of that kind starts."""
+    every = next((n for n, (_, index) in enumerate(steps) if index == EVERY), None)
+    take: Take
+    if every is None:
+        moves = _moves(kind, steps)[0]
+        take = _text if is_text(end) else partial(_number, CODES[end]) if end in CODES else _there
+    else:
+        moves, owner = _moves(kind, steps[:every])
+        moves += _moves(owner, ((steps[every][0], None),))[0]
+        field, rest = fields(owner)[steps[every][0]], steps[every + 1 :]
+        item = _taker(message_type(field.kind) if field.is_message else None, rest, end)
+        take = partial(_items, field, item)
+
+    def read(data: bytes, at: int) -> Any:
+        for move in moves:
+            at = move(data, at)
+        return take(data, at)
+
+    return read
+
+
+def _moves(kind: Any, steps: Steps) -> tuple[list[Move], Any]:
+    """To the start of a field. Also gives its class, if it is a message."""
     moves: list[Move] = []
-    for name, index in path.steps:
+    for name, index in steps:
         members = fields(kind)
         moves += _skips([*members.values()][: [*members].index(name)])
         field = members[name]
         if index is not None:
             moves.append(partial(_enter_array, field, index))
         kind = message_type(field.kind) if field.is_message else None
-    take = _text if path.kind.startswith("string") else partial(_number, CODES[path.kind])
+    return moves, kind
 
-    def read(data: bytes) -> Any:
-        at = PREAMBLE
-        try:
-            for move in moves:
-                at = move(data, at)
-            return take(data, at)
-        except (struct.error, IndexError, UnicodeError):
-            return None
 
-    return read
+def _items(field: Field, take: Take, data: bytes, at: int) -> list[Any]:
+    count, at = _count(field, data, at)
+    if count > len(data):
+        raise IndexError(count)
+    if count and field.kind in CODES:
+        code = CODES[field.kind]
+        layout = f"{'><'[data[1] & 1]}{count}{code}"
+        return list(struct.unpack_from(layout, data, _aligned(at, struct.calcsize(code))))
+    found = []
+    for _ in range(count):
+        with suppress(AbsentError):
+            item = take(data, at)
+            found += item if isinstance(item, list) else [item]
+        at = _skip_items(field.kind, 1, data, at)
+    return found
+
+
+def _there(data: bytes, at: int) -> bool:
+    return True
 
 
 def _skips(members: Sequence[Field]) -> list[Move]:
@@ -99,7 +188,7 @@ def _skip_array(field: Field, data: bytes, at: int) -> int:
 def _enter_array(field: Field, index: int, data: bytes, at: int) -> int:
     count, at = _count(field, data, at)
     if index >= count:
-        raise IndexError(index)
+        raise AbsentError(index)
     return _skip_items(field.kind, index, data, at)
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
 import importlib
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from mdp_expert_selector.declarations import full_type
@@ -15,6 +16,8 @@ from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.user_files import describe, mapping, number
 
 REALS = ("float", "double")
+EVERY = -1
+"""The index that is written as [*]."""
 MSG_NAMES = {"float": "float32", "double": "float64", "boolean": "bool", "octet": "byte"}
 
 
@@ -60,11 +63,15 @@ def has_header(kind: Any) -> bool:
 
 
 class FieldPath(NamedTuple):
-    """A checked path into a message type, such as `pose.position.x` or `data[0]`."""
+    """A checked path into a message type, such as `pose.position.x`, `data[0]` or `data[*]`."""
 
     steps: tuple[tuple[str, int | None], ...]
     kind: str
     """The type that it ends at."""
+
+    @property
+    def is_list(self) -> bool:
+        return any(index == EVERY for _, index in self.steps)
 
     def read(self, message: Any) -> Any:
         """None if an array is too short."""
@@ -77,28 +84,40 @@ class FieldPath(NamedTuple):
         return message
 
 
+class UnknownFieldError(InputError):
+    def __init__(self, name: str, known: Collection[str], within: str) -> None:
+        self.fault = f"there is no field {name!r}{f' in {within}' if within else ''}."
+        """The message without the choices."""
+        if near := difflib.get_close_matches(name.lower(), known, n=1):
+            self.fault += f" Did you mean {near[0]!r}?"
+        super().__init__(f"{self.fault} Choose from: {', '.join(known)}")
+
+
 def field_path(kind: Any, path: str) -> FieldPath:
     steps: list[tuple[str, int | None]] = []
     field = Field("/", "")
     for part in path.split("."):
-        match = re.fullmatch(r"(\w+)(?:\[(\d+)\])?", part)
+        match = re.fullmatch(r"(\w+)(?:\[(\d+|\*)\])?", part.replace(" ", ""))
         known = fields(kind) if field.is_message else {}
         if not match or match[1] not in known:
-            within = ".".join(name for name, _ in steps)
-            error = unknown("field", part, known)
-            raise InputError(f"{error} (the fields of {within})") if within else error
+            raise UnknownFieldError(part, known, ".".join(name for name, _ in steps))
         field = known[match[1]]
         if bool(field.array) != bool(match[2]):
             raise InputError(
-                f"{part}: an array needs an index, as in data[0]; nothing else has one"
+                f"{part}: an array needs an index, as in data[0], or [*] for any item; "
+                "nothing else has one"
             )
-        steps.append((match[1], int(match[2]) if match[2] else None))
+        steps.append((match[1], EVERY if match[2] == "*" else int(match[2]) if match[2] else None))
         kind = message_type(field.kind) if field.is_message else None
     return FieldPath(tuple(steps), field.kind)
 
 
 def is_number(kind: str) -> bool:
     return bool(re.fullmatch(r"u?int\d+|float|double|boolean|octet", kind))
+
+
+def is_text(kind: str) -> bool:
+    return kind.startswith("string") and "/" not in kind
 
 
 def as_number(value: Any) -> float:
@@ -108,7 +127,7 @@ def as_number(value: Any) -> float:
 
 def number_reader(kind: Any, path: str) -> Callable[[Any], float]:
     found = field_path(kind, path)
-    if not is_number(found.kind):
+    if found.is_list or not is_number(found.kind):
         raise InputError(f"{path} is a {found.kind}, not a number")
     return lambda message: as_number(found.read(message))
 
@@ -138,10 +157,10 @@ def make_reals_floats(message: Any) -> None:
             setattr(part, name, float(getattr(part, name)))
 
 
-def build(kind: Any, typed: Any) -> Any:
+def build(kind: Any, typed: Any, allows_nan: bool = False) -> Any:
     """A message from YAML that was read as text. Fields may be nested or dotted."""
     message = kind()
-    _fill(message, typed)
+    _fill(message, typed, allows_nan)
     return message
 
 
@@ -169,7 +188,7 @@ def _real_fields(message: Any) -> Iterator[tuple[Any, str, Field]]:
                 yield from _real_fields(part)
 
 
-def _fill(message: Any, typed: Any) -> None:
+def _fill(message: Any, typed: Any, allows_nan: bool) -> None:
     known = fields(message.__class__)
     for path, value in mapping(typed).items():
         name, dot, rest = path.partition(".")
@@ -178,22 +197,23 @@ def _fill(message: Any, typed: Any) -> None:
         field = known[name]
         with located(name):
             if field.is_message and not field.array:
-                _fill(getattr(message, name), {rest: value} if dot else value)
+                _fill(getattr(message, name), {rest: value} if dot else value, allows_nan)
             elif dot or isinstance(value, list) != bool(field.array):
                 raise InputError(f"expected a {field.kind}{field.array}")
             elif not field.array:
-                setattr(message, name, _convert(field, value))
+                setattr(message, name, _convert(field, value, allows_nan))
             elif field.array[1:-1].isdigit() and len(value) != int(field.array[1:-1]):
                 raise InputError(f"expected {field.array[1:-1]} values, not {len(value)}")
             else:
-                setattr(message, name, [_convert(field, item) for item in value])
+                setattr(message, name, [_convert(field, item, allows_nan) for item in value])
 
 
-def _convert(field: Field, text: Any) -> Any:
+def _convert(field: Field, text: Any, allows_nan: bool) -> Any:
     if field.is_message:
-        return build(message_type(field.kind), text)
+        return build(message_type(field.kind), text, allows_nan)
     if field.kind in REALS:
-        return number(text)
+        is_nan = allows_nan and str(text).strip().lower() in (".nan", "nan")
+        return math.nan if is_nan else number(text)
     if match := re.fullmatch(r"(u?)int(\d+)", field.kind):
         size = 2 ** int(match[2])
         low = 0 if match[1] else -size // 2

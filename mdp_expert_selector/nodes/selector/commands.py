@@ -7,13 +7,12 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from mdp_expert_selector.control.output import Command
 from mdp_expert_selector.declarations import TWIST_STAMPED, TWISTS
 from mdp_expert_selector.errors import InputError, located
-from mdp_expert_selector.nodes.common.messages import build, fields, is_finite, message_type
+from mdp_expert_selector.nodes.common.messages import build, is_finite, message_type
 from mdp_expert_selector.nodes.common.serialized import HEADER, age_of, read_or_none
+from mdp_expert_selector.nodes.selector.stop import Place, StopPattern
 from mdp_expert_selector.record.events import Cause
 from mdp_expert_selector.user_files import parse_yaml
 
@@ -22,6 +21,7 @@ Translate = Callable[[bytes], "Command | Cause"]
 
 LITTLE_ENDIAN = b"\0\1\0\0"
 VELOCITIES = (struct.Struct(">6d"), struct.Struct("<6d"))
+AXES: list[Place] = [(part, axis) for part in ("linear", "angular") for axis in "xyz"]
 CREEP = 1e-3  # m/s or rad/s; a controller that holds a pose never sends exactly zero
 
 
@@ -32,24 +32,31 @@ def velocities_start(twist: bytes, is_stamped: bool) -> int:
 
 
 def translator(
-    source: str, output: str, timeout: float, now: Callable[[], float], stop: Any = None
+    source: str,
+    output: str,
+    timeout: float,
+    now: Callable[[], float],
+    stop: Any = None,
+    typed: str = "",
 ) -> Translate:
     """How to turn one source's messages into the output. Equal types pass byte for byte.
 
     Args:
         stop: The output's stop message, if it has one.
+        typed: The same as the user gave it, which says what fields matter.
     """
     kind = message_type(source)
     is_stamped = source == TWIST_STAMPED
-    body = [name for name in fields(kind) if name != "header"]
+    pattern = None if stop is None else StopPattern(stop, typed)
+    named = pattern.values if pattern and typed and source in TWISTS else {}
+    wanted = {AXES.index(place[-2:]): value for place, value in named.items()}
 
     def check_any(data: bytes) -> Command | Cause:
         if (message := read_or_none(data, kind)) is None:
             return Cause.UNREADABLE
-        if not is_finite(message):
+        if not (is_finite(message) or (pattern and pattern.allows(message))):
             return Cause.NOT_FINITE
-        same = (np.array_equal(getattr(message, name), getattr(stop, name)) for name in body)
-        return data, stop is not None and all(same)
+        return data, pattern is not None and pattern.matches(message)
 
     def check_twist(data: bytes) -> Command | Cause:
         try:
@@ -59,6 +66,8 @@ def translator(
         size = math.hypot(*twist)
         if not math.isfinite(size):
             return Cause.NOT_FINITE
+        if wanted:
+            size = math.hypot(*[twist[axis] - value for axis, value in wanted.items()])
         if source == output:
             return data, size < CREEP
         header = b""
@@ -81,4 +90,4 @@ def stop_message(output: str, typed: str) -> Any:
             "that stops the robot, such as '{data: 0.0}', or none"
         )
     with located("action.stop"):
-        return build(message_type(output), parse_yaml(typed))
+        return build(message_type(output), parse_yaml(typed), allows_nan=output not in TWISTS)

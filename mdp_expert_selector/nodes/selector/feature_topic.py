@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import time
+import math
+import operator
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
+from mdp_expert_selector.control.areas import USUAL_CELL
 from mdp_expert_selector.control.config import TF_MESSAGE, FeatureConfig, SelectorConfig
-from mdp_expert_selector.control.copies import Echoes
-from mdp_expert_selector.control.situation import Reading
+from mdp_expert_selector.control.situation import LEAP, Reading, as_reading
+from mdp_expert_selector.control.trust import Trust
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import frame_of
 from mdp_expert_selector.nodes.selector.frames import Frames
+from mdp_expert_selector.nodes.selector.input_topic import Hearing, InputTopic
 from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
 from mdp_expert_selector.nodes.selector.readers import feature_reader
 from mdp_expert_selector.nodes.selector.source import (
@@ -23,44 +27,48 @@ from mdp_expert_selector.nodes.selector.source import (
     every_channel,
     one_for_each,
 )
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.nodes.selector.value_reader import GPS, ValueReader
 
 QUEUE, TF_QUEUE = 10, 100
 
 
-class FieldFeature:
+class FieldFeature(InputTopic):
     def __init__(
         self,
         inputs: Inputs,
         feature: FeatureConfig,
         on_reading: Callable[[Reading], None],
+        now: Callable[[], float],
         decides_bans: bool,
     ) -> None:
-        self._fixed_frame, self._stamped = feature.fixed_frame, b""
-
-        def prepare(kind: str) -> Receiver:
-            read, echoes = feature_reader(feature, kind), Echoes()
-            is_stamped = has_header(type_of(feature.label, kind))
-
-            def receive(channel: Channel, data: bytes) -> None:
-                if echoes.is_new(data, channel, time.monotonic()):
-                    on_reading(reading := read(data))
-                    if is_stamped and reading is not None:
-                        self._stamped = data
-
-            return lambda channel: partial(receive, channel)
-
-        where = (feature.label, feature.topic, feature.type)
+        self._feature, self._on_reading = feature, on_reading
+        self._is_stamped, self._stamped = False, b""
+        size = USUAL_CELL if feature.areas else feature.resolution
+        same = partial(_are_near, LEAP * size) if size else operator.eq
+        trust = Trust(is_state=True, has_timeout=bool(feature.timeout), grace=0.0, same=same)
         channels = every_channel if decides_bans else one_for_each
-        self.sources = [Source(inputs, *where, prepare, channels, QUEUE, is_urgent=decides_bans)]
+        hearing = Hearing(channels=channels, depth=QUEUE, trust=trust, is_urgent=decides_bans)
+        super().__init__(inputs, feature, hearing, now)
 
     @property
     def frame(self) -> str:
         """That in which its position is measured."""
-        return (frame_of(self._stamped) if self._stamped else "") or self._fixed_frame
+        if self.reader and self.reader.kind == GPS:
+            return "utm"
+        return (frame_of(self._stamped) if self._stamped else "") or self._feature.fixed_frame
 
-    def problems(self) -> list[Problem]:
-        return []
+    def _make_reader(self, kind: str) -> ValueReader:
+        self._is_stamped = has_header(type_of(self._feature.label, kind))
+        return feature_reader(self._feature, kind)
+
+    def _on_message(self, value: Any, channel: Channel, data: bytes, is_new: bool) -> None:
+        if is_new:
+            self._on_doubt()
+            if self._is_stamped and value is not None:
+                self._stamped = data
+
+    def _on_doubt(self) -> None:
+        self._on_reading(None if self.doubt else as_reading(self.trust.value, self._feature))
 
 
 class FrameFeature:
@@ -70,6 +78,7 @@ class FrameFeature:
         feature: FeatureConfig,
         on_reading: Callable[[Reading], None],
         now: Callable[[], float],
+        decides_bans: bool,
     ) -> None:
         if feature.type == TF_MESSAGE and not find_spec("tf2_msgs"):
             raise InputError(f"{feature.label}.frame needs the ROS package tf2_msgs. Install it")
@@ -87,17 +96,26 @@ class FrameFeature:
                 one_for_each,
                 TF_QUEUE,
                 is_optional=bool(suffix),
+                is_urgent=decides_bans,
             )
             for suffix in ("", "_static")
         ]
 
-    def problems(self) -> list[Problem]:
+    def tick(self) -> None:
+        if (now := self._now()) >= self._frames.due:
+            self._on_reading(self._frames.position(now))
+
+    def faults(self) -> list[str]:
         feature, known = self._feature, self._frames.names()
-        return [
-            Problem(f"{feature.label}.{key}: {unknown('frame', name, known)}")
+        texts = [
+            f"{feature.label}.{key}: {unknown('frame', name, known)}"
             for key, name in (("frame", feature.frame), ("fixed_frame", feature.fixed_frame))
             if known and name.lstrip("/") not in known
         ]
+        return texts + [f"{feature.label}: {text}" for text in self._frames.faults(self._now())]
+
+    def warnings(self) -> list[str]:
+        return []
 
     def _prepare(self, is_static: bool, _: str) -> Receiver:
         return lambda _: partial(self._hear, is_static)
@@ -116,6 +134,9 @@ def feature_topic(
     now: Callable[[], float],
 ) -> FieldFeature | FrameFeature:
     feature = config.situation[name]
-    if feature.frame:
-        return FrameFeature(inputs, feature, on_reading, now)
-    return FieldFeature(inputs, feature, on_reading, feature.is_label and config.has_not_in)
+    kind = FrameFeature if feature.frame else FieldFeature
+    return kind(inputs, feature, on_reading, now, feature.is_label and config.has_not_in)
+
+
+def _are_near(most: float, one: Any, other: Any) -> bool:
+    return bool((math.dist(one, other) if type(one) is tuple else abs(one - other)) < most)

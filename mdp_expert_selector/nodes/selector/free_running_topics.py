@@ -53,6 +53,7 @@ class FreeRunningTopics:
         self._now = node.seconds if node.get_parameter("use_sim_time").value else time.monotonic
         self._started = math.inf  # in ROS time, which under use_sim_time is 0 until first heard
         self._latest: dict[str, bytes] = {}
+        self._is_connected = False
         self._output: CommandOutput | NameOutput
         translate: Mapping[str, Translate] = {}
         output: Output
@@ -65,24 +66,25 @@ class FreeRunningTopics:
             output = self._output = NameOutput(node, self._tell_connections)
         memory = LockMemory(lock_folder, [n for n, lock in config.lock.items() if lock.is_flag])
         self.control = FreeRunning(config, selector, record, output, memory.engaged)
-        self._locks = LockTopics(config, self._inputs, self.control, memory, translate, self._now)
+        self._locks = LockTopics(
+            config, self._inputs, self.control, memory, translate, self._now, self._tell_connections
+        )
         if config.action.forwards:
             self._inputs.listen_to_experts(config, partial(self._receiver, translate))
+        clock = lambda: self.control.clock.now  # noqa: E731
         self._terms = {
             name: TermTopic(
-                self._inputs, config, term, partial(self._on_term, name), self._on_end
-            ).source
+                self._inputs, config, term, clock, partial(self._on_term, name), self._on_end
+            )
             for name, term in config.reward.terms.items()
         }
-        self._published_terms: set[str] = set()
         self._features = {
-            name: feature_topic(
-                self._inputs, config, name, partial(self._on_feature, name), self._now
-            )
+            name: feature_topic(self._inputs, config, name, partial(self._on_feature, name), clock)
             for name in config.situations
         }
-        self._sources = [*self._terms.values()]
-        self._sources += [source for each in self._features.values() for source in each.sources]
+        self._measured = [*self._terms.values(), *self._features.values()]
+        self._sources = [source for each in self._measured for source in each.sources]
+        self._terms_told: set[str] = set()
         node.every(SEARCH_PERIOD, self._search)
         if (observation := config.observation).type:
             self._inputs.listen(
@@ -100,8 +102,13 @@ class FreeRunningTopics:
     def tick(self) -> None:
         if self._started == math.inf:
             self._started = self._node.seconds() or math.inf
-        self._locks.drain()
+        self._is_connected = True
+        self._locks.tick()
         self._inputs.postponed.catch_up_if_overdue()
+        for each in self._measured:
+            each.tick()
+        if self._terms_there() != self._terms_told:
+            self._tell_connections()
         self.control.tick(self._now(), time.monotonic())
 
     def frame_of(self, feature: str) -> str:
@@ -113,8 +120,9 @@ class FreeRunningTopics:
         mistyped = inputs.wrong_types()
         problems = [*mistyped.values(), *self._locks.inspect(mistyped), *self._output.inspect()]
         problems += [problem for source in self._sources for problem in source.inspect()]
-        problems += [problem for each in self._features.values() for problem in each.problems()]
-        self._published_terms = {name for name, term in self._terms.items() if term.is_published}
+        problems += [
+            Problem(text) for each in self._measured for text in each.faults() + each.warnings()
+        ]
         self._tell_connections()
         needed = {}
         if config.episode.action:
@@ -127,16 +135,22 @@ class FreeRunningTopics:
         return problems + self._old_stamps()
 
     def _search(self) -> None:
-        for source in self._sources:
+        for source in (*self._locks.sources.values(), *self._sources):
             if not source.is_published:
                 source.connect()
 
+    def _terms_there(self) -> set[str]:
+        return {name for name, term in self._terms.items() if term.is_there}
+
     def _tell_connections(self) -> None:
+        if not self._is_connected:  # The record has not begun.
+            return
+        self._terms_told = self._terms_there()
         self.control.connections(
             self._now(),
             published_locks=self._locks.published,
             unreadable_locks=self._locks.unreadable,
-            published_terms=self._published_terms,
+            published_terms=self._terms_told,
             is_obeyed=self._output.is_obeyed,
         )
 
@@ -178,7 +192,6 @@ class FreeRunningTopics:
             self._inputs.listen(label, label, "std_msgs/msg/Empty", callback, profile)
 
     def _on_term(self, name: str, value: float, is_event: bool) -> None:
-        self._published_terms.add(name)
         self.control.reward(name, value, is_event, self._now())
 
     def _on_feature(self, name: str, reading: Reading) -> None:

@@ -8,20 +8,51 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.config import LockConfig, SelectorConfig
 from mdp_expert_selector.control.free_running import FreeRunning
-from mdp_expert_selector.nodes.common.base import qos
+from mdp_expert_selector.control.trust import Doubt, Trust
 from mdp_expert_selector.nodes.selector.commands import Translate
+from mdp_expert_selector.nodes.selector.input_topic import Hearing, InputTopic
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
-from mdp_expert_selector.nodes.selector.source import CHANNELS, Channel
+from mdp_expert_selector.nodes.selector.readers import lock_reader
+from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, every_channel
+from mdp_expert_selector.nodes.selector.value_reader import ValueReader
 from mdp_expert_selector.problems import Problem
 
 QUEUE = 10
-BOOL_VALUE = 4  # its place in a serialized Bool
+
+
+class FlagTopic(InputTopic):
+    """A lock that is true or false. It hands on the copies of a message too, with their channel."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        lock: LockConfig,
+        now: Callable[[], float],
+        on_flag: Callable[[bool, Channel], None] = lambda *_: None,
+        on_doubt: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._lock, self._on_flag, self._tell_doubt = lock, on_flag, on_doubt
+        trust = Trust(is_switch=True, has_timeout=bool(lock.timeout), grace=0.0)
+        hearing = Hearing(channels=every_channel, depth=QUEUE, trust=trust, is_urgent=True)
+        super().__init__(inputs, lock, hearing, now)
+
+    def _make_reader(self, kind: str) -> ValueReader:
+        return lock_reader(self._lock, kind)
+
+    def _on_message(self, value: Any, channel: Channel, data: bytes, is_new: bool) -> None:
+        if value is not None:
+            self._on_flag(bool(value), channel)
+
+    def _on_doubt(self) -> None:
+        self._tell_doubt()
 
 
 class LockTopics:
+    """`on_change` is called when `published` or `unreadable` may have changed."""
+
     def __init__(
         self,
         config: SelectorConfig,
@@ -30,60 +61,72 @@ class LockTopics:
         memory: LockMemory,
         translate: Mapping[str, Translate],
         now: Callable[[], float],
+        on_change: Callable[[], None],
     ) -> None:
-        self.published: set[str] = set()
-        self.unreadable: set[str] = set()
         self._locks, self._inputs, self._control = config.lock, inputs, control
         self._memory, self._translate, self._now = memory, translate, now
-        self._subscriptions: list[Any] = [
-            inputs.listen(
-                f"lock.{name}",
-                lock.topic,
-                lock.type,
-                partial(self._hear, name, channel),
-                qos(QUEUE, *channel),
+        self._mistaken: set[str] = set()
+        self._flags = {
+            name: FlagTopic(
+                inputs, lock, lambda: control.clock.now, partial(self._on_flag, name), on_change
             )
             for name, lock in config.lock.items()
-            for channel in (CHANNELS if lock.is_flag else CHANNELS[:1])
-        ]
+            if lock.is_flag
+        }
+        self.sources = {
+            name: self._flags[name].source if lock.is_flag else self._activity(name, lock)
+            for name, lock in config.lock.items()
+        }
 
-    def drain(self) -> None:
+    @property
+    def published(self) -> set[str]:
+        return {name for name, flag in self._flags.items() if flag.doubt is not Doubt.GONE}
+
+    @property
+    def unreadable(self) -> set[str]:
+        doubted = {n for n, flag in self._flags.items() if flag.doubt not in (None, Doubt.GONE)}
+        return doubted | self._mistaken
+
+    def tick(self) -> None:
         """Take waiting messages now. An executor that has fallen behind would get to them late."""
-        for subscription in self._subscriptions:
-            for _ in range(QUEUE):
-                with subscription.handle:
-                    taken = subscription.handle.take_message(subscription.msg_type, True)
-                if taken is None:
-                    break
-                subscription.callback(taken[0])
+        for source in self.sources.values():
+            source.drain()
+        for flag in self._flags.values():
+            flag.tick()
 
     def inspect(self, mistyped: dict[str, Problem]) -> list[Problem]:
-        problems = self._memory.problems()
-        self.published, self.unreadable = set(), set()
+        problems, self._mistaken = self._memory.problems(), set()
         for name, lock in self._locks.items():
-            label = f"lock.{name}"
-            if publishers := self._inputs.publishers(label):
-                self.published.add(name)
-            elif not lock.optional:
-                problems.append(self._inputs.unpublished(label, f"lock {name}", lock.is_flag))
+            (source := self.sources[name]).connect()
+            if source.mistake:
+                problems.append(Problem(source.mistake, is_error=True))
+            elif not source.is_published and not lock.optional:
+                problems.append(self._inputs.unpublished(lock.label, f"lock {name}", lock.is_flag))
             is_unknown = lock.is_flag and not self._control.interlocks.locks[name].is_heard
-            if is_unknown := is_unknown and any(map(_hides_its_history, publishers)):
-                text = f"{label} is latched but best-effort, so it is unknown until sent again"
+            if is_unknown := is_unknown and any(map(_hides_its_history, source.publishers)):
+                text = f"{lock.label} is latched but best-effort, so it is unknown until sent again"
                 problems.append(Problem(text, is_error=True))
-            if is_unknown or label in mistyped:
-                self.unreadable.add(name)
-        return problems
+            if is_unknown or source.mistake or lock.label in mistyped:
+                self._mistaken.add(name)
+        return problems + [Problem(text) for flag in self._flags.values() for text in flag.faults()]
 
-    def _hear(self, name: str, channel: Channel, data: bytes) -> None:
+    def _activity(self, name: str, lock: LockConfig) -> Source:
+        def prepare(_: str) -> Receiver:
+            return lambda _: partial(self._on_activity, name)
+
+        where = (lock.label, lock.topic, lock.type)
+        return Source(self._inputs, *where, prepare, lambda _: [Channel()], QUEUE, is_urgent=True)
+
+    def _on_activity(self, name: str, data: bytes) -> None:
         if self._locks[name].forwards:
             command = self._translate[f"lock.{name}"](data)
             self._control.operator_command(name, command, self._now())
-            return
-        is_flag = self._locks[name].is_flag
-        engaged = not is_flag or data[BOOL_VALUE : BOOL_VALUE + 1] != b"\0"
-        if is_flag and engaged:
+        else:
+            self._control.lock(name, True, None, self._now())
+
+    def _on_flag(self, name: str, engaged: bool, channel: Channel) -> None:
+        if engaged:
             self._memory.note(name, True)
-        self.published.add(name)
         self._control.lock(name, engaged, channel, self._now())
         self._memory.note(name, self._control.interlocks.locks[name].is_pressed)
 

@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.lockstep import Lockstep
+from mdp_expert_selector.control.situation import as_reading
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
-from mdp_expert_selector.nodes.common.messages import has_header
+from mdp_expert_selector.nodes.common.messages import as_number, has_header
 from mdp_expert_selector.nodes.common.serialized import FRAME_ID, stamp_of
 from mdp_expert_selector.nodes.selector.inputs import (
     COMMANDS,
@@ -50,7 +51,7 @@ class LockstepTopics:
         self._read_reward = term_reader(reward, reward.type).read
         self._ends_episode = episode_end_reader() if config.episodic else lambda _: False
         self._features = {
-            n: feature_reader(each, each.type) for n, each in config.situation.items()
+            n: (feature_reader(each, each.type).read, each) for n, each in config.situation.items()
         }
         self._frames = {name: each.fixed_frame for name, each in config.situation.items()}
         self.control = Lockstep(config, selector, record, self._output)
@@ -80,8 +81,9 @@ class LockstepTopics:
 
     def _on_observation(self, data: bytes) -> None:
         begins_episode = data.startswith(RESET_FRAME, FRAME_ID)
-        features = [(name, read(data)) for name, read in self._features.items()]
+        features = [(n, as_reading(read(data), own)) for n, (read, own) in self._features.items()]
         self.control.observation(stamp_of(data), begins_episode, features)
 
     def _on_reward(self, data: bytes) -> None:
-        self.control.reward(stamp_of(data), self._read_reward(data), self._ends_episode(data))
+        reward = as_number(self._read_reward(data))
+        self.control.reward(stamp_of(data), reward, self._ends_episode(data))

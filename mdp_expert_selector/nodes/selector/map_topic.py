@@ -1,4 +1,4 @@
-"""`~/map`: each cell in the colour of its best expert, as markers for RViz.
+"""`~/map`: each cell and area in the colour of its best expert, as markers for RViz.
 
 A map may have thousands of cells, and no command must wait for it. So it is drawn a millisecond at
 a time, and a large one is sent in sheets.
@@ -6,8 +6,9 @@ a time, and a large one is sent in sheets.
 
 from __future__ import annotations
 
+import statistics
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -24,8 +25,10 @@ from mdp_expert_selector.selection.situation import Situation
 SLICE = 0.001  # seconds of work at a time
 PAUSE = 0.5  # seconds between two drawings
 SHEET = 400  # cells in a message
+QUEUE = 100
 THICKNESS, TEXT_SIZE = 0.02, 0.4  # of a cell
-LEGEND = "legend"
+LINE, NOT_MET = 0.08, "#9ca3af"  # metres; and the colour of an area that nothing is known of
+LEGEND, AREAS = "legend", "areas"
 
 
 class MapTopic:
@@ -40,7 +43,7 @@ class MapTopic:
         self._selector, self._frame_of = selector, frame_of
         self._node = node
         self._colours = {n: _colour(badge.colour) for n, badge in badges(selector.experts).items()}
-        self._publisher = node.advertise(MarkerArray, "~/map", latched=True)
+        self._publisher = node.advertise(MarkerArray, "~/map", QUEUE, latched=True)
         self._drawing: Iterator[bool] = iter(())
         self._next_drawing = 0.0
         self._frame, self._size = "", 1.0
@@ -60,11 +63,22 @@ class MapTopic:
         """Yields after each small job."""
         legend = Legend(self._node.values)
         situations: defaultdict[Cell, list[Situation]] = defaultdict(list)
+        votes: dict[tuple[str, str], Counter[str]] = {key: Counter() for key in legend.areas}
         for situation in self._selector.situations():
+            keys = legend.areas_of(situation)
+            if keys and (allowed := legend.permitted(self._selector.experts, situation)):
+                expert, _, steps = self._selector.verdict(situation, available=allowed)
+                for key in keys:
+                    votes[key][expert] += steps + 1
             if position := legend.position(situation):
                 feature, cell = position
                 situations[cell].append(situation)
                 self._frame, self._size = self._frame_of(feature.name), feature.resolution
+            yield True
+        for number, (key, own) in enumerate(votes.items()):
+            self._send_area(
+                number, key, legend.areas[key], max(own, key=own.__getitem__, default="")
+            )
             yield True
         cells, here = sorted(situations), legend.anywhere(self._selector.situation)
         for sheet in range(max(len(self._shown), -(-len(cells) // SHEET))):
@@ -96,6 +110,22 @@ class MapTopic:
             marker.header.frame_id = self._frame
         if markers or gone:
             self._publisher.publish(MarkerArray(markers=markers + gone))
+
+    def _send_area(
+        self, number: int, key: tuple[str, str], corners: list[tuple[float, float]], best: str
+    ) -> None:
+        """Its outline and its name. Each replaces its marker from the drawing before."""
+        outline = Marker(ns=AREAS, id=-1 - 2 * number, type=Marker.LINE_STRIP)
+        outline.points = [Point(x=x, y=y, z=2 * LINE) for x, y in (*corners, corners[0])]
+        name = Marker(ns=AREAS, id=-2 - 2 * number, type=Marker.TEXT_VIEW_FACING)
+        name.text = f"{key[1]}:{best}" if best else key[1]
+        x, y = map(statistics.fmean, zip(*corners, strict=True))
+        name.pose.position = Point(x=x, y=y, z=2 * LINE)
+        outline.scale.x, name.scale.z = LINE, TEXT_SIZE
+        for marker in (outline, name):
+            marker.header.frame_id = self._frame_of(key[0])
+            marker.color = self._colours.get(best) or _colour(NOT_MET)
+        self._publisher.publish(MarkerArray(markers=[outline, name]))
 
     def _squares(self, expert: str, is_sure: bool, sheet: int) -> Any:
         marker = Marker(ns=expert, id=2 * sheet + is_sure, type=Marker.CUBE_LIST)

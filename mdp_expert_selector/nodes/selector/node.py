@@ -69,7 +69,7 @@ class SelectorNode(BaseNode):
             self.create_service(Trigger, f"~/reset/{name}", partial(self._reset, name))
         self.every(TICK_PERIOD, self._topics.tick)
         self.every(REPORT_PERIOD, self._report, self._topics.is_good_time)
-        if not all(feature.is_label for feature in config.situation.values()):
+        if any(feature.resolution or feature.areas for feature in config.situation.values()):
             drawing = MapTopic(self, selector, self._topics.frame_of)
             self.every(TICK_PERIOD, drawing.work, self._topics.is_good_time)
         self.every(TICK_PERIOD, self.control.catch_up, self._topics.is_good_time)

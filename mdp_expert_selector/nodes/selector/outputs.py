@@ -79,7 +79,7 @@ class CommandOutput:
         self._stop = None if config.lockstep else stop_message(kind, config.action.stop)
         for label, source in config.command_sources.items():
             self.translate[label] = translator(
-                source.type, kind, source.timeout, node.seconds, self._stop
+                source.type, kind, source.timeout, node.seconds, self._stop, config.action.stop
             )
 
 

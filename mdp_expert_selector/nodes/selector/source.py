@@ -58,6 +58,8 @@ class Source:
         prepare: Is given the type, and raises InputError if that will not do.
         channels: Those to subscribe on, given the publishers.
         is_urgent: Whether a command must wait for its messages, as when bans go by them.
+        on_publishers: Is given them and the count of channels. It says whether to fetch anew what
+            is latched.
     """
 
     def __init__(
@@ -71,9 +73,11 @@ class Source:
         depth: int,
         is_optional: bool = False,
         is_urgent: bool = False,
+        on_publishers: Callable[[Sequence[Any], int], bool] = lambda *_: False,
     ) -> None:
         self.label, self.kind = label, kind
-        self.is_published, self._is_urgent = False, is_urgent
+        self.publishers: Sequence[Any] = []
+        self._is_urgent, self._on_publishers = is_urgent, on_publishers
         self.mistake = ""
         self._inputs, self._topic, self._depth = inputs, topic, depth
         self._prepare, self._channels, self._is_optional = prepare, channels, is_optional
@@ -82,16 +86,21 @@ class Source:
         inputs.name(label, topic, kind)
         self.connect()
 
+    @property
+    def is_published(self) -> bool:
+        return bool(self.publishers)
+
     def connect(self) -> None:
         if self._receiver is None:
             self._find_type()
         if self._receiver is None:
             return
-        publishers = self._inputs.publishers(self.label)
-        self.is_published = bool(publishers)
+        self.publishers = publishers = self._inputs.publishers(self.label)
         wanted = self._channels(publishers) or [*self._subscriptions]
-        for channel in self._subscriptions.keys() - wanted:
-            self._inputs.drop(self._subscriptions.pop(channel))
+        is_outdated = self._on_publishers(publishers, len(wanted)) and publishers
+        for channel in [*self._subscriptions]:
+            if channel not in wanted or (is_outdated and channel.latched):
+                self._inputs.drop(self._subscriptions.pop(channel))
         for channel in set(wanted) - self._subscriptions.keys():
             receive, profile = self._receiver(channel), qos(self._depth, *channel)
             if not self._is_urgent:
@@ -99,6 +108,16 @@ class Source:
             self._subscriptions[channel] = self._inputs.listen(
                 self.label, self._topic, self.kind, receive, profile
             )
+
+    def drain(self) -> None:
+        """Take the waiting messages, without the executor."""
+        for subscription in [*self._subscriptions.values()]:
+            for _ in range(self._depth):
+                with subscription.handle:
+                    taken = subscription.handle.take_message(subscription.msg_type, True)
+                if taken is None:
+                    break
+                subscription.callback(taken[0])
 
     def inspect(self) -> list[Problem]:
         self.connect()

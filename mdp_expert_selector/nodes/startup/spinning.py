@@ -38,7 +38,8 @@ NODE_CLASSES = {
 }
 ADVICE = {  # by a part of what ROS says
     "Error opening": ". Check that the file exists",
-    "same type": ". Quote each item of the list on that line, as in ['3', 'aisle']",
+    "same type": ". Quote each item of the list on that line, as in ['3', 'aisle']. In an area, "
+    "give each number a decimal point, as in [0.0, 2.5]",
     "params file": ". Save it as UTF-8, indent with spaces, start a title with #, and put "
     "parameters under a node's name and then 'ros__parameters:'",
 }

@@ -1,0 +1,149 @@
+"""Whether the last word of an input still holds. Terms, features and locks all go by this.
+
+DDS counts a killed publisher for 20 s more, and most releases of rclpy do not say who sent a
+message. So a dead input, and publishers that disagree, have to be told from the messages.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections import deque
+from collections.abc import Callable, Hashable, Set
+from enum import Enum
+from typing import Any
+
+STEADY_BEATS, STEADY_SECONDS = 5, 3.0  # fewer or shorter could be one announcement, repeated
+MISSED_BEATS, LEAST_PATIENCE = 4, 2.0  # intervals and seconds; a wireless link can drop out as long
+QUICK_RETURN = 5.0  # seconds; a value that returns later may have been a real change
+SLOWEST_RIVAL = 10.0  # seconds between the messages of a publisher that disagrees
+DISCOVERY_LAG = 1.0  # seconds by which a message may come before the graph shows its publisher
+
+Same = Callable[[Any, Any], bool]
+
+
+class Doubt(Enum):
+    GONE = "has no publisher"
+    SILENT = "spoke steadily, and has fallen silent"
+    UNUSABLE = "has no usable value"
+    DISPUTED = "has publishers that disagree"
+
+
+class Rhythm:
+    """Learns whether an input speaks by the clock, so that its silence means that it is lost."""
+
+    def __init__(self) -> None:
+        self.lost_at = math.inf
+        self._last = self._began = -math.inf
+        self._intervals: deque[float] = deque(maxlen=STEADY_BEATS)
+        self._patience = math.inf
+
+    def heard(self, now: float, is_beat: bool) -> None:
+        """A *beat* is a message that a publisher which speaks only on a change would not send."""
+        interval, self._last = now - self._last, now
+        if not is_beat or interval == math.inf:
+            self._began = now
+            self._intervals.clear()
+        else:
+            intervals = self._intervals
+            intervals.append(interval)
+            usual = sorted(intervals)[len(intervals) // 2]
+            patience = max(LEAST_PATIENCE, MISSED_BEATS * usual)
+            if max(intervals) > max(LEAST_PATIENCE / 2, 2 * usual):
+                self._began = now
+            elif len(intervals) == STEADY_BEATS and now >= self._began + STEADY_SECONDS:
+                self._patience = patience
+        self.lost_at = now + self._patience
+
+
+class Agreement:
+    """Publishers that agree each say a new value. If they do not, an old value soon returns."""
+
+    def __init__(self, same: Same = operator.eq) -> None:
+        self.disputed_until = -math.inf
+        self.repeats = 0
+        """How often the latest value has come in a row."""
+        self._same = same
+        self._values: deque[Any] = deque(maxlen=4)
+        self._since = self._last_return = -math.inf
+
+    def heard(self, value: Any, now: float, publishers: int) -> None:
+        values = self._values
+        if values and self._same(value, values[-1]):
+            self.repeats, values[-1] = self.repeats + 1, value
+            return
+        is_early = self.repeats < publishers and now < self._since + QUICK_RETURN
+        if is_early and any(self._same(value, each) for each in [*values][-publishers:]):
+            interval, self._last_return = now - self._last_return, now
+            lasts = max(LEAST_PATIENCE, 2 * interval if interval < SLOWEST_RIVAL else 0.0)
+            self.disputed_until = max(self.disputed_until, now + lasts)
+        values.append(value)
+        self.repeats, self._since = 1, now
+
+
+class Trust:
+    """For one topic. A value of None is one that could not be used.
+
+    Args:
+        is_switch: Its value is true or false, and it may speak only while that is true.
+        is_state: It is a feature. Its latched publishers must then all have said its value.
+        has_timeout: The user has said how long it may be silent, so that need not be learned.
+        may_differ: Its publishers need not agree.
+        grace: Seconds for which a usable value bridges unusable ones.
+        same: Whether two values are as good as equal.
+    """
+
+    def __init__(
+        self,
+        *,
+        is_switch: bool = False,
+        is_state: bool = False,
+        has_timeout: bool = False,
+        may_differ: bool = False,
+        grace: float = LEAST_PATIENCE,
+        same: Same = operator.eq,
+    ) -> None:
+        self._may_differ, self._grace = may_differ, grace
+        self.value: Any = None
+        self._is_switch, self._is_state, self._has_timeout = is_switch, is_state, has_timeout
+        self._same, self._rhythm, self._agreement = same, Rhythm(), Agreement(same)
+        self._publishers: Set[Hashable] = frozenset()
+        self._latched = 0
+        self._heard = self._usable_until = -math.inf
+        self._is_unusable = False
+
+    def heard(self, value: Any, now: float) -> None:
+        last, self.value, self._heard, self._is_unusable = self.value, value, now, value is None
+        if value is None:
+            return
+        if self._is_switch:
+            is_beat = not value and last is not None and not last
+        else:  # AMCL's pose is latched, and comes only while the robot moves.
+            is_beat = value == last or (isinstance(value, (float, tuple)) and not self._latched)
+        if not self._has_timeout:
+            self._rhythm.heard(now, is_beat)
+        if not self._may_differ:
+            self._agreement.heard(value, now, len(self._publishers))
+        self._usable_until = now + self._grace
+
+    def published_by(self, publishers: Set[Hashable], latched: int, now: float) -> bool:
+        """Take the graph's word. Says whether the value is void, since its sender may be gone."""
+        before, was_disputed = self._publishers, self.doubt(now) is Doubt.DISPUTED
+        self._publishers, self._latched = publishers, latched
+        is_orphan = not publishers and self.value is not None and now > self._heard + DISCOVERY_LAG
+        has_lost_one = bool(before - publishers)
+        if is_void := is_orphan or (has_lost_one and (was_disputed or not before & publishers)):
+            self.value, self._heard, self._is_unusable = None, -math.inf, False
+            self._rhythm, self._agreement = Rhythm(), Agreement(self._same)
+        return is_void
+
+    def doubt(self, now: float) -> Doubt | None:
+        if not self._publishers and now > self._heard + DISCOVERY_LAG:
+            return Doubt.GONE
+        if self._is_unusable and now >= self._usable_until:
+            return Doubt.UNUSABLE
+        if now >= self._rhythm.lost_at:
+            return Doubt.SILENT
+        agreement = self._agreement
+        is_unconfirmed = self._is_state and 0 < agreement.repeats < self._latched
+        return Doubt.DISPUTED if is_unconfirmed or now < agreement.disputed_until else None

@@ -1,0 +1,123 @@
+"""One input, be it a term, a feature or a lock: its latest value, and whether that still holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mdp_expert_selector.control.config import InputConfig
+from mdp_expert_selector.control.copies import Echoes
+from mdp_expert_selector.control.learner import RECENT
+from mdp_expert_selector.control.trust import Doubt, Trust
+from mdp_expert_selector.nodes.selector.inputs import Inputs
+from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, channel_of
+from mdp_expert_selector.nodes.selector.value_reader import ValueReader
+
+WARNING_SECONDS = 60.0  # for what the user may have allowed for, so that it does not hide the rest
+CURE = "Check its sensor, or choose another field"
+CURES = {
+    Doubt.SILENT: "Restart its node. If it pauses by design, publish it only when it changes",
+    Doubt.DISPUTED: "Give each publisher a topic of its own",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hearing:
+    """How an input is listened to. `Source` explains most of these."""
+
+    channels: Callable[[Sequence[Any]], Collection[Channel]]
+    depth: int
+    trust: Trust
+    is_optional: bool = False
+    is_urgent: bool = False
+
+
+class InputTopic:
+    """A subclass says what its field must be, and what becomes of its values."""
+
+    def __init__(
+        self, inputs: Inputs, config: InputConfig, hearing: Hearing, now: Callable[[], float]
+    ) -> None:
+        self.reader: ValueReader | None = None
+        self.trust = hearing.trust
+        self.doubt: Doubt | None = Doubt.GONE
+        self._label, self._now, self._echoes = config.label, now, Echoes()
+        self._has_echoes = True
+        self._faulted_at = self._warned_at = float("-inf")
+        self.source = Source(
+            inputs,
+            config.label,
+            config.topic,
+            config.type,
+            self._prepare,
+            hearing.channels,
+            hearing.depth,
+            hearing.is_optional,
+            hearing.is_urgent,
+            self._published_by,
+        )
+        self.sources = [self.source]
+
+    def tick(self) -> None:
+        """Call it often, since silence has no callback."""
+        if (doubt := self.trust.doubt(self._now())) is not self.doubt:
+            self.doubt = doubt
+            self._on_doubt()
+
+    def faults(self) -> list[str]:
+        """What keeps it from working, each with its cure."""
+        texts, reader, now = [], self.reader, self._now()
+        if self.doubt in CURES:
+            texts.append(f"{self._label} {self.doubt.value}. {CURES[self.doubt]}")
+        if reader and (self.doubt is Doubt.UNUSABLE or now < self._faulted_at + RECENT):
+            texts.append(f"{self._label} {Doubt.UNUSABLE.value}: {reader.fault}. {CURE}")
+        return texts
+
+    def warnings(self) -> list[str]:
+        if not self.reader or not self.reader.warning:
+            return []
+        self._warned_at = self._now() if self._warned_at < 0 else self._warned_at
+        text = f"{self._label}: {self.reader.warning}. Scale its weight or its limits to match"
+        return [text] if self._now() < self._warned_at + WARNING_SECONDS else []
+
+    def _make_reader(self, kind: str) -> ValueReader:
+        raise NotImplementedError
+
+    def _on_message(self, value: Any, channel: Channel, data: bytes, is_new: bool) -> None:
+        """`is_new` is false for a copy that another channel has brought already."""
+        raise NotImplementedError
+
+    def _on_doubt(self) -> None:
+        """`doubt` has changed, or the value has become void."""
+
+    def _on_subscription(self, channel: Channel) -> None:
+        """A new one is about to be made."""
+
+    def _prepare(self, kind: str) -> Receiver:
+        self.reader = self._make_reader(kind)
+        return partial(self._receiver, self.reader.read)
+
+    def _receiver(self, read: Callable[[bytes], Any], channel: Channel) -> Callable[[bytes], None]:
+        self._on_subscription(channel)
+        return partial(self._receive, read, channel)
+
+    def _receive(self, read: Callable[[bytes], Any], channel: Channel, data: bytes) -> None:
+        value, now = read(data), self._now()
+        if is_new := not self._has_echoes or self._echoes.is_new(data, channel, now):
+            self.tick()  # A silence that this message ends has still been one.
+            self.trust.heard(value, now)
+            self.tick()
+        if value is None:
+            self._faulted_at = now
+        self._on_message(value, channel, data, is_new)
+
+    def _published_by(self, publishers: Sequence[Any], subscriptions: int) -> bool:
+        self._has_echoes = subscriptions > 1
+        ids = {bytes(publisher.endpoint_gid) for publisher in publishers}
+        latched = sum([channel_of(publisher).latched for publisher in publishers])
+        if is_void := self.trust.published_by(ids, latched, self._now()):
+            self.doubt, self._echoes = Doubt.GONE, Echoes()
+            self._on_doubt()
+        return is_void
