@@ -30,6 +30,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
         (f"share/{NAME}/config", glob("config/*.*")),
+        (f"share/{NAME}/config/bases", glob("config/bases/*.yaml")),
         (f"share/{NAME}/config/worlds", glob("config/worlds/*.yaml")),
     ],
     install_requires=[

@@ -1,4 +1,4 @@
-"""Forwarding and the record's size with 32 experts, four terms, two features and 10,000 places."""
+"""Forwarding and the record's size with 32 experts, five terms, 50 areas and 10,000 places."""
 
 import random
 import statistics
@@ -15,7 +15,7 @@ from forwarding import RATE, Source, relay, selector_command, started
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import BatteryState
+from sensor_msgs.msg import BatteryState, JoyFeedback, JoyFeedbackArray
 from std_msgs.msg import Bool, Float64, String
 
 from mdp_expert_selector.control.config import read_config
@@ -23,14 +23,14 @@ from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
 
-EXPERTS, SIDE, SECONDS, ROUNDS = 32, 100, 12, 3
+EXPERTS, SIDE, AREAS, SECONDS, ROUNDS = 32, 100, 50, 12, 3
 PHASES = ["drifting", "one just before", "all just before"]
 SPEED = 2.0  # cells per second
 TOPICS = {"odom": Odometry, "bumper": Bool, "battery": BatteryState, "jerk": Float64}
-TOPICS |= {"zone": String, "pose": PoseWithCovarianceStamped}
+TOPICS |= {"hazards": JoyFeedbackArray, "pose": PoseWithCovarianceStamped}
 PARAMETERS = {
     "experts": [f"e{number}" for number in range(EXPERTS)],
-    "rewards": ["odom", "bumper", "battery", "jerk"],
+    "rewards": ["odom", "bumper", "battery", "jerk", "hazards"],
     "reward.odom.field": "twist.twist.linear.x",
     "reward.bumper.mode": "edges",
     "reward.bumper.weight": -5,
@@ -38,7 +38,18 @@ PARAMETERS = {
     "reward.battery.mode": "changes",
     "reward.battery.weight": 200,
     "reward.jerk.weight": -0.1,
+    "reward.hazards.field": "array[*].type",
+    "reward.hazards.equals": 1,
+    "reward.hazards.mode": "edges",
+    "reward.hazards.weight": -5,
     "situations": ["zone", "pose"],
+    "situation.zone.topic": "pose",
+    "situation.zone.field": "pose.pose.position",
+    "situation.zone.areas": [f"zone{n}" for n in range(AREAS)],
+    **{
+        f"situation.zone.area.zone{n}": [2 * n, 0, 2 * n + 2, 0, 2 * n + 2, SIDE, 2 * n, SIDE]
+        for n in range(AREAS)
+    },
     "situation.pose.field": "pose.pose.position",
     "situation.pose.resolution": 1,
 }
@@ -50,7 +61,7 @@ def trained_checkpoint() -> str:
     selector = config.make_selector()
     for step in range(2 * SIDE * SIDE * 5):
         y, x = divmod(step // 5 % (SIDE * SIDE), SIDE)
-        selector.choose(situation=(f"zone{x // 25}", x, y))
+        selector.choose(situation=(f"zone{x // 2}", x, y))
         terms = {
             "odom": draw.gauss(0.5, 0.3),
             "bumper": draw.random() < 0.01,
@@ -91,8 +102,10 @@ class Robot(Source):
         y, x = divmod(SPEED * period / RATE, SIDE)
         pose.pose.pose.position.x, pose.pose.pose.position.y = x, y + 0.5
         bumper, battery = Bool(data=draw.random() < 1e-3), BatteryState(percentage=1 - period / 1e6)
+        kinds = [0, 2, 1][: 2 + (draw.random() < 1e-3)]
+        hazards = JoyFeedbackArray(array=[JoyFeedback(type=kind) for kind in kinds])
         messages = [odometry, bumper, battery, Float64(data=draw.random())]
-        return list(map(serialize_message, [*messages, String(data=f"zone{x // 25:.0f}"), pose]))
+        return list(map(serialize_message, [*messages, hazards, pose]))
 
     def _count(self, batch: bytes) -> None:
         self.record_bytes += len(batch)

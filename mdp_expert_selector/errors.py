@@ -20,10 +20,15 @@ def printable(text: str) -> str:
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that is not among the known ones, with the likely intention."""
     choices = [printable(choice) for choice in known]
-    close = difflib.get_close_matches(str(name), choices, n=1, cutoff=0.7)
-    guess = f" Did you mean {close[0]!r}?" if close else ""
     listed = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
-    return InputError(f"unknown {what} {name!r}.{guess} Choose from: {listed or '(none)'}")
+    return InputError(
+        f"unknown {what} {name!r}.{guess(name, choices)} Choose from: {listed or '(none)'}"
+    )
+
+
+def guess(name: object, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(str(name), list(known), n=1, cutoff=0.7)
+    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from rosbags.typesys import Stores, get_typestore
 STORE = get_typestore(Stores.ROS2_JAZZY)
 
 
-def tf_message(*links, little_endian=True):
+def tf_message(*links, little_endian=True, second=1):
     """Each link is a parent, a child, a translation and a quaternion."""
     make = lambda name, *values: STORE.types[name.replace("/", "/msg/")](*values)  # noqa: E731
     transforms = [
         make(
             "geometry_msgs/TransformStamped",
-            make("std_msgs/Header", make("builtin_interfaces/Time", 1, 2), parent),
+            make("std_msgs/Header", make("builtin_interfaces/Time", second, 2), parent),
             child,
             make(
                 "geometry_msgs/Transform",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
+from types import MappingProxyType
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.legend import ELSEWHERE, spelling
@@ -64,7 +65,7 @@ class Areas:
     Args:
         margin: The part of a cell by which a position must be past a border to have crossed it.
         leap: The part of a cell from which a move between two readings is no jitter.
-        banned: The areas that some expert is kept out of. They are entered without a margin.
+        bans: By expert, the labels that it is kept out of. A new ban begins without a margin.
     """
 
     def __init__(
@@ -72,13 +73,16 @@ class Areas:
         corners: Mapping[str, Sequence[float]],
         margin: float,
         leap: float,
-        banned: Collection[str] = (),
+        bans: Mapping[str, Collection[str]] = MappingProxyType({}),
     ) -> None:
         self._polygons = {name: Polygon(numbers) for name, numbers in corners.items()}
         self._boxes = [(*each.box, name) for name, each in self._polygons.items()]
         self._rank = {name: rank for rank, name in enumerate([*corners, ELSEWHERE])}
         self._margin, self._leap = margin, leap * USUAL_CELL
-        self._banned = {name for name in self._rank if spelling(name) in map(spelling, banned)}
+        self._keeps_out = {
+            name: {e for e, labels in bans.items() if spelling(name) in map(spelling, labels)}
+            for name in self._rank
+        }
         self._last = complex(math.inf)
 
     def label(self, x: float, y: float, before: str | None) -> str:
@@ -91,7 +95,7 @@ class Areas:
         if before in (None, found) or abs(point - last) >= self._leap:
             return found
         assert before is not None
-        if found in self._banned and (before not in self._banned or found != ELSEWHERE):
+        if self._keeps_out[found] > self._keeps_out[before]:
             return found
         has_left = before != ELSEWHERE and not self._polygons[before].holds(point)
         has_entered = self._rank[found] < self._rank[before]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from mdp_expert_selector.control.areas import Areas
@@ -38,7 +38,9 @@ def as_reading(value: Any, config: FeatureConfig) -> Reading:
 class Feature:
     """Unknown until it is heard, and again after its timeout."""
 
-    def __init__(self, config: FeatureConfig, margin: float, banned: Collection[str] = ()) -> None:
+    def __init__(
+        self, config: FeatureConfig, margin: float, bans: Mapping[str, Collection[str]]
+    ) -> None:
         # Until a message shows it, the field's name must tell whether it has one cell or two.
         has_two = config.resolution and is_point(config.field, config.frame)
         self.labels: Situation = (None,) * (2 if has_two else 1)
@@ -46,7 +48,7 @@ class Feature:
         self._resolution, self._timeout = config.resolution, config.timeout or math.inf
         self._margin = margin
         self._last: list[float] = []
-        self._areas = Areas(config.area, margin, LEAP, banned) if config.areas else None
+        self._areas = Areas(config.area, margin, LEAP, bans) if config.areas else None
 
     @property
     def is_known(self) -> bool:
@@ -89,8 +91,8 @@ class SituationTracker:
 
     def __init__(self, selector: SelectorConfig, clock: Clock, is_exact: bool = False) -> None:
         margin, configs = 0.0 if is_exact else MARGIN, selector.situation
-        banned = [label for expert in selector.expert.values() for label in expert.not_in]
-        self.features = {name: Feature(config, margin, banned) for name, config in configs.items()}
+        bans = {name: expert.not_in for name, expert in selector.expert.items()}
+        self.features = {name: Feature(config, margin, bans) for name, config in configs.items()}
         self.due = math.inf
         """When a feature may next become unknown."""
         self._clock = clock

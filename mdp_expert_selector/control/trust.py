@@ -36,7 +36,8 @@ class Rhythm:
         self.lost_at = math.inf
         self._last = self._began = -math.inf
         self._intervals: deque[float] = deque(maxlen=STEADY_BEATS)
-        self._patience = math.inf
+        self.patience = math.inf
+        """The seconds of silence after which it is lost."""
 
     def heard(self, now: float, is_beat: bool) -> None:
         """A *beat* is a message that a publisher which speaks only on a change would not send."""
@@ -52,8 +53,8 @@ class Rhythm:
             if max(intervals) > max(LEAST_PATIENCE / 2, 2 * usual):
                 self._began = now
             elif len(intervals) == STEADY_BEATS and now >= self._began + STEADY_SECONDS:
-                self._patience = patience
-        self.lost_at = now + self._patience
+                self.patience = patience
+        self.lost_at = now + self.patience
 
 
 class Agreement:

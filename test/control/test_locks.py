@@ -99,3 +99,18 @@ def test_a_heartbeat_from_before_a_freeze_is_not_trusted():
     bench.now += 60
     bench.play(1)
     assert bench.sent[-3:] == ["stop"] * 3
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{}, {"lock__stop__optional": True}, {"lock__stop__optional": True, "lock__stop__timeout": 1}],
+)
+def test_a_lock_that_is_open_does_not_stop_the_robot_by_saying_so(given):
+    bench = Bench(locks=["stop"], **given)
+    bench.connect(published_locks=[] if given else ["stop"])
+    bench.play(6)
+    bench.connect(published_locks=["stop"])
+    bench.play(0.3)
+    bench.lock("stop", False)
+    bench.play(0.3)
+    assert set(bench.sent) == {"a"}

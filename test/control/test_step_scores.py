@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 from control_rig import PAY, Bench, settled
@@ -154,3 +155,48 @@ def test_nothing_is_learned_while_the_robot_follows_something_else():
     steps = bench.steps
     bench.play(30, pay={"a": 0.0, "b": 0.0})
     assert (bench.steps, bench.selector.best()) == (steps, "b")
+
+
+def with_gaps(bench, seconds, gap, every, pay=PAY):
+    """The samples drop out whoever drives. Returns the share of the worse expert."""
+    bench.play(8, pay=pay)
+    bench.sent.clear()
+    draw = random.Random(0)
+    for _ in range(round(seconds / every)):
+        bench.play(gap or draw.uniform(1, 6))
+        bench.play(every - (gap or 3), pay=pay)
+    return bench.share(min(pay, key=pay.get))
+
+
+@pytest.mark.parametrize("gap", [2.2, 3, 6, None])
+@pytest.mark.parametrize("pay", [PAY, {"a": 0.9, "b": 0.2}])
+@pytest.mark.parametrize("budget", [1, 0.05])
+def test_a_gap_that_comes_whoever_drives_is_nobodys_fault(gap, pay, budget):
+    bench = Bench(adaptive_ucb__trial_share=budget, baseline__share=0)
+    assert with_gaps(bench, 200, gap, 10, pay) < 0.06
+    assert (max(pay, key=pay.get), "reward missing") not in bench.notes("rest")
+
+
+@pytest.mark.parametrize("hides", [False, True])
+@pytest.mark.parametrize("limit", ["lock", "share"])
+def test_no_gap_bypasses_a_limit_on_trials(limit, hides):
+    bench = settled(locks=["rush"], lock__rush__effect="no_trials", lock__rush__optional=True)
+    bench.lock("rush") if limit == "lock" else bench.configure(adaptive_ucb__trial_share=0)
+    assert with_gaps(bench, 100, 50 if hides else 3, 53 if hides else 8) == 0
+
+
+def test_an_expert_is_to_blame_for_gaps_that_end_by_themselves_if_only_it_has_them():
+    bench, pay = Bench(), {"a": 0.5, "b": 0.5}
+    for _ in range(200):
+        bench.play(3, pay={**pay, "b": None})
+        bench.play(1, pay=pay)
+    assert set(bench.notes("rest")) == {("b", "reward missing")}
+
+
+def test_a_cap_counts_the_events_in_a_gap():
+    terms = {"reward__bump__mode": "events", "reward__bump__weight": -0.001}
+    bench = Bench(rewards=["speed", "bump"], reward__bump__max_per_hour=4, **terms)
+    bench.play(20, each=lambda: bench.reward(PAY.get(bench.driver, 0), "speed"))
+    bench.play(2.5)
+    bench.reward(3.0, "bump")
+    assert (bench.control.learner.reason.name, "cap on bump" in bench.problems()) == ("SAFEST", 1)

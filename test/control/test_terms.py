@@ -126,6 +126,21 @@ def test_a_switch_that_is_found_pressed_is_no_bump(values, was_silent, count):
 
 
 @pytest.mark.parametrize(
+    ("timed", "count"),
+    [
+        ("1@0 1@.02 1@.04 1@.5 1@.52 1@9", 3),  # It speaks only while pressed,
+        ("1@0 1@2 1@4", 3),  # or once for each press,
+        ("1@0 1@1 1@2 1@9 1@10", 2),  # or slowly.
+        ("0@0 0@.1 1@.2 1@.3 1@3 0@3.1", 1),  # One that repeats its false only dropped out.
+        ("1@0 0@1 1@2 1@5 0@6", 2),
+    ],
+)
+def test_silence_releases_a_switch_that_does_not_say_so(timed, count):
+    (edges := Edges()).take_as_released()
+    assert sum(edges.count(*map(float, each.split("@"))) for each in timed.split()) == count
+
+
+@pytest.mark.parametrize(
     ("bits", "readings", "total"),
     [
         (32, [17, 18, 18, 20], 3),
@@ -145,6 +160,16 @@ def test_a_switch_that_is_found_pressed_is_no_bump(values, was_silent, count):
         (8, [2, 1, 2, 1, 0, 1, 0], -2),  # a queue
         (32, [0, 1, 0, 1, 2, 3, 4, 5, 6, 0, 1, 2], 9),
         (32, [5, 5, 1, 2, 3], 3),
+        (32, [0, 1, 2, *range(1, 9), 1, 2], 11),  # what may be a restart is never charged
+        (32, [0, 1, 2, 1, 2, 1, 2], 4),
+        (32, [8, 9, 10, 6, 7], 3),
+        (32, [1, 2, 3, 103, 104], 103),  # a large batch is no wrap
+        (32, [4060, 4080, 4, 24], 44),  # an encoder wraps at a value of its own
+        (32, [9960, 9980, -9999, -9979], 40),
+        (32, [50, 30, 10, 4086, 4066], -60),  # and in reverse
+        (32, [4060, 4080, 4, 4080, 4, 24], 44),  # and rocks across that value
+        (0, [0.21, 0.2, 0.95, 0.94], -0.02),  # a battery is swapped
+        (32, [5, 6, 5, 4, 304, 604, 904], 599),
         (0, [0.9, 0.89, math.nan, 0.88], -0.02),
         (0, [0.9, 0.89, 0.0, 0.0, 0.88, 0.87], -0.03),  # its driver restarts
     ],

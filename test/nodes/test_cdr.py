@@ -37,3 +37,19 @@ def test_big_endian():
     kind = message_type("std_msgs/msg/Int32")
     data = tf_message(*[("a", "b", (0, 0, 0), (0, 0, 0, 1))] * 3, little_endian=False)
     assert field_reader(kind, field_path(kind, "data"))(data) == 3
+
+
+@pytest.mark.parametrize("name", KINDS.split()[2:7])
+def test_every_item_of_every_list(name):
+    def items(value, parts):
+        if not parts:
+            return [value[0] if isinstance(value, bytes) else value]
+        found = getattr(value, parts[0].removesuffix("[*]"))
+        return [x for own in (found if "*" in parts[0] else [found]) for x in items(own, parts[1:])]
+
+    for message in fixtures.get_test_msg(name):
+        kind, data = type(message), serialize_message(message)
+        message = deserialize_message(data, kind)
+        for text in [text.replace("[0]", "[*]") for text, each in leaves(kind) if "/" not in each]:
+            found = field_reader(kind, field_path(kind, text))(data)
+            assert (found if "*" in text else [found]) == items(message, text.split(".")), text

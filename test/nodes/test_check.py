@@ -11,6 +11,7 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import Point, Twist, TwistStamped
 from robot_rig import BASE, experts, twist
 from ros_rig import CLI
+from sensor_msgs.msg import BatteryState, JoyFeedback, JoyFeedbackArray, NavSatFix
 from std_msgs.msg import Bool, Float32, Float64, String
 
 ROBOT = {
@@ -94,3 +95,40 @@ def test_each_fault_is_named_with_its_cure(ros):
 def test_a_bad_config_is_bad_input(ros):
     status, output = check(ros, {**ROBOT, "reward.speed.mode": "level"})
     assert (status, "reward.speed.mode must be samples or events" in output) == (2, True)
+
+
+def test_it_shows_each_test_and_the_cure_for_what_would_be_misread(ros):
+    ros.listen(Twist, "action"), experts(ros)
+    hazards = JoyFeedbackArray(array=[JoyFeedback(type=0), JoyFeedback(type=2)])
+    ros.keep_publishing(JoyFeedbackArray, "hazards", lambda: hazards)
+    ros.keep_publishing(BatteryState, "battery", lambda: BatteryState(percentage=80.0))
+    ros.keep_publishing(NavSatFix, "place", NavSatFix)
+    ros.keep_publishing(Bool, "bump", Bool)
+    for zone in ("hall", "yard"):
+        ros.keep_publishing(String, "zone", lambda zone=zone: String(data=zone))
+    terms = {
+        "hit": {"topic": "hazards", "field": "array[*].type", "equals": 1, "mode": "edges"},
+        "first": {"topic": "hazards", "field": "array[0].type", "mode": "edges"},
+        "battery": {"field": "percentage", "mode": "changes"},
+        "bump": {"mode": "events"},
+    }
+    locks = {
+        "low": {"topic": "battery", "field": "percentage", "below": 20},
+        "status": {"topic": "battery", "type": "sensor_msgs/BatteryState"},
+    }
+    given = {**ROBOT, "rewards": [*terms], "reward": terms, "locks": [*locks], "lock": locks}
+    output = check(ros, given, "--json")[1]
+    result = json.loads(output[output.index("{") :])
+    values = {row["name"]: row["value"] for row in result["inputs"]}
+    assert values["reward.hit"] == "[0, 2] equals 1: false"
+    assert values["lock.low"] == "80 below 20: false"
+    said = result["errors"] + result["warnings"]
+    for fault, cure in [
+        ("situation.zone has publishers that disagree", "a topic of its own"),
+        ("situation.place has no usable value: the GPS has no fix", "Check its sensor"),
+        ("reward.first.field reads one item", "array[*].type"),
+        ("reward.battery: percentage is 80", "Scale its weight"),
+        ("reward.bump is repeated", "mode to edges"),
+        ("lock.status is engaged now", "lock.status.field"),
+    ]:
+        assert any(fault in text and cure in text for text in said), fault

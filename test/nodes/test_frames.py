@@ -45,3 +45,59 @@ def test_a_loop_or_a_cut_message_gives_no_position():
     for size in range(len(message) + 1):
         frames.take(message[:size], 0.0)
         assert frames.position(0.0) is None
+
+
+def located(timeout=0):
+    frames = Frames("base", "map", timeout)
+    frames.take(
+        tf_message(("map", "odom", (1, 1, 0), STILL), ("odom", "base", (4, 0, 0), STILL)), 0
+    )
+    assert frames.position(0) == (5, 1)
+    return frames
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        ("base", "base", (0, 0, 0), STILL),
+        ("", "odom", (0, 0, 0), STILL),
+        ("map", "odom", (np.nan, 0, 0), STILL),
+        ("map", "odom", (np.inf, 0, 0), STILL),
+        ("map", "odom", (0, 0, 0), (0, 0, 0, 0)),
+        ("map", "odom", (0, 0, 0), (0, 0, 0.2, 1)),
+    ],
+)
+def test_what_tf2_ignores_is_ignored(link):
+    (frames := located()).take(tf_message(link), 0.1)
+    assert frames.position(0.1) == (5, 1)
+
+
+def test_an_older_stamp_counts_only_once_the_clock_has_plainly_been_set_back():
+    frames, found = located(), []
+    for now in (1, 2, 3.5):
+        frames.take(tf_message(("odom", "base", (9, 0, 0), STILL), second=0), now)
+        found.append(frames.position(now))
+    assert found == [(5, 1), (5, 1), (10, 1)]
+
+
+@pytest.mark.parametrize(
+    "rival", [("map", "odom", (9, 1, 0), STILL), ("map", "base", (5, 1, 0), STILL)]
+)
+def test_two_sources_are_named_but_a_jump_of_the_localization_is_not(rival):
+    frames = located()
+    own = tf_message(("map", "odom", (1, 1, 0), STILL), ("odom", "base", (4, 0, 0), STILL))
+    for tick in range(100):
+        frames.take(tf_message(rival) if tick % 5 == 4 else own, tick / 10)
+    assert (frames.position(10), "has two sources" in frames.faults(10)[0]) == (None, True)
+    for tick in range(100, 200):
+        frames.take(tf_message(("map", "odom", (1 + tick // 150, 1, 0), STILL)), tick / 10)
+        frames.take(tf_message(("odom", "base", (4 + tick, 0, 0), STILL)), tick / 10)
+        assert tick < 130 or frames.position(tick / 10)
+
+
+def test_a_link_that_has_come_steadily_is_lost_without_a_timeout():
+    frames = located()
+    for tick in range(100):
+        frames.take(tf_message(("odom", "base", (4, 0, 0), STILL)), tick / 10)
+    assert (frames.position(11), frames.position(frames.due)) == ((5, 1), None)
+    assert frames.faults(13) == ["the transform to base has fallen silent. Restart its node"]

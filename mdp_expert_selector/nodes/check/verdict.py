@@ -108,7 +108,7 @@ class _Verdict:
     def feature(self, name: str, config: FeatureConfig) -> None:
         if not (row := self._row(config.label)):
             return
-        feature, reading = Feature(config, margin=0.0), self._probe.readings.get(name)
+        feature, reading = Feature(config, 0.0, {}), self._probe.readings.get(name)
         feature.heard(reading, 0.0)
         cells, self._labels[name] = ", ".join(map(str, feature.labels)), feature.labels[0]
         topic = self._probe.features[name]

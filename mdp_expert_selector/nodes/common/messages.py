@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import importlib
 import math
@@ -11,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from mdp_expert_selector.declarations import full_type
-from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.errors import InputError, guess, located, unknown
 from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.user_files import describe, mapping, number
 
@@ -86,11 +85,10 @@ class FieldPath(NamedTuple):
 
 class UnknownFieldError(InputError):
     def __init__(self, name: str, known: Collection[str], within: str) -> None:
-        self.fault = f"there is no field {name!r}{f' in {within}' if within else ''}."
+        self.fault = f"unknown field {name!r}.{guess(name, known)}"
         """The message without the choices."""
-        if near := difflib.get_close_matches(name.lower(), known, n=1):
-            self.fault += f" Did you mean {near[0]!r}?"
-        super().__init__(f"{self.fault} Choose from: {', '.join(known)}")
+        error = unknown("field", name, known)
+        super().__init__(f"{error} (the fields of {within})" if within else str(error))
 
 
 def field_path(kind: Any, path: str) -> FieldPath:

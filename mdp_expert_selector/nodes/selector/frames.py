@@ -133,7 +133,7 @@ class Frames:
     def _lost_at(self, link: Link) -> float:
         if link.heard is None:
             return math.inf
-        return link.heard + self._timeout if self._timeout else link.rhythm.lost_at
+        return link.heard + (self._timeout or link.rhythm.patience)
 
     def _ancestry(self, frame: bytes) -> list[bytes]:
         line = [frame]

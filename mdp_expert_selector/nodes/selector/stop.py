@@ -46,7 +46,7 @@ def _named(typed: Any, place: Place = ()) -> Iterator[Place]:
         for name, value in typed.items():
             yield from _named(value, (*place, *name.split(".")))
     elif isinstance(typed, list) and typed and isinstance(typed[0], dict):
-        for index, item in enumerate(typed):
+        for index, item in enumerate([*typed, None]):  # A further item makes it no stop.
             yield from _named(item, (*place, index))
     else:
         yield place

@@ -58,7 +58,7 @@ class ValueReader:
         """The latest value, or list of them, before the test."""
         self._message, self._field = type_of(config.label, kind), config.field
         self._absolute, self._is_switch = absolute, is_switch or config.has_test
-        self.path = path = self._find(config, kind.replace("/msg/", "/"), fits)
+        self.path = path = self._find(config, kind, fits)
         self._guards: list[tuple[Read, conventions.Guard]] = []
         self._limits: Read | None = None
         self._is_fraction = False
@@ -123,8 +123,8 @@ class ValueReader:
             is_plain = is_number(each) or is_text(each)
             return is_plain or (self._absolute and fits(each)) if config.has_test else fits(each)
 
-        if config.field == DEFAULT_FIELD and will_do(kind):
-            return FieldPath((), kind)
+        if config.field == DEFAULT_FIELD and will_do(whole := kind.replace("/msg/", "/")):
+            return FieldPath((), whole)
         try:
             path = field_path(self._message, config.field)
             if (
@@ -143,6 +143,8 @@ class ValueReader:
         cure = f"Choose from: {listed}" if choices else "It has no field that would do"
         if config.label.startswith("reward") and not choices:
             cure += f"; to count its messages, set {config.label}.mode to events"
+        if not config.has_test and config.label.startswith("lock"):
+            cure += f". Or test it with {config.label}.equals, .above or .below"
         raise InputError(f"{config.label}.field of {kind}: {fault} {cure}")
 
     def _reader(self, kind: str) -> tuple[Read, Any]:

@@ -313,3 +313,16 @@ def test_asking_what_was_learned_changes_nothing():
     verdicts = {cell: selector.verdict(cell)[:2] for cell in selector.situations()}
     assert verdicts == {(0, 0): ("a", True), (1, 0): ("a", True), (2, 0): ("b", True)}
     assert (selector.verdict((9, 9)).steps, selector.state()) == (0, before)
+
+
+def test_true_and_one_are_different_labels():
+    selector, restored = Selector([*"ab"]), Selector([*"ab"])
+    labels = [True, 1, False, 0]
+    for step in range(4000):
+        label = labels[step // 20 % 4]
+        selector.update(float(selector.choose(situation=label) == "ab"[type(label) is int]))
+    restored.restore(json.loads(json.dumps(selector.state())))
+    (peer := Selector([*"ab"])).merge("other", json.loads(json.dumps(selector.evidence())))
+    for each in (selector, restored, peer):
+        assert [each.best(label) for label in labels] == [*"abab"]
+        assert sorted(map(repr, each.situations())) == ["(0,)", "(1,)", "(False,)", "(True,)"]
