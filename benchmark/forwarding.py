@@ -13,13 +13,13 @@ import psutil
 import rclpy
 from common import print_table, use_private_domain
 from geometry_msgs.msg import TwistStamped
-from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64
 
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.startup.process import StopRequest
+from mdp_expert_selector.nodes.startup.spinning import Executor
 
 RATE, SECONDS, ROUNDS = 100, 2, 7
 
@@ -28,7 +28,7 @@ def relay(experts: int, others: Mapping[str, type]) -> None:
     """The same subscriptions and executor as the selector's, always forwarding the first expert."""
     stop_requested = StopRequest()
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    node, executor = Node("relay"), EventsExecutor()
+    node, executor = Node("relay"), Executor()
     out = node.create_publisher(TwistStamped, "action", 10)
     for number in range(experts):
         receive = (lambda _: None) if number else (lambda data: out.publish(data))
@@ -66,16 +66,16 @@ def started(command: list[str]) -> Iterator[psutil.Process]:
 class Source:
     """All the experts, and the sink. Each command carries the time at which it was sent."""
 
-    def __init__(self, experts: int) -> None:
-        self.node, self.executor = Node("source"), EventsExecutor()
+    def __init__(self, experts: int, kind: type = TwistStamped) -> None:
+        self.node, self.executor = Node("source"), Executor()
         topics = [f"e{number}/action" for number in range(experts)]
-        self.experts = [self.node.create_publisher(TwistStamped, topic, 10) for topic in topics]
+        self.experts = [self.node.create_publisher(kind, topic, 10) for topic in topics]
         self.reward = self.node.create_publisher(Float64, "reward", 10)
         self.delays: list[float] = []
         self.driver = 0
-        self._prefix = serialize_message(TwistStamped())[:52]
+        self._prefix = serialize_message(kind())[: 52 if kind is TwistStamped else 36]
         self._random = np.random.default_rng(0)
-        self.node.create_subscription(TwistStamped, "action", self._on_action, qos(10), raw=True)
+        self.node.create_subscription(kind, "action", self._on_action, qos(10), raw=True)
         self.executor.add_node(self.node)
 
     def send(self, expert: int) -> None:
@@ -105,7 +105,7 @@ class Source:
         self.delays.clear()
 
     def _on_action(self, data: bytes) -> None:
-        driver, sent = struct.unpack_from("<2d", data, 52)
+        driver, sent = struct.unpack_from("<2d", data, len(self._prefix))
         if sent:  # a stop is zero
             self.delays.append(time.perf_counter() - sent)
             self.driver = int(driver)

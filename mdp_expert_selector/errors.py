@@ -7,6 +7,8 @@ import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+IN_UBUNTU = ("zstandard", "lz4")
+
 
 class InputError(ValueError):
     """Bad input. The message says what to fix, and is shown without a traceback."""
@@ -44,5 +46,7 @@ def require(module: str, extra: str = "") -> None:
     """Stop with the command that installs a module, if it is missing."""
     if importlib.util.find_spec(module) is None:
         cure = f'In a checkout of mdp_expert_selector, run: pip install ".[{extra}]"'
-        cure = cure if extra else f"Run: pip install {module}"
+        if not extra:  # Ubuntu's pip refuses to install outside a virtual environment.
+            by_apt = f"sudo apt install python3-{module}, or " * (module in IN_UBUNTU)
+            cure = f"Run: {by_apt}in a virtual environment: pip install {module}"
         raise InputError(f"this needs the Python package {module!r}. {cure}")

@@ -15,6 +15,7 @@ CAUSES = {
     Cause.REWARD_GAPS: "the reward had gaps",
     Cause.START_UNSEEN: "its start was not seen",
     Cause.END_UNSEEN: "its end was not seen",
+    Cause.NO_CONTROLLER: "it failed or ended without the controller's doing",
     Cause.STOPPED: "the robot was stopped",
     Cause.TIME_JUMP: "time jumped",
     Cause.REPLACED: "its expert was replaced",

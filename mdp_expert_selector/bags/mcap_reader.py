@@ -1,7 +1,6 @@
 """The String messages of an MCAP file, with checksums verified and damage passed over.
 
-The library's own readers stop at the first damage, and take apart every message of a chunk to find
-one. So its records are read here: by the file's index if it has one, and else front to back.
+It is read by the file's index if it has one, and else front to back.
 """
 
 from __future__ import annotations
@@ -16,201 +15,177 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import lz4.frame
-import zstandard
-from mcap.data_stream import ReadDataStream
-from mcap.opcode import Opcode
-from mcap.reader import FOOTER_SIZE, SeekingReader
-from mcap.records import Channel, Chunk, DataEnd, Footer, McapRecord, Message, MessageIndex, Schema
-from mcap.stream_reader import (
-    MAGIC_SIZE,
-    CRCValidationError,
-    StreamReader,
-    breakup_chunk,
-    get_chunk_data_stream,
-)
-from mcap.summary import Summary
-
+from mdp_expert_selector.bags import mcap_records as mcap
+from mdp_expert_selector.bags.mcap_records import HEAD, Chunk, ChunkIndex, Record
 from mdp_expert_selector.bags.storage import STRING, Stored, Survey
+from mdp_expert_selector.errors import InputError
 
 Strings = Iterator[Stored]
-RECORD_HEAD = 9  # bytes: an opcode, and the length of the rest
-MESSAGE_HEAD = struct.Struct("<BQH20x")  # those two, the channel, and a number and two times
-LARGEST_RECORD = 2**30
+FOOTER = struct.Struct("<BQQQI8s")  # a head, where the summary and its offsets start, a checksum
 # How a message or a chunk begins, and how anything that may follow one does.
 RECORD_START = re.compile(rb"[\x05\x06].{3}[\0-\x3f]\0{4}", re.DOTALL)
 NEXT_START = re.compile(rb"[\x03-\x0f].{3}[\0-\x3f]\0{4}", re.DOTALL)
-# On damaged bytes the library raises anything, from struct.error to MemoryError.
-DAMAGE = Exception
+DAMAGE = (struct.error, ValueError, OverflowError, OSError)
 
 
 def read_mcap(path: Path, survey: Survey) -> Strings:
     with path.open("rb") as file:
         reader, summary = _Reader(file, survey), _intact_summary(file)
-        if summary:
-            reader.declare([*summary.schemas.values(), *summary.channels.values()])
-        if summary and summary.chunk_indexes and summary.channels and summary.statistics:
-            for channel, count in summary.statistics.channel_message_counts.items():
-                if channel in summary.channels:
-                    survey.counts[summary.channels[channel].topic] += count
-            yield from reader.by_index(summary)
-        else:
-            yield from reader.front_to_back()
+        reader.declare(summary)
+        chunks = [each.body for each in summary if each.opcode == mcap.CHUNK_INDEX]
+        statistics = [each.body for each in summary if each.opcode == mcap.STATISTICS]
+        index = None
+        with suppress(*DAMAGE):
+            if chunks and statistics and reader.topics:
+                index = sorted(map(ChunkIndex.of, chunks), key=lambda entry: entry.start)
+                for channel, count in mcap.entries_at(statistics[0], 42, "<HQ"):
+                    if channel in reader.topics:
+                        survey.counts[reader.topics[channel]] += count
+        yield from reader.by_index(index) if index else reader.front_to_back()
 
 
-def _intact_summary(file: BinaryIO) -> Summary | None:
+def _intact_summary(file: BinaryIO) -> list[Record]:
+    with suppress(*DAMAGE):
+        end = file.seek(-FOOTER.size, io.SEEK_END)
+        opcode, _, start, _, checksum, magic = FOOTER.unpack(footer := file.read())
+        if (opcode, magic) == (mcap.FOOTER, mcap.MAGIC) and 0 < start < end < start + mcap.LARGEST:
+            file.seek(start)
+            data = file.read(end - start)
+            if checksum in (0, zlib.crc32(data + footer[:-12])):
+                return list(mcap.records_in(data))
+    return []
+
+
+def _unpacked(chunk: Chunk) -> bytes:
     try:
-        end = file.seek(-(FOOTER_SIZE + MAGIC_SIZE), io.SEEK_END) + FOOTER_SIZE
-        footer = next(StreamReader(file, skip_magic=True).records)
-        if not isinstance(footer, Footer) or not footer.summary_start:
-            return None
-        file.seek(footer.summary_start)
-        checksum = zlib.crc32(file.read(end - 4 - footer.summary_start))  # all but its own bytes
-        file.seek(0)
-        return SeekingReader(file).get_summary() if footer.summary_crc in (0, checksum) else None
-    except DAMAGE:
-        return None
-
-
-def _readable(chunk: Chunk) -> list[McapRecord]:
-    """The records of a damaged chunk, as far as they go. The last may be cut short."""
-    records: list[McapRecord] = []
-    with suppress(DAMAGE):
-        data = chunk.data
-        if chunk.compression == "zstd":
-            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        elif chunk.compression == "lz4":
-            data = lz4.frame.LZ4FrameDecompressor().decompress(data)
-        for record in StreamReader(io.BytesIO(data), skip_magic=True).records:
-            records.append(record)
-    return records
+        return chunk.unpacked()
+    except InputError:
+        raise
+    except Exception:  # Each library has errors of its own for damaged bytes.
+        return b""
 
 
 class _Reader:
     def __init__(self, file: BinaryIO, survey: Survey) -> None:
+        self.topics: dict[int, str] = {}
         self._file, self._survey = file, survey
-        self._topics: dict[int, str] = {}
         self._string_schemas = {0}  # 0 is "no schema", which could be anything
         self._wanted: set[int] = set()
 
-    def declare(self, records: Iterable[McapRecord]) -> list[Message]:
+    def declare(self, records: Iterable[Record]) -> list[Record]:
         """Take in the schemas and channels among some records, and return the messages."""
         messages = []
         for record in records:
-            if isinstance(record, Message):
+            opcode, body = record
+            if opcode == mcap.MESSAGE:
                 messages.append(record)
-            elif isinstance(record, Schema) and record.name == STRING:
+            elif opcode == mcap.SCHEMA and len(body) > 6 and mcap.text_at(body, 2) == STRING:
                 self._string_schemas.add(record.id)
-            elif isinstance(record, Channel):
-                self._topics[record.id] = record.topic
-                self._survey.counts[record.topic] += 0
-                if record.schema_id in self._string_schemas:
+            elif opcode == mcap.CHANNEL and len(body) > 8:
+                self.topics[record.id] = mcap.text_at(body, 4)
+                self._survey.counts[self.topics[record.id]] += 0
+                if int.from_bytes(body[2:4], "little") in self._string_schemas:
                     self._wanted.add(record.id)
         return messages
 
-    def by_index(self, summary: Summary) -> Strings:
-        for entry in sorted(summary.chunk_indexes, key=lambda entry: entry.chunk_start_offset):
-            indexes = entry.message_index_offsets
-            if indexes and self._wanted.isdisjoint(indexes):
+    def by_index(self, index: list[ChunkIndex]) -> Strings:
+        for entry in index:
+            if entry.indexes and self._wanted.isdisjoint(entry.indexes):
                 continue
             try:
-                chunk = Chunk.read(self._body_at(entry.chunk_start_offset))
-                if chunk.uncompressed_size != entry.uncompressed_size:
-                    raise ValueError("zeros read as an empty chunk that has no checksum")
+                chunk = Chunk.of(self._record_at(entry.start)[0].body)._replace(size=entry.size)
             except DAMAGE:
-                self._note_damage(entry.chunk_start_offset)
+                self._note_damage(entry.start)
                 continue
-            if messages := self._indexed(chunk, indexes):
+            data = _unpacked(chunk)
+            if chunk.is_whole(data) and (messages := self._indexed(data, entry.indexes)):
                 yield from messages
             else:
-                records, is_suspect = self._contents(chunk, entry.chunk_start_offset)
+                records, is_suspect = self._contents(chunk, data, entry.start)
                 yield from self._strings(self.declare(records), is_suspect)
 
     def front_to_back(self) -> Strings:
-        start: int | None = 0
-        while start is not None:
-            reached = self._file.seek(start)
-            stream = StreamReader(
-                self._file,
-                skip_magic=start > 0,
-                emit_chunks=True,
-                validate_crcs=True,
-                record_size_limit=LARGEST_RECORD,
-            )
+        self._file.seek(0)
+        magic, checksum = self._file.read(len(mcap.MAGIC)), zlib.crc32(mcap.MAGIC)
+        at: int | None = len(magic) * (magic == mcap.MAGIC)
+        while at is not None:
             try:
-                for record in stream.records:
-                    if isinstance(record, DataEnd):
-                        return
-                    # The library passes over zeros, and returns the part of a record that is there.
-                    if not self._is_record_at(reached or MAGIC_SIZE):
-                        if isinstance(record, Chunk) and not self._file.read(1):
-                            yield from self._counted(_readable(record)[:-1])
-                        break
-                    yield from self._counted(*self._contents(record, reached))
-                    reached = self._file.tell()
-            except CRCValidationError:
-                self._survey.damage.append("its checksum is wrong, so any figure may be too")
-                return
+                record, is_cut = self._record_at(at)
+                chunk = Chunk.of(record.body) if record.opcode == mcap.CHUNK else None
             except DAMAGE:
-                pass
-            self._survey.damage.append(f"it is cut off or damaged near byte {reached:,}")
-            start = self._next_record_after(reached)
+                chunk, is_cut = None, True
+            if is_cut:
+                self._survey.damage.append(f"it is cut off or damaged near byte {at:,}")
+                if chunk:
+                    yield from self._counted(list(mcap.records_in(_unpacked(chunk))))
+                at = None if chunk else self._next_record_after(at)
+                continue
+            opcode, body = record
+            if opcode == mcap.DATA_END and len(body) == 4:
+                if int.from_bytes(body, "little") not in (0, checksum) and not self._survey.damage:
+                    self._survey.damage.append("its checksum is wrong, so any figure may be too")
+                return
+            checksum = zlib.crc32(body, zlib.crc32(HEAD.pack(opcode, len(body)), checksum))
+            found = self._contents(chunk, _unpacked(chunk), at) if chunk else ([record], False)
+            yield from self._counted(*found)
+            at += HEAD.size + len(body)
 
-    def _contents(self, record: McapRecord, position: int) -> tuple[list[McapRecord], bool]:
+    def _contents(self, chunk: Chunk, data: bytes, position: int) -> tuple[list[Record], bool]:
         """The records in a chunk, and whether they are suspect."""
-        if not isinstance(record, Chunk):
-            return [record], False
-        try:
-            return breakup_chunk(record, validate_crc=True), False
-        except DAMAGE:
-            self._note_damage(position)
-            return [each for each in _readable(record) if isinstance(each, Message)], True
+        records = list(mcap.records_in(data))
+        if chunk.is_whole(data) and sum([HEAD.size + len(body) for _, body in records]) == len(
+            data
+        ):
+            return records, False
+        self._note_damage(position)
+        return [each for each in records if each.opcode == mcap.MESSAGE], True
 
-    def _counted(self, records: list[McapRecord], is_suspect: bool = False) -> Strings:
+    def _counted(self, records: list[Record], is_suspect: bool = False) -> Strings:
         messages = self.declare(records)
         for message in messages:
             # If damage took a channel's declaration, its messages may still be the record.
-            if message.channel_id not in self._topics:
-                self._topics[message.channel_id] = f"/channel_{message.channel_id}"
-                self._wanted.add(message.channel_id)
-            self._survey.counts[self._topics[message.channel_id]] += 1
+            if message.id not in self.topics:
+                self.topics[message.id] = f"/channel_{message.id}"
+                self._wanted.add(message.id)
+            self._survey.counts[self.topics[message.id]] += 1
         yield from self._strings(messages, is_suspect)
 
-    def _strings(self, messages: list[Message], is_suspect: bool = False) -> Strings:
+    def _strings(self, messages: list[Record], is_suspect: bool) -> Strings:
         for message in messages:
-            if message.channel_id in self._wanted:
-                yield Stored(self._topics[message.channel_id], message.data, is_suspect)
+            if message.id in self._wanted:
+                yield Stored(self.topics[message.id], message.body[mcap.MESSAGE_HEAD :], is_suspect)
 
-    def _indexed(self, chunk: Chunk, indexes: dict[int, int]) -> list[Stored]:
+    def _indexed(self, data: bytes, indexes: dict[int, int]) -> list[Stored]:
         """The wanted messages alone, or none if the chunk's index is absent or wrong."""
+        messages = []
         try:
-            places = sorted(
+            places = [
                 (offset, channel)
                 for channel in self._wanted.intersection(indexes)
-                for _, offset in MessageIndex.read(self._body_at(indexes[channel])).records
-            )
-            stream, size = get_chunk_data_stream(chunk, validate_crc=True)
-            data, messages = stream.read(size), []
-            for offset, channel in places:
-                opcode, length, found = MESSAGE_HEAD.unpack_from(data, offset)
-                if (opcode, found) != (Opcode.MESSAGE, channel):
+                for _, offset in mcap.entries_at(
+                    self._record_at(indexes[channel])[0].body, 2, "<QQ"
+                )
+            ]
+            for offset, channel in sorted(places):
+                opcode, length, found = struct.unpack_from("<BQH", data, offset)
+                if (opcode, found) != (mcap.MESSAGE, channel):
                     return []
-                body = data[offset + MESSAGE_HEAD.size : offset + RECORD_HEAD + length]
-                messages.append(Stored(self._topics[channel], body))
+                start = offset + HEAD.size
+                messages.append(
+                    Stored(self.topics[channel], data[start + mcap.MESSAGE_HEAD : start + length])
+                )
         except DAMAGE:
             return []
         return messages
 
-    def _body_at(self, position: int) -> ReadDataStream:
-        self._file.seek(position + RECORD_HEAD)
-        return ReadDataStream(self._file)
-
-    def _is_record_at(self, position: int) -> bool:
-        """Whether what was just read is one whole record that began here."""
-        end = self._file.tell()
-        self._file.seek(position + 1)
-        length = ReadDataStream(self._file).read8()
-        return self._file.seek(end) == position + RECORD_HEAD + length
+    def _record_at(self, position: int) -> tuple[Record, bool]:
+        """And whether the file ends in it."""
+        self._file.seek(position)
+        opcode, length = HEAD.unpack(self._file.read(HEAD.size))
+        if not opcode or length > mcap.LARGEST:
+            raise ValueError("it is no record")
+        body = self._file.read(length)
+        return Record(opcode, body), len(body) < length
 
     def _next_record_after(self, position: int) -> int | None:
         """Where reading can go on: at a message or chunk that ends where another record begins."""
@@ -219,7 +194,7 @@ class _Reader:
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             while found := RECORD_START.search(data, position + 1):
                 position, length = found.start(), int.from_bytes(found[0][1:], "little")
-                if length > RECORD_HEAD and NEXT_START.match(data, found.end() + length):
+                if length > HEAD.size and NEXT_START.match(data, found.end() + length):
                     return position
         return None
 

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from mdp_expert_selector.bags.mcap_reader import read_mcap
 from mdp_expert_selector.bags.sqlite_file import read_sqlite
 from mdp_expert_selector.bags.storage import Stored, Survey
 from mdp_expert_selector.errors import InputError, require
@@ -49,9 +50,6 @@ def storage_files(path: Path) -> list[Path]:
 def _read_file(file: Path, scratch: Path, survey: Survey) -> Iterator[Stored]:
     if file.suffix.lower() == ".db3":
         return read_sqlite(file, scratch, survey)
-    require("mcap")
-    from mdp_expert_selector.bags.mcap_reader import read_mcap
-
     return read_mcap(file, survey)
 
 

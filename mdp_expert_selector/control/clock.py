@@ -22,7 +22,7 @@ class Clock:
         self.now = 0.0
         self.steady = 0.0
         """Seconds since the first tick by the steady clock, which no simulator can stop."""
-        self._longest_gap = max(SHORTEST_JUMP, min(LONGEST_GAP, *timeouts))
+        self.longest_gap = max(SHORTEST_JUMP, min(LONGEST_GAP, *timeouts))
         self._reading = self._reading_at_tick = self._moved_at = 0.0
         self._first_tick: float | None = None
 
@@ -31,7 +31,7 @@ class Clock:
         last, self._reading = self._reading, reading
         if not last:  # simulated time is 0 until it is first heard
             return False
-        if 0 <= reading - last <= self._longest_gap:
+        if 0 <= reading - last <= self.longest_gap:
             self.now += reading - last
             return False
         return True
@@ -46,4 +46,4 @@ class Clock:
     @property
     def is_stalled(self) -> bool:
         """While the source stands still no timeout works, so nothing may move."""
-        return not self._reading or self.steady - self._moved_at > self._longest_gap
+        return not self._reading or self.steady - self._moved_at > self.longest_gap

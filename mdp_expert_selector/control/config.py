@@ -55,6 +55,11 @@ class InputConfig:
     """Its group of parameters."""
 
     @property
+    def is_feedback(self) -> bool:
+        """That of an action, which comes only while a goal runs."""
+        return self.topic.endswith("/_action/feedback")
+
+    @property
     def has_test(self) -> bool:
         return (self.equals, self.above, self.below) != ("", "", "")
 
@@ -87,6 +92,9 @@ class RewardConfig:
         2.0,
         "Seconds for which all suggest a stop until steps are not scored; 0: never.",
         (0, 86400),
+    )
+    during: str = parameter(
+        "", "An action, such as navigate_to_pose: score only while a goal runs."
     )
     terms: Mapping[str, TermConfig]
     is_per_second: bool
@@ -263,6 +271,11 @@ class SelectorConfig:
         return [*self.reward.terms.values(), *self.situation.values()]
 
     @property
+    def goals(self) -> str:
+        """The action whose goals matter, if any."""
+        return self.episode.action or self.reward.during
+
+    @property
     def has_not_in(self) -> bool:
         return any(expert.not_in for expert in self.expert.values())
 
@@ -356,7 +369,7 @@ def _names(declared: Declarations, plural: str) -> tuple[str, ...]:
 
 
 def _read_terms(declared: Declarations, names: Sequence[str]) -> dict[str, TermConfig]:
-    for name in {"period", "timeout", "standstill", "min", "max"}.intersection(names):
+    for name in {"period", "timeout", "standstill", "during", "min", "max"}.intersection(names):
         raise InputError(f"rewards: reward.{name} is a parameter, so give that term another name")
     for key in (field.name for field in fields(TermConfig)) if names else ():
         if f"reward.{key}" in declared.given:

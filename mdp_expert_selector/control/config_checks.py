@@ -48,6 +48,8 @@ def check_config(config: SelectorConfig) -> None:
         raise InputError(f"fleet.name may have {MAX_NAME_LENGTH} characters")
     if config.episode.action and not config.episodic:
         raise InputError("episode.action needs episodic: true")
+    if config.reward.during and (config.episodic or config.lockstep):
+        raise InputError("reward.during is for steps on a robot. With episodes, set episode.action")
     if config.lockstep:
         _check_lockstep(config)
     elif not config.action.forwards:

@@ -9,10 +9,11 @@ from mdp_expert_selector.control.bans import Bans
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.episode_scorer import EpisodeScorer
-from mdp_expert_selector.control.goals import Ended, Goal, GoalTracker
+from mdp_expert_selector.control.goals import Ended, Goal
 from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.mux import Mux, MuxState
+from mdp_expert_selector.control.navigation import Navigation, Overtime
 from mdp_expert_selector.control.output import Command, Output
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.situation import Reading, SituationTracker
@@ -25,7 +26,7 @@ from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import BLIND
 from mdp_expert_selector.stored import Json
 
-TICK_PERIOD = 0.02
+TICK_PERIOD, CALM_PERIOD = 0.02, 0.1
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
 DEAF_TICKS = 5  # after a jump in time, while queues empty of what is now old
 
@@ -58,7 +59,8 @@ class FreeRunning:
             self.scorer = EpisodeScorer(config, *parts)
         else:
             self.scorer = StepScorer(config.reward, *parts)
-        self._bans, self._goals = Bans(config), GoalTracker(config.episode.time_scale)
+        self.navigation, self._overtime = Navigation(config, self.clock), Overtime(self.clock)
+        self._bans = Bans(config)
         self._record, self._output, self._forwards = record, output, config.action.forwards
         self._locks = config.lock
         self._latest: dict[str, bytes] = {}
@@ -133,15 +135,20 @@ class FreeRunning:
         self._settle()
 
     def goal_status(self, goals: Sequence[Goal], time: float) -> None:
-        assert isinstance(self.scorer, EpisodeScorer)
         self._advance(time)
-        for event in self._goals.update(goals, self.clock.now):
+        for event in self.navigation.goal_status(goals):
             driver = self.mux.driver
             self.scorer.goal(event)
             self._settle()
             is_over = isinstance(event, Ended) and event.spoiler is not Cause.PREEMPTED
             if is_over and driver and driver == self.mux.driver:
                 self._output.announce(driver)  # another node may have named another since
+
+    def path_status(self, goals: Sequence[Goal], time: float) -> None:
+        """The goals of Nav2's controller server."""
+        self._advance(time)
+        self.navigation.path_status(goals)
+        self._settle()
 
     def merge(self, peer: str, evidence: Json) -> None:
         # A block that nothing is learned from may never end by itself.
@@ -157,6 +164,8 @@ class FreeRunning:
         unreadable_locks: Collection[str] = (),
         published_terms: Collection[str] = (),
         is_obeyed: bool = True,
+        missing_experts: Collection[str] = (),
+        has_controller_server: bool = False,
     ) -> None:
         """What only the ROS graph can tell.
 
@@ -167,6 +176,8 @@ class FreeRunning:
         for name, lock in self.interlocks.locks.items():
             lock.set_published(name in published_locks)
         self.interlocks.unreadable = unreadable_locks
+        self.roster.set_missing(missing_experts)
+        self.navigation.has_controller_server = has_controller_server
         self.scorer.connections(published_terms, is_obeyed)
         self._settle()
 
@@ -177,6 +188,13 @@ class FreeRunning:
         self._advance(time)
         self.clock.tick(steady)
         self._settle()
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether no timeout is near, so that a tick in every CALM_PERIOD will do."""
+        due = min(self.mux.expires, self.interlocks.deadline(), self.situation.due)
+        room = min(due - self.clock.now, self.clock.longest_gap)
+        return room > 2.5 * CALM_PERIOD and not (self._deaf_ticks or self.mux.is_stopping)
 
     def catch_up(self) -> None:
         """Work on new weights for a moment. Call it often, at times when no command waits."""
@@ -213,13 +231,13 @@ class FreeRunning:
         self.mux.halt()
         self.scorer.close()
         self.learner.allow_experiments(False)  # So the spell in progress is recorded.
-        if not self._forwards and self.roster.allowed:
+        unbanned = self.roster.allowed - self._bans.barrable - self.roster.missing
+        if not self._forwards and unbanned:
             # Nav2 keeps the last name that it heard, which must not be that of an expert on trial.
             self.learner.set_learning(False)
             self.learner.interrupt()
             # Nor may it be one that needs us to keep it out of somewhere.
             self.learner.situation = BLIND
-            unbanned = self.roster.allowed - self._bans.barrable
             self._output.announce(self.learner.choose(unbanned).expert)
             self._output.announce("")
         self.interlocks.settle()
@@ -230,7 +248,8 @@ class FreeRunning:
             *(Problem(f"stopped: {why}") for why in self.interlocks.blockers),
             *self.situation.problems(),
             *self.roster.problems(self.clock.now),
-            *self.scorer.problems(),
+            *(self.scorer.problems() if self.navigation.is_scored else ()),
+            *self.navigation.problems(),
             *self.learner.problems(),
         ]
         return [p for p in problems if not (self.interlocks.operator and "stopped: " in p.text)]
@@ -271,7 +290,7 @@ class FreeRunning:
             self._drop(mux.chosen)
         if now >= mux.expires:
             self._halt()
-        if self.interlocks.blockers:
+        if self.interlocks.blockers or not self.navigation.is_scored:
             scorer.halt()
         scorer.settle(self.interlocks)
         learner.allow_experiments(self.interlocks.allow("trials"))
@@ -282,17 +301,32 @@ class FreeRunning:
         if scorer.wants_a_stop or not available:
             self._halt()
             return
-        if not self.interlocks.allow("trials"):
+        is_held = not self._forwards and self._must_stay()
+        if is_held:
+            available = frozenset([mux.driver])
+        elif self._overtime.debt or not self.interlocks.allow("trials"):
             available = learner.best_alone(available)
         if learner.holder not in available and learner.holder:
             scorer.pause()
-        mux.choose(learner.choose(available).expert)
+        choice = learner.choose(available)
+        if not (self._forwards or is_held):
+            self._overtime.is_trial = choice.reason.is_trial
+            if choice.expert != mux.driver:
+                self.navigation.named()
+        mux.choose(choice.expert)
         if not self._forwards or mux.driver in self.roster.banned:  # A ban waits for nobody.
             mux.offer(mux.chosen, self._latest.get(mux.chosen), self.roster.live_until[mux.chosen])
-        if mux.state is MuxState.DRIVING:
+        if mux.state is MuxState.DRIVING and self.navigation.is_scored:
             scorer.drive(mux.driver)
         else:
             scorer.pause()
+
+    def _must_stay(self) -> bool:
+        """Whether naming another controller now could lose Nav2's goal. A ban comes first."""
+        driver, navigation = self.mux.driver, self.navigation
+        is_held = bool(driver) and not navigation.may_switch and driver not in self.roster.banned
+        self._overtime.count(is_held, navigation.is_scored, self.learner.trial_share)
+        return is_held
 
     def _available(self) -> frozenset[str]:
         roster, learner = self.roster, self.learner

@@ -59,7 +59,7 @@ class Learner:
         """The situation that the selector was last told of, or None if it must be told again."""
         self._trusted: Choice | None = None
         self._spell: Spell | None = None
-        self._is_trial = self._is_behind = False
+        self._is_trial = self.is_catching_up = False
 
     @property
     def holder(self) -> str:
@@ -70,6 +70,10 @@ class Learner:
     def has_moved(self) -> bool:
         """Whether the strategy is about to choose anew, for another situation."""
         return self._takes_situations and self.situation != self._reported
+
+    @property
+    def trial_share(self) -> float:
+        return float(self.selector.parameters.get("adaptive_ucb.trial_share", 1.0))
 
     def choose(self, available: frozenset[str]) -> Choice:
         selector, record, before = self.selector, self._record, self.selector.choice
@@ -141,10 +145,10 @@ class Learner:
 
     def catch_up(self) -> bool:
         """Work on new weights for a moment. Says whether they have just taken effect."""
-        was_behind, self._is_behind = self._is_behind, self.selector.catch_up()
-        if self._is_behind:
+        was_behind, self.is_catching_up = self.is_catching_up, self.selector.catch_up()
+        if self.is_catching_up:
             self._record.write(events.CatchUp(self._record.now()))
-        return was_behind and not self._is_behind
+        return was_behind and not self.is_catching_up
 
     def start_over(self, twin: Selector, robot: str, history: str) -> None:
         """Go on from other experience. The record begins a new run, so that it can be replayed."""

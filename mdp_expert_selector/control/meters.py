@@ -103,7 +103,8 @@ class Changes:
         if self._has_fallen:
             return is_huge
         if value > last:  # A counter may well rise by a lot, but not to where it has just been.
-            return is_huge and self._before_leap is not None and self._is_near_before(value, size)
+            is_first_reading = not (last or step or self._is_whole)  # It said 0 until it knew.
+            return is_first_reading or (is_huge and self._is_near_before(value, size))
         if not step:
             return value < last / 4 if last > 0 else False
         return (

@@ -50,6 +50,10 @@ class Mux:
     def state(self) -> MuxState:
         return self._machine.state
 
+    @property
+    def is_stopping(self) -> bool:
+        return self._stops_left > 0
+
     def choose(self, expert: str) -> None:
         if expert != self.chosen:
             self.chosen = expert

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from mdp_expert_selector.control.back_off import IN_EPISODES, IN_SECONDS, BackOff
 from mdp_expert_selector.control.config import SelectorConfig
@@ -29,6 +29,8 @@ class Roster:
         # A controller that we only name cannot be heard, and so always counts as live.
         self._at_start = -math.inf if config.action.forwards else math.inf
         self.live_until = dict.fromkeys(config.experts, self._at_start)
+        self.missing: frozenset[str] = frozenset()
+        """The controllers that we must not name, because Nav2 may not have them."""
         self.banned: Mapping[str, str] = {}
         """Why each expert that is under a ban may not drive here and now."""
         self._record = record
@@ -57,7 +59,13 @@ class Roster:
         return was_live
 
     def forget_all_heard(self) -> None:
-        self.live_until.update(dict.fromkeys(self.live_until, self._at_start))
+        for name in self.live_until:
+            self.live_until[name] = -math.inf if name in self.missing else self._at_start
+
+    def set_missing(self, missing: Collection[str]) -> None:
+        if self.missing != set(missing):
+            self.missing = frozenset(missing)
+            self.forget_all_heard()
 
     # Who could drive
 
@@ -82,7 +90,7 @@ class Roster:
             self._woke_at = math.inf
             return live
         self._woke_at = min(self._woke_at, now)
-        awaited = self.allowed - live
+        awaited = self.allowed - live - self.missing
         patience = max([self.timeouts[name] for name in awaited], default=0.0)
         if holder not in live and now < self._woke_at + min(patience, LONGEST_WAKING):
             return frozenset()
@@ -131,7 +139,7 @@ class Roster:
             reasons = ", and ".join(f"{name} {self.banned[name]}" for name in sorted(live))
             who = "the pin and a ban" if self._is_pinned else "bans"
             problems.append(Problem(f"stopped: {who} leave nobody to drive, as {reasons}"))
-        if silent := sorted(self.allowed - live):
+        if silent := sorted(self.allowed - live - self.missing):
             stopped = "stopped: the pinned expert is " if self._is_pinned else ""
             problems.append(Problem(f"{stopped}not live: {', '.join(silent)}"))
         for name in sorted(self.allowed):

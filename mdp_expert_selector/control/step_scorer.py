@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import RewardConfig
+from mdp_expert_selector.control.goals import Arrived, Began, Ended
 from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.reward_watch import RewardWatch
@@ -15,7 +16,7 @@ from mdp_expert_selector.control.standstill import LONGEST_AFTERMATH, Standstill
 from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, Step, StepClock
 from mdp_expert_selector.control.told_terms import by_term
 from mdp_expert_selector.problems import Problem
-from mdp_expert_selector.record.events import Cause
+from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.meaning import DRIFT
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import Situation
@@ -98,6 +99,16 @@ class StepScorer:
             self._steps.add(name, value)
         elif driver and cause and (is_event or not self._standstill.has_lasted):
             self._credit_late(cause, name, value)  # In a handover, or while the robot stands.
+
+    def goal(self, event: Arrived | Began | Ended) -> None:
+        """An aborted goal costs its controller as much as the longest standstill would."""
+        if isinstance(event, Arrived):
+            self._record.note(What.GOAL)
+        elif event == Ended(0.0) and self._is_driving and self._learner.selector.learning:
+            self.pause()
+            self._learner.stood_still(
+                self._driver, math.ceil(LONGEST_AFTERMATH / self._config.period)
+            )
 
     def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
         self._watch.set_published(published_terms)
@@ -199,8 +210,7 @@ class StepScorer:
 
     def _stand_ins(self) -> set[str]:
         """Who may take over to see if the reward returns. That is a trial, and has its limits."""
-        selector = self._learner.selector
-        share = selector.parameters.get("adaptive_ucb.trial_share", 1.0)
+        selector, share = self._learner.selector, self._learner.trial_share
         if not (self._may_try and share) or selector.oversight.used_up:
             return set()
         is_free = share == 1 and not selector.oversight.is_behind

@@ -32,7 +32,8 @@ class RecorderNode(BaseNode):
         config = self.declare(read_recorder)
         if not config.bag:
             raise InputError("set the parameter 'bag' to the folder to make")
-        self._wanted = {self.full_topic(topic) for topic in config.topics}
+        self._wanted = {self.full_topic(topic): topic for topic in config.topics}
+        """Each as it was given, since a subscription remaps its name."""
         self._handled: set[str] = set()
         self._folder = Path(config.bag).expanduser()
         self._failure = ""
@@ -55,7 +56,7 @@ class RecorderNode(BaseNode):
         for topic, _ in self.get_topic_names_and_types():
             if topic in self._handled or not self._is_wanted(topic):
                 continue
-            if publishers := self.get_publishers_info_by_topic(topic):
+            if publishers := self.publishers_on(topic):
                 self._handled.add(topic)
                 try:
                     self._subscribe(topic, publishers)
@@ -74,7 +75,7 @@ class RecorderNode(BaseNode):
         latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
         stored = Topic(topic, kind, definition(kind), offered_qos(reliable, latched))
         write, profile = partial(self._write, stored, latched), qos(QUEUE, reliable, latched)
-        self.listen(message_type(kind), topic, write, profile, raw=True)
+        self.listen(message_type(kind), self._wanted.get(topic, topic), write, profile, raw=True)
 
     def _write(self, topic: Topic, is_latched: bool, data: bytes) -> None:
         if not self._failure:
@@ -89,7 +90,9 @@ class RecorderNode(BaseNode):
                 self._bag.flush()
 
     def _report(self) -> None:
-        missing = [Problem(f"nothing publishes {topic}") for topic in self._wanted - self._handled]
+        missing = [
+            Problem(f"nothing publishes {topic}") for topic in self._wanted.keys() - self._handled
+        ]
         self._health.report(missing, f"recording to {self._folder.name}", {})
         with self._writing():
             self._bag.write_metadata()

@@ -62,6 +62,7 @@ class Cause(str, Enum):
     CANCELLED = "cancelled"
     PREEMPTED = "preempted"
     OVERRULED = "overruled"
+    NO_CONTROLLER = "no controller"
     NO_LEARNING = "no learning"
     STALE_OBSERVATION = "stale observation"
     STALLED_CLOCK = "stalled clock"

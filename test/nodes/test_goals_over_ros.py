@@ -72,7 +72,7 @@ def navigator(ros):
 
 def start(ros, **parameters):
     given = {"checkpoint.path": "", **parameters}
-    return ros.start("selector_node", given, config=config_folder() / "nav2.yaml")
+    return ros.start("selector_node", given, config=config_folder() / "nav2_by_goal.yaml")
 
 
 def notes(events, what):

@@ -24,8 +24,11 @@ from mdp_expert_selector.nodes.selector.feature_topic import (
 )
 from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.lock_topics import FlagTopic
+from mdp_expert_selector.nodes.selector.nav2_servers import ControllerPlugins, RemoteParameter
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
+
+ANSWER_SECONDS = 5.0  # more, for a server of Nav2's that has yet to answer
 
 
 class Probe(BaseNode):
@@ -56,6 +59,8 @@ class Probe(BaseNode):
         self.features: dict[str, FieldFeature | FrameFeature] = {}
         self.readings: dict[str, Reading] = {}
         self.stand_in = self.advertise(Empty, "~/qos", latched=not config.action.forwards)
+        self.plugins = ControllerPlugins(self, config.experts)
+        self.tree = RemoteParameter(self, "bt_navigator", "default_nav_to_pose_bt_xml")
         for subscribe in self._subscribers():
             try:
                 self.sources.update({source.label: source for source in subscribe()})
@@ -70,9 +75,10 @@ class Probe(BaseNode):
         plain += [(k.label, k.topic, k.type) for k in config.lock.values() if not k.is_flag]
         if config.observation.type:
             plain.append(("observation", config.observation.topic, config.observation.type))
-        if action := config.episode.action:
+        if config.goals:
+            label = "episode.action" if config.episodic else "reward.during"
             plain.append(
-                ("episode.action", f"{action}/_action/status", "action_msgs/msg/GoalStatusArray")
+                (label, f"{config.goals}/_action/status", "action_msgs/msg/GoalStatusArray")
             )
         elif config.episodic and not config.reward.ends_episodes:
             plain.append(("episode_end", "episode_end", "std_msgs/msg/Empty"))
@@ -115,6 +121,10 @@ class Probe(BaseNode):
             each.tick()
         for feature in self.features.values():
             feature.tick()
-        if self.uptime() >= seconds and not self.finished:
+        asked = () if self.config.action.forwards else (self.plugins, self.tree)
+        for parameter in asked:
+            parameter.poll()
+        patience = ANSWER_SECONDS * any(each.is_awaited for each in asked)
+        if self.uptime() >= seconds + patience and not self.finished:
             self.finished = True
             conclude(self)

@@ -17,6 +17,7 @@ from mdp_expert_selector.control.roster import REFUSALS
 from mdp_expert_selector.control.situation import Feature
 from mdp_expert_selector.declarations import TWISTS
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.nodes.check import behaviour_tree
 from mdp_expert_selector.nodes.check.findings import Findings, Row
 from mdp_expert_selector.nodes.check.probe import Probe
 from mdp_expert_selector.nodes.check.values import advice_on, advice_on_index, figure, present_value
@@ -92,6 +93,8 @@ class _Verdict:
             row.per_second = term.weight * sum(usable) / seconds + 0.0
         elif usable:
             row.per_second = term.weight * statistics.fmean(usable) + 0.0
+        elif term.is_feedback:
+            self._warn(f"{term.label} comes only while a goal runs. Send one, to see its value")
         elif not self._config.episodic:
             self._error(
                 f"{term.label} sent no sample, so nothing would be learned. If it speaks only when "
@@ -129,7 +132,7 @@ class _Verdict:
         elif self._probe.inputs.tally(config.label).count:
             self._error(f"{config.label}.field {config.field} has no usable value. Choose another")
         else:
-            bars = config.is_label and self._config.has_not_in
+            bars = config.is_label and self._config.has_not_in and not config.is_feedback
             (self._error if bars else self._warn)(
                 f"{config.label} is silent, so it would be unknown{' and bar experts' * bars} "
                 "until it speaks. Publish it latched (reliable and transient local), or repeat it"
@@ -179,6 +182,7 @@ class _Verdict:
             if not self._config.lockstep:
                 self._check_rate(row, self._config.observation.timeout)
         self._row("episode.action")
+        self._row("reward.during")
         self._row("episode_end")
 
     def output(self) -> None:
@@ -190,7 +194,16 @@ class _Verdict:
             row.type = listeners.types.pop()
             listeners = Listeners(probe, row.topic, row.type, probe.stand_in.topic_name)
         self._findings.listeners = listeners.hearing
-        if not listeners.types:
+        if not action.forwards:
+            self._findings.errors += probe.plugins.faults()
+        if not action.forwards and (fault := behaviour_tree.fault_in(probe.tree.value)):
+            self._error(fault)
+        elif not (action.forwards or listeners.types):
+            self._error(
+                f"nothing listens to the output {row.topic}. Start Nav2. If it runs, its behaviour "
+                f"tree has no ControllerSelector. {behaviour_tree.CURE}"
+            )
+        elif not listeners.types:
             heard = self._alike(row.topic, row.type, probe.count_subscribers)
             self._error(
                 f"nothing listens to the output {row.topic}. "
@@ -245,7 +258,7 @@ class _Verdict:
             self._error(f"{self._mistyped[label].text}. Make them the same")
         elif not source.is_published:
             cure += self._alike(row.topic, row.type, self._probe.count_publishers)
-            key = label if label.startswith("episode") else f"{label}.topic"
+            key = label if label.startswith(("episode", "reward.during")) else f"{label}.topic"
             text = f"{label}: nothing publishes {row.topic}"
             (self._error if is_needed else self._warn)(
                 f"{text}. Start its node, or correct {key}{cure}"

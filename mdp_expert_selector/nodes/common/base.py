@@ -13,8 +13,10 @@ from rcl_interfaces.msg import (
     SetParametersResult,
 )
 from rclpy.clock import Clock, ClockType
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.errors import InputError
@@ -28,7 +30,7 @@ except ImportError:  # Humble
 
 Config = TypeVar("Config")
 Moment = Callable[[], bool] | None
-LONGEST_WAIT = 0.05  # seconds
+LONGEST_WAIT = POLL_PERIOD = 0.05  # seconds
 
 
 def qos(depth: int, reliable: bool = False, latched: bool = False) -> QoSProfile:
@@ -111,6 +113,16 @@ class BaseNode(Node):
         self.chores.append(Chore(seconds, work, is_good_time))
         self.create_timer(seconds, lambda: None, clock=self._steady_clock)  # wakes the loop
 
+    def when_awake(
+        self, seconds: float, work: Callable[[], None], is_good_time: Moment = None
+    ) -> None:
+        """The same without a timer, so it may be late by the `longest_sleep`."""
+        self.chores.append(Chore(seconds, work, is_good_time))
+
+    def longest_sleep(self) -> float:
+        """While nothing comes. It should change seldom."""
+        return POLL_PERIOD
+
     def uptime(self) -> float:
         return time.monotonic() - self._born
 
@@ -139,6 +151,13 @@ class BaseNode(Node):
         except RuntimeError:
             raise InputError(f"{topic!r} is not a valid topic name") from None
 
+    def publishers_on(self, topic: str) -> list[Any]:
+        """For a `full_topic`. rclpy's own methods would remap that name a second time."""
+        return self._endpoints(rclpy_implementation.rclpy_get_publishers_info_by_topic, topic)
+
+    def subscribers_on(self, topic: str) -> list[Any]:
+        return self._endpoints(rclpy_implementation.rclpy_get_subscriptions_info_by_topic, topic)
+
     def own_topic(self, topic: str) -> str:
         """The same without our namespace, and so alike on every robot of a fleet."""
         return self.full_topic(topic).removeprefix(self.get_namespace().rstrip("/") + "/")
@@ -146,6 +165,10 @@ class BaseNode(Node):
     def seconds(self) -> float:
         """ROS time."""
         return float(self.get_clock().now().nanoseconds) / 1e9
+
+    def _endpoints(self, ask: Callable[..., Any], topic: str) -> list[Any]:
+        with self.handle:
+            return [TopicEndpointInfo(**each) for each in ask(self.handle, topic, False)]
 
     def _on_set_parameters(self, parameters: Sequence[Any]) -> Any:
         try:

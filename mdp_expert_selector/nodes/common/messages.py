@@ -35,7 +35,12 @@ class Field(NamedTuple):
 def message_type(name: str) -> Any:
     module, _, kind = full_type(name).rpartition("/")
     try:
-        found = getattr(importlib.import_module(module.replace("/", ".")), kind)
+        if feedback := re.fullmatch(r"(\w+)_Feedback(Message)?", kind):
+            package = importlib.import_module(f"{module.partition('/')[0]}.action")
+            action = getattr(package, feedback[1])
+            found = action.Impl.FeedbackMessage if feedback[2] else action.Feedback
+        else:
+            found = getattr(importlib.import_module(module.replace("/", ".")), kind)
         fields(found)
     except (ImportError, AttributeError, ValueError, TypeError):
         raise InputError(

@@ -13,7 +13,7 @@ from rclpy.serialization import deserialize_message
 
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.copies import Copies
-from mdp_expert_selector.control.free_running import FreeRunning
+from mdp_expert_selector.control.free_running import CALM_PERIOD, TICK_PERIOD, FreeRunning
 from mdp_expert_selector.control.goals import Goal
 from mdp_expert_selector.control.output import Output
 from mdp_expert_selector.control.situation import Reading
@@ -32,6 +32,8 @@ from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
+
+FOLLOW_PATH = "follow_path"
 
 
 class FreeRunningTopics:
@@ -53,7 +55,7 @@ class FreeRunningTopics:
         self._now = node.seconds if node.get_parameter("use_sim_time").value else time.monotonic
         self._started = math.inf  # in ROS time, which under use_sim_time is 0 until first heard
         self._latest: dict[str, bytes] = {}
-        self._is_connected = False
+        self._is_connected, self._ticked_at = False, -math.inf
         self._output: CommandOutput | NameOutput
         translate: Mapping[str, Translate] = {}
         output: Output
@@ -63,9 +65,10 @@ class FreeRunningTopics:
             output = Handover(commands, config, self._now) if config.handover.is_on else commands
             translate, self.is_good_time = commands.translate, commands.is_between_commands
         else:
-            output = self._output = NameOutput(node, self._tell_connections)
+            output = self._output = NameOutput(node, config.experts, self._tell_connections)
         memory = LockMemory(lock_folder, [n for n, lock in config.lock.items() if lock.is_flag])
         self.control = FreeRunning(config, selector, record, output, memory.engaged)
+        self.control.roster.set_missing(self._missing_experts())
         self._locks = LockTopics(
             config, self._inputs, self.control, memory, translate, self._now, self._tell_connections
         )
@@ -85,18 +88,17 @@ class FreeRunningTopics:
         self._measured = [*self._terms.values(), *self._features.values()]
         self._sources = [source for each in self._measured for source in each.sources]
         self._terms_told: set[str] = set()
-        node.every(SEARCH_PERIOD, self._search)
+        node.when_awake(SEARCH_PERIOD, self._search)
         if (observation := config.observation).type:
             self._inputs.listen(
                 "observation", observation.topic, observation.type, self._on_observation, qos(1)
             )
-        if config.episode.action:
-            topic = f"{node.full_topic(config.episode.action)}/_action/status"
-            profile = qos(100, reliable=True, latched=True)
-            self._inputs.listen(
-                "goals", topic, "action_msgs/msg/GoalStatusArray", self._on_goals, profile
-            )
-        elif config.episodic:
+        self._has_controller_server = False
+        if config.goals:
+            self._listen_to_goals("goals", config.goals, self.control.goal_status)
+        if not config.action.forwards:
+            self._listen_to_goals("paths", FOLLOW_PATH, self.control.path_status)
+        if config.episodic and not config.goals:
             self._listen_to_episode_ends()
 
     def tick(self) -> None:
@@ -105,11 +107,20 @@ class FreeRunningTopics:
         self._is_connected = True
         self._locks.tick()
         self._inputs.postponed.catch_up_if_overdue()
+        steady = time.monotonic()
+        if steady < self._ticked_at + CALM_PERIOD - TICK_PERIOD and self.is_calm:
+            return
+        self._ticked_at = steady
         for each in self._measured:
             each.tick()
         if self._terms_there() != self._terms_told:
             self._tell_connections()
         self.control.tick(self._now(), time.monotonic())
+
+    @property
+    def is_calm(self) -> bool:
+        """Simulated time may run at any speed."""
+        return self._now is time.monotonic and self.control.is_calm
 
     def frame_of(self, feature: str) -> str:
         return self._features[feature].frame
@@ -123,10 +134,13 @@ class FreeRunningTopics:
         problems += [
             Problem(text) for each in self._measured for text in each.faults() + each.warnings()
         ]
+        self._has_controller_server = not config.action.forwards and bool(
+            inputs.publishers("paths")
+        )
         self._tell_connections()
         needed = {}
-        if config.episode.action:
-            needed["goals"] = f"the goals of {config.episode.action}"
+        if config.goals:
+            needed["goals"] = f"the goals of {config.goals}"
         elif config.episodic and not config.reward.ends_episodes:
             needed["episode_end"] = "the ends of episodes"
         problems += [inputs.unpublished(*i) for i in needed.items() if not inputs.publishers(i[0])]
@@ -152,7 +166,12 @@ class FreeRunningTopics:
             unreadable_locks=self._locks.unreadable,
             published_terms=self._terms_told,
             is_obeyed=self._output.is_obeyed,
+            missing_experts=self._missing_experts(),
+            has_controller_server=self._has_controller_server,
         )
+
+    def _missing_experts(self) -> list[str]:
+        return self._output.plugins.missing if isinstance(self._output, NameOutput) else []
 
     def _old_stamps(self) -> list[Problem]:
         """Commands that keep their stamp are forwarded whatever it is, but bases drop old ones."""
@@ -203,11 +222,17 @@ class FreeRunningTopics:
     def _on_end(self) -> None:
         self.control.end_episode(self._now())
 
-    def _on_goals(self, data: bytes) -> None:
-        self._inputs.postponed.catch_up()
-        goals = []
-        for status in deserialize_message(data, GoalStatusArray).status_list:
-            stamp, goal_id = status.goal_info.stamp, bytes(status.goal_info.goal_id.uuid)
-            accepted_at = stamp.sec + stamp.nanosec / 1e9 - self._started
-            goals.append(Goal(goal_id, accepted_at, status.status))
-        self.control.goal_status(goals, self._now())
+    def _listen_to_goals(
+        self, label: str, action: str, tell: Callable[[list[Goal], float], None]
+    ) -> None:
+        def receive(data: bytes) -> None:
+            self._inputs.postponed.catch_up()
+            goals = []
+            for status in deserialize_message(data, GoalStatusArray).status_list:
+                stamp, goal_id = status.goal_info.stamp, bytes(status.goal_info.goal_id.uuid)
+                accepted_at = stamp.sec + stamp.nanosec / 1e9 - self._started
+                goals.append(Goal(goal_id, accepted_at, status.status))
+            tell(goals, self._now())
+
+        topic, profile = f"{self._node.full_topic(action)}/_action/status", qos(100, True, True)
+        self._inputs.listen(label, topic, "action_msgs/msg/GoalStatusArray", receive, profile)

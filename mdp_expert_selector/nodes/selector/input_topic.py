@@ -44,7 +44,8 @@ class InputTopic:
         self.trust = hearing.trust
         self.doubt: Doubt | None = Doubt.GONE
         self._label, self._now, self._echoes = config.label, now, Echoes()
-        self._has_echoes = True
+        self._has_echoes, self._may_pause = True, config.is_feedback
+        self._latest: tuple[bytes | None, Any] = (None, None)
         self._faulted_at = self._warned_at = float("-inf")
         self.source = Source(
             inputs,
@@ -69,7 +70,7 @@ class InputTopic:
     def faults(self) -> list[str]:
         """What keeps it from working, each with its cure."""
         texts, reader, now = [], self.reader, self._now()
-        if self.doubt in CURES:
+        if self.doubt in CURES and not (self.doubt is Doubt.SILENT and self._may_pause):
             texts.append(f"{self._label} {self.doubt.value}. {CURES[self.doubt]}")
         if reader and (self.doubt is Doubt.UNUSABLE or now < self._faulted_at + RECENT):
             texts.append(f"{self._label} {Doubt.UNUSABLE.value}: {reader.fault}. {CURE}")
@@ -104,7 +105,9 @@ class InputTopic:
         return partial(self._receive, read, channel)
 
     def _receive(self, read: Callable[[bytes], Any], channel: Channel, data: bytes) -> None:
-        value, now = read(data), self._now()
+        if data != self._latest[0]:
+            self._latest = (data, read(data))
+        value, now = self._latest[1], self._now()
         if is_new := not self._has_echoes or self._echoes.is_new(data, channel, now):
             self.tick()  # A silence that this message ends has still been one.
             self.trust.heard(value, now)

@@ -59,13 +59,13 @@ class Inputs:
         return self._topics[label][0]
 
     def published_types(self, label: str) -> list[str]:
-        publishers = self._node.get_publishers_info_by_topic(self.topic(label))
+        publishers = self._node.publishers_on(self.topic(label))
         return sorted({publisher.topic_type for publisher in publishers})
 
     def publishers(self, label: str) -> list[Any]:
         """Those of the right type."""
         topic, kind = self._topics[label]
-        return [p for p in self._node.get_publishers_info_by_topic(topic) if p.topic_type == kind]
+        return [p for p in self._node.publishers_on(topic) if p.topic_type == kind]
 
     def unpublished(self, label: str, what: str, is_error: bool = False) -> Problem:
         text = f"nothing publishes {what} on {self._topics[label][0]}"
@@ -82,7 +82,7 @@ class Inputs:
             )
             for label, (topic, expected) in self._topics.items()
             if expected and types.get(topic, [expected]) != [expected]
-            for publisher in self._node.get_publishers_info_by_topic(topic)
+            for publisher in self._node.publishers_on(topic)
             if publisher.topic_type != expected
         }
 

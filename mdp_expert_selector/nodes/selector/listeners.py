@@ -11,7 +11,8 @@ from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.selector.inputs import DISCOVERY_SECONDS
 from mdp_expert_selector.problems import Problem
 
-ONLOOKERS = re.compile(r"_.*|(rosbag2_)?recorder.*")  # `ros2 topic echo` has a hidden name
+# `ros2 topic echo` has a hidden name. A base that is no ROS node gets one in capitals.
+ONLOOKERS = re.compile(r"(?!_[A-Z_]+_$)_.*|(rosbag2_)?recorder.*")
 # DDS counts a killed publisher for 20 s, so a namesake may be our own last run.
 NAMESAKE_SECONDS = 30.0
 
@@ -25,12 +26,12 @@ class Listeners:
 
     def __init__(self, node: BaseNode, topic: str, kind: str, stand_in: str = "") -> None:
         self._node, self._kind, self._topic = node, kind, topic
-        self._publishers = node.get_publishers_info_by_topic(self._topic)
-        ours = node.get_publishers_info_by_topic(stand_in) if stand_in else self._publishers
+        self._publishers = node.publishers_on(self._topic)
+        ours = node.publishers_on(stand_in) if stand_in else self._publishers
         self._ours = list(filter(self._is_namesake, ours))
         self._all = [
             listener
-            for listener in node.get_subscriptions_info_by_topic(self._topic)
+            for listener in node.subscribers_on(self._topic)
             if not (self._is_namesake(listener) or ONLOOKERS.fullmatch(listener.node_name))
         ]
         self._complaints = [text for text in map(self._complaint, self._all) if text]

@@ -34,6 +34,7 @@ RESET_FRAME = b"reset\0"
 
 class LockstepTopics:
     is_good_time = None  # Any is, since the simulator waits.
+    is_calm = False
 
     def __init__(
         self, node: BaseNode, config: SelectorConfig, selector: Selector, record: RecordWriter

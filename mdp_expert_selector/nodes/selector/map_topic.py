@@ -45,14 +45,15 @@ class MapTopic:
         self._colours = {n: _colour(badge.colour) for n, badge in badges(selector.experts).items()}
         self._publisher = node.advertise(MarkerArray, "~/map", QUEUE, latched=True)
         self._drawing: Iterator[bool] = iter(())
-        self._next_drawing = 0.0
+        self._next_drawing, self.is_busy = 0.0, False
         self._frame, self._size = "", 1.0
         self._shown: dict[int, set[tuple[str, int]]] = {}
         """By sheet, the markers that a viewer holds."""
 
     def work(self) -> None:
         now = time.monotonic()
-        if now < self._next_drawing or not self._publisher.get_subscription_count():
+        self.is_busy = now >= self._next_drawing and self._publisher.get_subscription_count() > 0
+        if not self.is_busy:
             return
         while time.monotonic() < now + SLICE:
             if not next(self._drawing, False):

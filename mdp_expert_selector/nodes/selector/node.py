@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 
 from mdp_expert_selector.control.config import SelectorConfig, read_config
 from mdp_expert_selector.control.config_checks import check_config
-from mdp_expert_selector.control.free_running import TICK_PERIOD
+from mdp_expert_selector.control.free_running import CALM_PERIOD, TICK_PERIOD
 from mdp_expert_selector.control.keeper import Keeper
 from mdp_expert_selector.control.naming import own_files, robot_name
 from mdp_expert_selector.errors import located
@@ -67,13 +67,14 @@ class SelectorNode(BaseNode):
         self.create_service(Trigger, "~/reset", partial(self._reset, None))
         for name in config.experts:
             self.create_service(Trigger, f"~/reset/{name}", partial(self._reset, name))
-        self.every(TICK_PERIOD, self._topics.tick)
-        self.every(REPORT_PERIOD, self._report, self._topics.is_good_time)
+        self._drawing = None
+        self.when_awake(TICK_PERIOD, self._topics.tick)
+        self.when_awake(REPORT_PERIOD, self._report, self._topics.is_good_time)
         if any(feature.resolution or feature.areas for feature in config.situation.values()):
-            drawing = MapTopic(self, selector, self._topics.frame_of)
-            self.every(TICK_PERIOD, drawing.work, self._topics.is_good_time)
-        self.every(TICK_PERIOD, self.control.catch_up, self._topics.is_good_time)
-        self.every(config.checkpoint.period, keeper.save, self._topics.is_good_time)
+            self._drawing = MapTopic(self, selector, self._topics.frame_of)
+            self.when_awake(TICK_PERIOD, self._drawing.work, self._topics.is_good_time)
+        self.when_awake(TICK_PERIOD, self.control.catch_up, self._topics.is_good_time)
+        self.when_awake(config.checkpoint.period, keeper.save, self._topics.is_good_time)
         for note in keeper.notes:
             self.get_logger().info(note)
         self.get_logger().info(f"choosing among {', '.join(config.experts)} with {config.strategy}")
@@ -85,6 +86,12 @@ class SelectorNode(BaseNode):
         self.control.configure(config, changes)
         self._status.config = config
         self._keeper.configure(config, config.meaning.with_topics(self.own_topic))
+
+    def longest_sleep(self) -> float:
+        is_working = self.control.learner.is_catching_up or (
+            self._drawing and self._drawing.is_busy
+        )
+        return TICK_PERIOD / 2 if is_working or not self._topics.is_calm else CALM_PERIOD
 
     def wind_down(self) -> None:
         self.control.shutdown()

@@ -6,7 +6,7 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from std_msgs.msg import String
 
@@ -17,6 +17,7 @@ from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.selector.commands import Translate, stop_message, translator
 from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.listeners import Listeners
+from mdp_expert_selector.nodes.selector.nav2_servers import ControllerPlugins
 from mdp_expert_selector.problems import Problem
 
 JUST_NOW = 0.001  # seconds
@@ -90,12 +91,15 @@ class NameOutput:
         on_name_heard: Is called when `is_obeyed` may have changed.
     """
 
-    def __init__(self, node: BaseNode, on_name_heard: Callable[[], None]) -> None:
+    def __init__(
+        self, node: BaseNode, experts: Sequence[str], on_name_heard: Callable[[], None]
+    ) -> None:
+        self.plugins = ControllerPlugins(node, experts)
         self._node, self._on_name_heard, self._active = node, on_name_heard, ActiveTopic(node)
         self._publisher = node.advertise(String, CONTROLLER_SELECTOR, depth=1, latched=True)
         self._unechoed: deque[str] = deque(maxlen=100)
         self._ours = self._in_force = ""
-        self._is_heard = True
+        self._is_heard = False
         node.listen(String, CONTROLLER_SELECTOR, self._hear, qos(100, reliable=True, latched=True))
 
     @property
@@ -117,8 +121,10 @@ class NameOutput:
 
     def inspect(self) -> list[Problem]:
         listeners = Listeners(self._node, self._publisher.topic_name, "std_msgs/msg/String")
-        self._is_heard = not listeners.are_all_deaf
-        problems = listeners.problems()
+        self._is_heard = bool(listeners.hearing)
+        self.plugins.poll()
+        texts = [problem.text for problem in listeners.problems()] + self.plugins.faults()
+        problems = [Problem(text, is_error=True) for text in texts]
         if self._is_overruled():
             text = f"another node chose {self._in_force[:100]!r} on {CONTROLLER_SELECTOR}"
             problems.append(Problem(f"{text}, so nothing is scored"))
@@ -132,4 +138,4 @@ class NameOutput:
         self._on_name_heard()
 
     def _is_overruled(self) -> bool:
-        return not self._unechoed and self._in_force != self._ours
+        return bool(self._ours) and not self._unechoed and self._in_force != self._ours

@@ -61,7 +61,7 @@ class ValueReader:
         self.path = path = self._find(config, kind, fits)
         self._guards: list[tuple[Read, conventions.Guard]] = []
         self._limits: Read | None = None
-        self._is_fraction = False
+        self._is_list, self._is_fraction = path.is_list, False
         self._read, owner = self._reader(kind.replace("/msg/", "/"))
         self._test = None
         if config.has_test:
@@ -86,7 +86,7 @@ class ValueReader:
             return False if self._is_switch else self._void(f"the message has no {self._field}")
         if value is None:
             return self._void("its message cannot be read")
-        if self.path.is_list:
+        if self._is_list:
             return self._any_passes(value, data)
         if self._limits and (limits := self._limits(data)):
             value = conventions.as_range(value, *limits)

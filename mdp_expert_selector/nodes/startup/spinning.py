@@ -21,14 +21,13 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.nodes.common.base import BaseNode, Chore
+from mdp_expert_selector.nodes.common.base import POLL_PERIOD, BaseNode
 
 try:  # several times faster, where it exists
     from rclpy.experimental import EventsExecutor as Executor
 except ImportError:
     from rclpy.executors import SingleThreadedExecutor as Executor
 
-POLL_PERIOD = 0.05
 NODE_CLASSES = {
     "selector_node": "selector.node:SelectorNode",
     "expert_node": "expert.node:ExpertNode",
@@ -80,7 +79,6 @@ def run(
     with ExitStack() as cleanup:
         nodes = _start(factories, arguments, cleanup)
         ours = [node for node in nodes if isinstance(node, BaseNode)]
-        chores = [chore for node in ours for chore in node.chores]
         executor = Executor()
         cleanup.callback(executor.shutdown)
         for node in nodes:
@@ -90,13 +88,13 @@ def run(
         cleanup.callback(gc.unfreeze)
         try:
             while not (stop_requested() or any(getattr(n, "finished", False) for n in nodes)):
-                _spin_for(POLL_PERIOD, executor, chores)
+                _spin_for(POLL_PERIOD, executor, ours)
                 watch(nodes)
         finally:  # after a fault too, so that the robot is stopped
             for node in ours:
                 node.is_ending = True
                 node.wind_down()
-            _spin_for(max(node.LINGER for node in ours), executor, chores)
+            _spin_for(max(node.LINGER for node in ours), executor, ours)
         watch(nodes)
 
 
@@ -104,6 +102,8 @@ def _start(
     factories: Sequence[Callable[[], Any]], arguments: Sequence[str], cleanup: ExitStack
 ) -> list[Any]:
     nodes = []
+    if os.environ.get("ROS_DISCOVERY_SERVER"):  # A plain client is told only of topics that it has.
+        os.environ["ROS_SUPER_CLIENT"] = "TRUE"
     with refusals_as_input_errors():
         arguments = [*arguments, *_logging_arguments()]
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -124,14 +124,16 @@ def _logging_arguments() -> list[str]:
     return [] if os.access(folder, os.W_OK) else ["--ros-args", "--disable-external-lib-logs"]
 
 
-def _spin_for(seconds: float, executor: Any, chores: Sequence[Chore]) -> None:
+def _spin_for(seconds: float, executor: Any, nodes: Sequence[BaseNode]) -> None:
     # The timeout of EventsExecutor.spin never fires while messages keep coming.
-    deadline, due = time.monotonic() + seconds, -math.inf
+    deadline, due, sleep = time.monotonic() + seconds, -math.inf, POLL_PERIOD
+    chores = [chore for node in nodes for chore in node.chores]
     while (now := time.monotonic()) < deadline:
         if now >= due:
             for chore in chores:
                 chore.do_if_due(now)
             due = min([chore.due for chore in chores], default=math.inf)
+            sleep = min([node.longest_sleep() for node in nodes])
         # With another timeout than last time, SingleThreadedExecutor starts again from its first
         # ready subscription, and under load never reaches the later ones.
-        executor.spin_once(POLL_PERIOD)
+        executor.spin_once(sleep)

@@ -1,0 +1,122 @@
+"""What the robot's goals say of who is driving, and of when Nav2 can change its controller.
+
+Nav2's behaviour tree runs each navigation goal by sending goals of its own to `follow_path`: one
+for each new path, and one for each new controller. A new controller is handed the latest path from
+its start, and looks for the robot only in the first metres of it. So a switch is safe only while
+that path is fresh. Under the stock tree, which plans once a second, that is nearly always.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from enum import Enum
+
+from mdp_expert_selector.control.clock import Clock
+from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.goals import Arrived, Began, Ended, Goal, GoalTracker
+from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.record.events import Cause
+
+FRESH = 1.2  # seconds; a little over the stock tree's period
+ANSWER = 0.5  # seconds within which the tree passes a new name on
+STALE = 15.0  # seconds; the slowest of Nav2's trees that plan by the clock does so within this
+
+
+class Controller(Enum):
+    IDLE = "it has no path to follow"
+    FOLLOWING = "it follows one"
+    FAILED = "it gave up, so what the tree does next is its doing"
+
+
+class Navigation:
+    def __init__(self, config: SelectorConfig, clock: Clock) -> None:
+        self.has_controller_server = False
+        """Whether anything publishes the goals of `follow_path`."""
+        self._clock, self._is_during = clock, bool(config.reward.during)
+        self._goals, self._paths = (GoalTracker(config.episode.time_scale) for _ in range(2))
+        self._is_running = self._has_followed = self._has_failed = False
+        self._controller = Controller.IDLE
+        self._planned_at, self._replans = -math.inf, True
+        self._named_at: deque[float] = deque(maxlen=10)
+        self._has_bans = config.has_not_in or any(lock.experts for lock in config.lock.values())
+        self._is_episodic = config.episodic
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether what the robot earns now is a controller's doing."""
+        is_driven = self._controller is not Controller.IDLE or not self.has_controller_server
+        return not self._is_during or (self._is_running and is_driven)
+
+    @property
+    def may_switch(self) -> bool:
+        if self._controller is Controller.IDLE or not self.has_controller_server:
+            return True
+        if self._controller is Controller.FAILED:
+            return not self._is_running
+        return self._clock.now < self._planned_at + FRESH
+
+    def named(self) -> None:
+        """Another controller has been named. The tree's next goal for it has no new path."""
+        if self._controller is Controller.FOLLOWING:
+            self._named_at.append(self._clock.now)
+
+    def goal_status(self, goals: Sequence[Goal]) -> Iterator[Arrived | Began | Ended]:
+        """The end of a goal has a spoiler if no controller answers for it."""
+        for event in self._goals.update(goals, self._clock.now):
+            if isinstance(event, Began):
+                self._is_running, self._has_failed = True, False
+                self._has_followed = self._controller is Controller.FOLLOWING
+                self._controller = Controller.FOLLOWING if self._has_followed else Controller.IDLE
+            elif isinstance(event, Ended):
+                self._is_running = False
+                is_its_doing = self._has_followed if event.goal_return else self._has_failed
+                if self.has_controller_server and not (is_its_doing or event.spoiler):
+                    event = Ended(0.0, Cause.NO_CONTROLLER)
+            yield event
+
+    def path_status(self, goals: Sequence[Goal]) -> None:
+        now, self.has_controller_server = self._clock.now, True
+        is_preempted = False
+        for event in self._paths.update(goals, now):
+            if isinstance(event, Ended):
+                is_preempted = event.spoiler is Cause.PREEMPTED
+                has_failed = not (event.goal_return or event.spoiler)
+                self._controller = Controller.FAILED if has_failed else Controller.IDLE
+                self._has_failed |= has_failed
+            elif isinstance(event, Began):
+                is_retry = self._controller is Controller.FAILED and self._is_running
+                if not (is_retry or event.is_from_before or (is_preempted and self._is_ours(now))):
+                    self._planned_at, self._replans = now, self._replans or is_preempted
+                self._controller, self._has_followed = Controller.FOLLOWING, True
+
+    def problems(self) -> list[Problem]:
+        if self._controller is Controller.FOLLOWING and self._planned_at > -math.inf:
+            self._replans &= self._clock.now < self._planned_at + STALE
+        if self._replans or (self._is_episodic and not self._has_bans):
+            return []
+        text = "Nav2's tree seldom plans anew, so the controller can change only as a goal begins"
+        return [Problem(text + ", and a ban may abort the goal" * self._has_bans)]
+
+    def _is_ours(self, now: float) -> bool:
+        while self._named_at:
+            if now < self._named_at.popleft() + ANSWER:
+                return True
+        return False
+
+
+class Overtime:
+    """A trial that cannot end, because no switch is safe, is paid for from the budget too."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.debt = 0.0
+        """In seconds."""
+        self.is_trial = False
+        """Whether the last free choice was one."""
+        self._clock, self._counted, self._was_held = clock, 0.0, False
+
+    def count(self, is_held: bool, is_driving: bool, share: float) -> None:
+        seconds, self._counted = self._clock.now - self._counted, self._clock.now
+        owed = seconds * is_driving * ((self._was_held and self.is_trial) - share)
+        self.debt, self._was_held = max(0.0, self.debt + owed), is_held
