@@ -71,7 +71,7 @@ ROBOTS = {
 
 def alone(name: str, seed: int, steps: int, luck: int) -> float:
     task = ROBOTS[name](seed, steps)
-    if hasattr(task, "luck"):
+    if hasattr(task, "luck") and name != "Yard":  # Its route is the same whoever drives.
         task.luck.seed(luck)
     baseline = getattr(task, "experts", EXPERTS)[0]
     paid = [reward_of(task, (task.situation(), task.step(baseline))[1]) for _ in range(steps)]

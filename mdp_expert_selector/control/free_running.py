@@ -294,7 +294,8 @@ class FreeRunning:
             scorer.halt()
         scorer.settle(self.interlocks)
         learner.allow_experiments(self.interlocks.allow("trials"))
-        scorer.locate(self.situation.now)
+        self.navigation.settle()
+        scorer.locate(self.situation.now if self.navigation.is_by_place else BLIND)
         available = self._available()
         if self.interlocks.blockers:
             return

@@ -57,6 +57,11 @@ class Navigation:
             return not self._is_running
         return self._clock.now < self._planned_at + FRESH
 
+    @property
+    def is_by_place(self) -> bool:
+        """A controller that will have to drive the whole way must not be picked for its start."""
+        return self._replans or self._is_episodic
+
     def named(self) -> None:
         """Another controller has been named. The tree's next goal for it has no new path."""
         if self._controller is Controller.FOLLOWING:
@@ -91,12 +96,14 @@ class Navigation:
                     self._planned_at, self._replans = now, self._replans or is_preempted
                 self._controller, self._has_followed = Controller.FOLLOWING, True
 
-    def problems(self) -> list[Problem]:
+    def settle(self) -> None:
         if self._controller is Controller.FOLLOWING and self._planned_at > -math.inf:
             self._replans &= self._clock.now < self._planned_at + STALE
+
+    def problems(self) -> list[Problem]:
         if self._replans or (self._is_episodic and not self._has_bans):
             return []
-        text = "Nav2's tree seldom plans anew, so the controller can change only as a goal begins"
+        text = "Nav2's tree seldom plans anew, so the controller cannot be chosen by place"
         return [Problem(text + ", and a ban may abort the goal" * self._has_bans)]
 
     def _is_ours(self, now: float) -> bool:

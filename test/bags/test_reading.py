@@ -5,6 +5,8 @@ import os
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -208,3 +210,10 @@ def test_bags_written_by_rosbag2(cli, storage, name, total, some):
     assert (status, sum(counts.values())) == (2, total)
     assert some.items() <= counts.items()
     assert "damaged" not in errors
+
+
+def test_mcap_is_read_without_its_library_which_rosdep_cannot_install(tmp_path):
+    bag = next((Path(__file__).parents[1] / "data").glob("version_2/*/*.mcap*"))
+    hidden = "import sys; sys.modules['mcap'] = None; import mdp_expert_selector.cli as c; "
+    command = [sys.executable, "-c", hidden + "sys.exit(c.main())", "report", bag, "--json"]
+    assert json.loads(subprocess.check_output(command, cwd=tmp_path))["steps"] > 100
