@@ -10,7 +10,7 @@ from pathlib import Path
 from common import print_table, use_private_domain
 
 RUN = Path(__file__).parents[1] / "examples" / "nav2" / "run.py"
-RUNS = [("", 1), ("", 2), ("", 3), ("FollowPath", 1), ("Fast", 1), ("Careful", 1)]
+RUNS = [("", 1), ("", 2), ("", 3), ("FollowPath", 1), ("Brisk", 1), ("Fast", 1)]
 
 
 def patrol(pin: str, seed: int) -> list[object]:
@@ -19,12 +19,12 @@ def patrol(pin: str, seed: int) -> list[object]:
         command = [sys.executable, RUN, "--seed", str(seed), "--out", out]
         said = subprocess.check_output([*command, *["--pin", pin] * bool(pin)], text=True)
         result = json.loads((out / "result.json").read_text())
-    verdict = next(line for line in said.splitlines() if "reward per" in line or "Cannot" in line)
+    verdict = said.partition("By the simulator")[2].splitlines()[1]
     return [pin or f"the selector, seed {seed}", *result.values(), "" if pin else verdict]
 
 
 if __name__ == "__main__":
     use_private_domain()
     heading = ["Driver", "Metres", "Bumps", "Reward per second", "Goals reached", "Lost", "Report"]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(3) as pool:
         print_table([heading, *pool.map(lambda run: patrol(*run), RUNS)])

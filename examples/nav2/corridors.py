@@ -13,7 +13,7 @@ import numpy as np
 CELL, WIDTH, HEIGHT = 0.1, 20.0, 9.0  # metres
 RADIUS, BEAMS, REACH = 0.2, 90, 4.0
 BLOCKS = [(3, 3, 17, 6), (6.5, 6, 7, 6.8), (4, 8.2, 4.5, 9)]  # left, bottom, right, top
-SAFE_SPEEDS = {(10, 6, 16, 9): 0.55, (4, 6, 8, 9): 0.33}
+SAFE_SPEEDS = {(10, 6, 16, 9): 0.65, (4, 6, 8, 9): 0.38}
 CORNERS = [(18.5, 1.5), (18.5, 7.5), (1.5, 7.5), (1.5, 1.5)]
 BUMPS_PER_METRE = 3.0  # for each m/s above the safe speed
 STALL, ACCELERATION = 2.0, 1.5  # seconds after a bump; m/s²

@@ -11,15 +11,15 @@
     goal_checker_plugins: [anywhere_near]
     anywhere_near: {plugin: nav2_controller::SimpleGoalChecker, xy_goal_tolerance: 0.35, yaw_goal_tolerance: 7.0}
     # One plugin under three names, each with its own speed.
-    controller_plugins: [FollowPath, Fast, Careful]
+    controller_plugins: [FollowPath, Brisk, Fast]
     FollowPath: &pursuit
       plugin: nav2_regulated_pure_pursuit_controller::RegulatedPurePursuitController
-      desired_linear_vel: 0.5
-      lookahead_dist: 0.6
+      desired_linear_vel: 0.35
+      lookahead_dist: 0.45
       max_angular_accel: 10.0
       transform_tolerance: 0.5
+    Brisk: {<<: *pursuit, desired_linear_vel: 0.6, lookahead_dist: 0.6}
     Fast: {<<: *pursuit, desired_linear_vel: 1.0, lookahead_dist: 0.9}
-    Careful: {<<: *pursuit, desired_linear_vel: 0.3, lookahead_dist: 0.45}
 
 /**/local_costmap:
   ros__parameters:
