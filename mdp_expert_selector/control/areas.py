@@ -95,7 +95,7 @@ class Areas:
         if before in (None, found) or abs(point - last) >= self._leap:
             return found
         assert before is not None
-        if self._keeps_out[found] > self._keeps_out[before]:
+        if self._keeps_out[found] - self._keeps_out[before]:
             return found
         has_left = before != ELSEWHERE and not self._polygons[before].holds(point)
         has_entered = self._rank[found] < self._rank[before]

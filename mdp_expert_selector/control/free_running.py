@@ -64,7 +64,7 @@ class FreeRunning:
         self._record, self._output, self._forwards = record, output, config.action.forwards
         self._locks = config.lock
         self._latest: dict[str, bytes] = {}
-        self._deaf_ticks = 0
+        self._deaf_ticks, self._is_scored = 0, True
         self._due = 0.0
 
     # Inputs from the robot
@@ -176,7 +176,11 @@ class FreeRunning:
         for name, lock in self.interlocks.locks.items():
             lock.set_published(name in published_locks)
         self.interlocks.unreadable = unreadable_locks
-        self.roster.set_missing(missing_experts)
+        # A name cannot stop the robot, so with nobody to take over under a ban, nobody is named.
+        is_stranded = missing_experts and self.roster.allowed <= self._bans.barrable.union(
+            missing_experts
+        )
+        self.roster.set_missing(self.roster.timeouts if is_stranded else missing_experts)
         self.navigation.has_controller_server = has_controller_server
         self.scorer.connections(published_terms, is_obeyed)
         self._settle()
@@ -227,12 +231,13 @@ class FreeRunning:
 
     def shutdown(self) -> None:
         """Drive no more, and complete the record."""
-        self.interlocks.is_closed = True
+        self.interlocks.is_closed, driver = True, self.mux.driver
         self.mux.halt()
         self.scorer.close()
         self.learner.allow_experiments(False)  # So the spell in progress is recorded.
         unbanned = self.roster.allowed - self._bans.barrable - self.roster.missing
-        if not self._forwards and unbanned:
+        may_stay = driver in unbanned and not self.navigation.may_switch
+        if not self._forwards and unbanned and not may_stay:
             # Nav2 keeps the last name that it heard, which must not be that of an expert on trial.
             self.learner.set_learning(False)
             self.learner.interrupt()
@@ -252,6 +257,8 @@ class FreeRunning:
             *self.navigation.problems(),
             *self.learner.problems(),
         ]
+        if self.learner.selector.oversight.used_up and not self.navigation.may_switch:
+            problems.append(Problem("the safest takes over only once Nav2 can switch safely"))
         return [p for p in problems if not (self.interlocks.operator and "stopped: " in p.text)]
 
     # The path
@@ -290,7 +297,8 @@ class FreeRunning:
             self._drop(mux.chosen)
         if now >= mux.expires:
             self._halt()
-        if self.interlocks.blockers or not self.navigation.is_scored:
+        is_scored = self._follow_goals()
+        if self.interlocks.blockers or not is_scored:
             scorer.halt()
         scorer.settle(self.interlocks)
         learner.allow_experiments(self.interlocks.allow("trials"))
@@ -299,13 +307,13 @@ class FreeRunning:
         available = self._available()
         if self.interlocks.blockers:
             return
-        if scorer.wants_a_stop or not available:
+        if scorer.wants_a_stop or not available or not (mux.driver or self.navigation.may_switch):
             self._halt()
             return
         is_held = not self._forwards and self._must_stay()
         if is_held:
             available = frozenset([mux.driver])
-        elif self._overtime.debt or not self.interlocks.allow("trials"):
+        elif self._overtime.debt or not (is_scored and self.interlocks.allow("trials")):
             available = learner.best_alone(available)
         if learner.holder not in available and learner.holder:
             scorer.pause()
@@ -317,10 +325,22 @@ class FreeRunning:
         mux.choose(choice.expert)
         if not self._forwards or mux.driver in self.roster.banned:  # A ban waits for nobody.
             mux.offer(mux.chosen, self._latest.get(mux.chosen), self.roster.live_until[mux.chosen])
-        if mux.state is MuxState.DRIVING and self.navigation.is_scored:
+        if mux.state is MuxState.DRIVING and is_scored:
             scorer.drive(mux.driver)
         else:
             scorer.pause()
+
+    def _follow_goals(self) -> bool:
+        """Says whether steps are scored now. Outside a goal the caps still count."""
+        was_scored, self._is_scored = self._is_scored, self.navigation.is_scored
+        if isinstance(self.scorer, StepScorer):
+            moves = (
+                not self.standstill.has_lasted if self._forwards else self.navigation.is_following
+            )
+            self.scorer.unscored_driver = self.mux.driver if moves and not self._is_scored else ""
+        if self._is_scored and not was_scored:
+            self.scorer.reconsider()
+        return self._is_scored
 
     def _must_stay(self) -> bool:
         """Whether naming another controller now could lose Nav2's goal. A ban comes first."""

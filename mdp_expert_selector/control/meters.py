@@ -28,6 +28,11 @@ class Edges:
         if self._was_true is None:
             self._was_true = False
 
+    def release(self) -> None:
+        """It was held for a reason of the caller's, which is gone."""
+        if self._was_true:
+            self._was_true = False
+
     def count(self, value: float, now: float) -> float:
         if math.isnan(value):
             return value
@@ -35,8 +40,8 @@ class Edges:
         was_true, self._was_true = self._was_true, bool(value)
         was_owed, self._is_owed = self._is_owed, was_true is None and bool(value)
         if not value:
-            self._repeats_false |= self._says_false and not was_true
-            self._says_false = True
+            self._repeats_false |= not was_true and silence < math.inf
+            self._says_false |= bool(was_true)
             return float(was_owed)
         if was_true:
             self._quickest = min(self._quickest, silence)
@@ -85,7 +90,8 @@ class Changes:
         if last is None or value == last:
             return 0.0
         rise, last_leap, self._last_leap = self._unwrapped(value - last), self._last_leap, 0.0
-        is_trend = rise * last_leap > 0  # Nothing wraps or restarts twice in a row.
+        is_reset = self.counts_events and 0 <= 2 * value < last <= LEAP * self._largest_step
+        is_trend = rise * last_leap > 0 and not is_reset  # Nothing wraps twice in a row.
         if rise == value - last and not is_trend and self._is_leap(last, value):
             return self._across_leap(last, value, is_back=last_leap < 0)
         self._largest_step = max(self._largest_step, abs(rise))
@@ -106,7 +112,7 @@ class Changes:
             is_first_reading = not (last or step or self._is_whole)  # It said 0 until it knew.
             return is_first_reading or (is_huge and self._is_near_before(value, size))
         if not step:
-            return value < last / 4 if last > 0 else False
+            return (self._is_whole and (size > 1 or not value)) or (last > 0 and value < last / 4)
         return (
             is_huge
             or 0 <= value < last / 2

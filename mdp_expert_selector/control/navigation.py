@@ -50,6 +50,10 @@ class Navigation:
         return not self._is_during or (self._is_running and is_driven)
 
     @property
+    def is_following(self) -> bool:
+        return self._controller is Controller.FOLLOWING
+
+    @property
     def may_switch(self) -> bool:
         if self._controller is Controller.IDLE or not self.has_controller_server:
             return True

@@ -41,6 +41,8 @@ class StepScorer:
         self._config, self._clock, self._learner, self._roster = config, clock, learner, roster
         self._standstill, self._record = standstill, record
         self._steps, self._watch = StepClock(config, learner.told), RewardWatch(config)
+        self.unscored_driver = ""
+        """Who moves the robot outside the goals of `reward.during`."""
         self._driver, self._driving_since = "", 0.0
         self._is_driving = False
         self._stopped, self._stopped_at = "", -math.inf
@@ -95,6 +97,8 @@ class StepScorer:
             self._credit_late(self._stopped, name, value)
         elif is_event and cause and term in self._caps and not self._can_score():
             self._credit_late(cause, name, value)  # A cap counts it, though no step will.
+        elif is_event and term in self._caps and self.unscored_driver in self._roster.timeouts:
+            self._credit_late(self.unscored_driver, name, value)
         elif self._steps.is_running and cause == driver:
             self._steps.add(name, value)
         elif driver and cause and (is_event or not self._standstill.has_lasted):

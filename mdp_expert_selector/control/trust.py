@@ -64,7 +64,7 @@ class Agreement:
         self.disputed_until = -math.inf
         self.repeats = 0
         """How often the latest value has come in a row."""
-        self._same = same
+        self._same, self._earlier_repeats = same, 0
         self._values: deque[Any] = deque(maxlen=4)
         self._since = self._last_return = -math.inf
 
@@ -76,10 +76,11 @@ class Agreement:
         is_early = self.repeats < publishers and now < self._since + QUICK_RETURN
         if is_early and any(self._same(value, each) for each in [*values][-publishers:]):
             interval, self._last_return = now - self._last_return, now
-            lasts = max(LEAST_PATIENCE, 2 * interval if interval < SLOWEST_RIVAL else 0.0)
+            is_stream = self._earlier_repeats > 2 * publishers and interval < SLOWEST_RIVAL
+            lasts = max(LEAST_PATIENCE, 2 * interval if is_stream else 0.0)
             self.disputed_until = max(self.disputed_until, now + lasts)
         values.append(value)
-        self.repeats, self._since = 1, now
+        self._earlier_repeats, self.repeats, self._since = self.repeats, 1, now
 
 
 class Trust:
@@ -106,6 +107,7 @@ class Trust:
     ) -> None:
         self._may_differ, self._grace = may_differ, grace
         self.value: Any = None
+        self._raw: Any = None
         self._is_switch, self._is_state, self._has_timeout = is_switch, is_state, has_timeout
         self._same, self._rhythm, self._agreement = same, Rhythm(), Agreement(same)
         self._publishers: Set[Hashable] = frozenset()
@@ -113,14 +115,16 @@ class Trust:
         self._heard = self._usable_until = -math.inf
         self._is_unusable = False
 
-    def heard(self, value: Any, now: float) -> None:
+    def heard(self, value: Any, now: float, untested: Any = None) -> None:
+        """`untested` is the field's own value, if a test has made it a true or a false."""
         last, self.value, self._heard, self._is_unusable = self.value, value, now, value is None
         if value is None:
             return
-        if self._is_switch:
-            is_beat = not value and last is not None and not last
-        else:  # AMCL's pose is latched, and comes only while the robot moves.
-            is_beat = value == last or (isinstance(value, (float, tuple)) and not self._latched)
+        raw = value if untested is None else untested
+        # A measurement is a stream unless it is latched. AMCL's pose is, and it may pause.
+        is_measured = isinstance(raw[0] if isinstance(raw, list) and raw else raw, (float, tuple))
+        is_beat, self._raw = raw == self._raw or (is_measured and not self._latched), raw
+        is_beat &= not (self._is_switch and (value or last))
         if not self._has_timeout:
             self._rhythm.heard(now, is_beat)
         if not self._may_differ:

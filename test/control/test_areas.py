@@ -108,3 +108,8 @@ def test_a_mistake_is_named(given, error):
 
 def test_a_polygon_may_end_with_its_first_corner():
     assert Polygon([*WARD, 0, 0]).holds(1 + 1j)
+
+
+def test_a_ban_begins_at_the_border_of_an_area_that_bans_another_expert():
+    areas = Areas({"ward": WARD, "hall": HALL}, 0.15, 0.5, {"a": ["hall"], "b": ["ward"]})
+    assert areas.label(3, 3.95, areas.label(3, 4.05, None)) == "ward"

@@ -95,7 +95,7 @@ def test_such_a_tree_is_named_and_a_trial_that_cannot_end_is_paid_for():
     assert "seldom plans anew" in nav2.bench.problems()
     nav2.follow.end(Status.SUCCEEDED), nav2.go.end(Status.SUCCEEDED)
     drivers = [nav2.drive() or nav2.driven[-1][1] for _ in range(40)]
-    assert drivers[4:].count("b") == 1
+    assert drivers[10:].count("b") == 1
 
 
 def test_only_a_controllers_own_driving_is_scored():
@@ -160,3 +160,30 @@ def test_with_commands_too_steps_are_scored_only_during_a_goal():
     assert (sum(bench.steps.values()), bool(bench.driver)) == (pytest.approx(30, abs=2), True)
     with pytest.raises(InputError, match=r"set episode\.action"):
         Bench(reward__during="go", episodic=True)
+
+
+def test_under_another_action_nothing_is_tried_and_a_cap_still_counts():
+    bench = Bench(**BY_PLACE, reward__mode="events", reward__weight=-1, reward__max_per_hour=2)
+    Server(lambda goals: bench.control.path_status(goals, bench.now)).begin()
+    bench.play(30, "")
+    bench.reward(5.0)
+    assert (set(bench.names), "cap on reward" in bench.problems()) == ({"a"}, True)
+    assert sum(bench.steps.values()) == 0
+
+
+def test_neither_a_start_nor_a_shutdown_switches_on_a_stale_path():
+    nav2 = Nav2(999, **BY_PLACE, pin="b")
+    nav2.go.begin(), nav2.follow.begin(), nav2.stand(5), nav2.bench.configure(pin="")
+    nav2.bench.control.shutdown()
+    assert [name for name in nav2.bench.names if name][-1] == "b"
+    late = Bench(**BY_PLACE)
+    late.connect(missing_experts="ab"), late.names.clear()
+    late.control.path_status([Goal(b"0", -5.0, Status.EXECUTING)], late.now)
+    late.connect(missing_experts="", has_controller_server=True), late.play(5, "")
+    assert late.names == []
+
+
+def test_nobody_is_named_if_none_that_nav2_has_could_take_over_under_a_ban():
+    bench = Bench(**BY_PLACE, expert__b__not_in=["ward"])
+    bench.connect(missing_experts=["a"]), bench.see("zone", "hall"), bench.play(3, "")
+    assert "b" not in bench.names

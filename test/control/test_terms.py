@@ -133,6 +133,7 @@ def test_a_switch_that_is_found_pressed_is_no_bump(values, was_silent, count):
         ("1@0 1@1 1@2 1@9 1@10", 2),  # or slowly.
         ("0@0 0@.1 1@.2 1@.3 1@3 0@3.1", 1),  # One that repeats its false only dropped out.
         ("1@0 0@1 1@2 1@5 0@6", 2),
+        ("0@0 1@30 1@60", 2),
     ],
 )
 def test_silence_releases_a_switch_that_does_not_say_so(timed, count):
@@ -163,6 +164,8 @@ def test_silence_releases_a_switch_that_does_not_say_so(timed, count):
         (32, [0, 1, 2, *range(1, 9), 1, 2], 11),  # what may be a restart is never charged
         (32, [0, 1, 2, 1, 2, 1, 2], 4),
         (32, [8, 9, 10, 6, 7], 3),
+        (32, [3, 1, 2, 3, 0], 3),
+        (32, [40, 41, 42, 1, 0, 1, 2, 0], 5),
         (32, [1, 2, 3, 103, 104], 103),  # a large batch is no wrap
         (32, [4060, 4080, 4, 24], 44),  # an encoder wraps at a value of its own
         (32, [9960, 9980, -9999, -9979], 40),

@@ -81,3 +81,10 @@ def test_a_message_may_come_before_the_graph_shows_its_publisher():
 def test_one_unusable_value_is_bridged_but_not_many():
     trust = hearing([(0, 0.9), (1, None)])
     assert [trust.doubt(now) for now in (1, 3)] == [None, Doubt.UNUSABLE]
+
+
+def test_a_state_that_changes_is_no_heartbeat_though_its_test_stays_false():
+    trust = hearing([], is_switch=True)
+    for number in range(20):
+        trust.heard(False, number / 2, untested=number % 2)
+    assert trust.doubt(999) is None

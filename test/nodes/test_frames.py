@@ -101,3 +101,13 @@ def test_a_link_that_has_come_steadily_is_lost_without_a_timeout():
         frames.take(tf_message(("odom", "base", (4, 0, 0), STILL)), tick / 10)
     assert (frames.position(11), frames.position(frames.due)) == ((5, 1), None)
     assert frames.faults(13) == ["the transform to base has fallen silent. Restart its node"]
+
+
+def test_a_link_on_both_topics_is_named_and_the_others_go_with_their_publishers():
+    (frames := located()).take(tf_message(("map", "odom", (6, 1, 0), STILL)), None)
+    frames.take(tf_message(("map", "odom", (1, 1, 0), STILL)), 1)
+    assert (frames.position(1), "odom has two sources" in frames.faults(1)[0]) == ((5, 1), True)
+    frames.lose(is_static=True)
+    assert frames.faults(1) == []
+    frames.lose(is_static=False)
+    assert frames.position(1) is None

@@ -114,3 +114,15 @@ def test_a_bool_that_is_sent_only_while_pressed_counts_at_each_press(ros):
         for _ in range(10):
             bumper.publish(Bool(data=True))
         ros.until(lambda presses=presses: sums_of(events)["bump"] == presses)
+
+
+def test_two_bumpers_on_one_topic_each_count(ros):
+    events, _ = ros.record(), (experts(ros), ros.listen(Twist, "action"))
+    bumpers = [ros.publisher(Bool, "bump") for _ in range(2)]
+    ros.start("selector_node", {**BASE, "rewards": ["bump"], "reward.bump.mode": "edges"})
+    for presses in (1, 2, 3):
+        steps = int(ros.health()["steps"])
+        ros.until(lambda steps=steps: int(ros.health()["steps"]) > steps + 175)
+        for is_pressed in (False, True, False):
+            bumpers[presses % 2].publish(Bool(data=is_pressed))
+        ros.until(lambda presses=presses: sums_of(events)["bump"] == presses)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -86,6 +86,7 @@ class FrameFeature:
         self._feature, self._on_reading, self._now = feature, on_reading, now
         self.frame = feature.fixed_frame
         self._frames = Frames(feature.frame, feature.fixed_frame, feature.timeout)
+        self._publishers = {False: 0, True: 0}
         self.sources = [
             Source(
                 inputs,
@@ -97,6 +98,7 @@ class FrameFeature:
                 TF_QUEUE,
                 is_optional=bool(suffix),
                 is_urgent=decides_bans,
+                on_publishers=partial(self._published_by, bool(suffix)),
             )
             for suffix in ("", "_static")
         ]
@@ -116,6 +118,14 @@ class FrameFeature:
 
     def warnings(self) -> list[str]:
         return []
+
+    def _published_by(self, is_static: bool, publishers: Sequence[Any], _: int) -> bool:
+        """Once a static publisher has gone, the others are asked again what they say."""
+        before, self._publishers[is_static] = self._publishers[is_static], len(publishers)
+        if has_lost := len(publishers) < before and (is_static or not publishers):
+            self._frames.lose(is_static)
+            self._on_reading(self._frames.position(self._now()))
+        return has_lost
 
     def _prepare(self, is_static: bool, _: str) -> Receiver:
         return lambda _: partial(self._hear, is_static)

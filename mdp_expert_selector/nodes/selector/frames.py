@@ -47,6 +47,7 @@ class Frames:
         self._needed = {self._frame, self._fixed}
         self._used: list[bytes] = []
         self._ignored: set[bytes] = set()
+        self._static: set[bytes] = set()
 
     def take(self, message: bytes, now: float | None) -> bool:
         """Says whether the position may have changed. What tf2 would ignore is ignored."""
@@ -62,12 +63,20 @@ class Frames:
                     self._ignored.add(child)
         return matters
 
+    def lose(self, is_static: bool) -> None:
+        """The publishers of those links have gone. A static link still holds, as it does in tf2."""
+        if is_static:
+            self._static.clear()
+        else:
+            self._links = {name: link for name, link in self._links.items() if link.heard is None}
+
     def faults(self, now: float) -> list[str]:
         """Why the position is unknown, and the cures."""
         texts = []
         for child in sorted(self._needed):
             link, name = self._links.get(child), child.decode(errors="replace")
-            if link and now < link.agreement.disputed_until:
+            static = link and link.heard is not None and child in self._static
+            if link and (now < link.agreement.disputed_until or static):
                 texts.append(f"the transform to {name} has two sources. Turn one of them off")
             elif link and child in self._used and now >= self._lost_at(link):
                 texts.append(f"the transform to {name} has fallen silent. Restart its node")
@@ -119,6 +128,8 @@ class Frames:
             if len(self._links) >= MAX_FRAMES:
                 self._links = {n: k for n, k in self._links.items() if n in self._needed}
             link = self._links[child] = Link(parent, pose, stamp, now)
+        if now is None and len(self._static) < MAX_FRAMES:
+            self._static.add(child)
         if now is not None and child in self._needed:
             link.agreement.heard((parent, pose), now, publishers=2)
         if now is not None and link.heard is not None and stamp < link.stamp:

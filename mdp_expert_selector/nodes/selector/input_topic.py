@@ -110,7 +110,7 @@ class InputTopic:
         value, now = self._latest[1], self._now()
         if is_new := not self._has_echoes or self._echoes.is_new(data, channel, now):
             self.tick()  # A silence that this message ends has still been one.
-            self.trust.heard(value, now)
+            self.trust.heard(value, now, self.reader and self.reader.untested)
             self.tick()
         if value is None:
             self._faulted_at = now

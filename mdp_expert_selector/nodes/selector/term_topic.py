@@ -77,6 +77,9 @@ class TermTopic(InputTopic):
 
     def _on_doubt(self) -> None:
         self._changes.forget()
+        if self.doubt is None and not self.trust.value:
+            for edges, _ in self._edges.values():
+                edges.release()
 
     def _on_message(self, value: Any, channel: Channel, data: bytes, is_new: bool) -> None:
         number = math.nan if value is None else float(value)

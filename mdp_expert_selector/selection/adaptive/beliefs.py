@@ -112,7 +112,8 @@ class Beliefs:
         self._page_size = max(1, PAGE // len(experts))
         self._pages: dict[tuple[int, int], Forecast] = {}
         self._places: dict[Situation, Place] = {}
-        """These two are caches."""
+        self._event_rates: dict[tuple[str, ...], dict[str, float]] = {}
+        """These three are caches."""
         self._worths = [float(event.worth) for event in model.events]
         fitted = np.sum([level.weights for level in model.levels], axis=0)
         self._levels = [(n, fitted[n].item()) for n in range(own_columns) if fitted[n]]
@@ -190,6 +191,20 @@ class Beliefs:
         number = self._numbers.get(situation)
         fitted = 0 if number is None else round(self._steps[number])
         return fitted + self._new_steps.get(situation, 0)
+
+    def event_rates(self, terms: Collection[str]) -> dict[str, float]:
+        """By expert, as they were counted wherever it drove."""
+        if (key := tuple(terms)) not in self._event_rates:
+            table, rows = self.model.table, self.model.table.rows
+            own = [n for n, column in enumerate(table.columns) if column.term in terms]
+            sums, steps = (
+                np.bincount(rows.expert, each, len(table.experts))
+                for each in (rows.sums[:, own].sum(axis=1), rows.steps)
+            )
+            self._event_rates[key] = dict(
+                zip(table.experts, sums / np.maximum(steps, 1), strict=True)
+            )
+        return self._event_rates[key]
 
     def risk(self, belief: Belief, terms: Collection[str], errors: float) -> float:
         """How much of these events it causes per step, so many standard errors above the mean."""

@@ -357,8 +357,9 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return available[0]
         untried, place = self._untried(available), beliefs.at(situation)
         tried = [name for name in available if name not in untried] or available
-        # The safest overall gets the benefit of the doubt: another must be surely safer here.
-        usual = min(tried, key=lambda name: beliefs.risk(beliefs.overall.experts[name], events, -1))
+        # The one with the best record drives, unless the model is sure that another is safer here.
+        record = beliefs.event_rates(events)
+        usual = min(tried, key=lambda name: record.get(name, math.inf))
         errors = {**dict.fromkeys(tried, 1), usual: -1}
         return min(tried, key=lambda name: beliefs.risk(place.experts[name], events, errors[name]))
 
