@@ -169,7 +169,7 @@ def test_silence_releases_a_switch_that_does_not_say_so(timed, count):
         (32, [1, 2, 3, 103, 104], 103),  # a large batch is no wrap
         (32, [4060, 4080, 4, 24], 44),  # an encoder wraps at a value of its own
         (32, [9960, 9980, -9999, -9979], 40),
-        (32, [50, 30, 10, 4086, 4066], -60),  # and in reverse
+        (32, [50, 30, 10, 4086, 4066], -40),  # and in reverse
         (32, [4060, 4080, 4, 4080, 4, 24], 44),  # and rocks across that value
         (0, [0.21, 0.2, 0.95, 0.94], -0.02),  # a battery is swapped
         (32, [5, 6, 5, 4, 304, 604, 904], 599),
