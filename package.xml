@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>mdp_expert_selector</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>
     A multiplexer that learns. It forwards the commands of whichever controller earns the most
     reward where the robot is, within limits that an operator sets, and reports whether that helped.

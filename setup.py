@@ -19,7 +19,7 @@ def wheels(names: str) -> list[str]:
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="A ROS 2 multiplexer that learns which controller should drive, and where",
     license="Apache-2.0",
     python_requires=">=3.10",

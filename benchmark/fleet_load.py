@@ -17,10 +17,10 @@ from std_msgs.msg import Float64, String
 
 from mdp_expert_selector import Selector
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.fleet_topic import BANDWIDTH
 from mdp_expert_selector.record.bulletin import Bulletin, write_bulletin
+from mdp_expert_selector.validation.declarations import Declarations
 
 EXPERTS, WIDTH, CELLS, SECONDS, ROUNDS = [f"e{n}" for n in range(4)], 40, 1000, 20, 3
 PARAMETERS = {"experts": EXPERTS, "situations": ["place"], "situation.place.resolution": 1}

@@ -9,10 +9,10 @@ from tasks import DT, EXPERTS, Task
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import read_config
 from mdp_expert_selector.control.learner import Learner
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.mdp.sampling import Environment
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection.situation import as_situation
+from mdp_expert_selector.validation.declarations import Declarations
 
 TOPIC = "/selector/record"
 

@@ -17,7 +17,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from mdp_expert_selector.analysis.recording import read_recording
-from mdp_expert_selector.analysis.report import Wishes, write_report
+from mdp_expert_selector.analysis.report import ReportOptions, write_report
 
 GRID = partial(worlds.shipped, "paper_grid")
 
@@ -65,7 +65,7 @@ def speed() -> None:
                 bag, page = Path(folder, "bag"), Path(folder, "page.html")
                 write_bag(bag, texts, storage)
                 theirs, ours = (seconds(partial(read, bag)) for read in (with_rosbags, with_ours))
-                whole = seconds(partial(write_report, [bag], Wishes(page)))
+                whole = seconds(partial(write_report, [bag], ReportOptions(page)))
                 size = sum(file.stat().st_size for file in bag.iterdir())
                 figures = f"{theirs:.3f} {ours:.3f} {ours / theirs:.2f} {whole:.2f}".split()
                 sizes = f"{size / 1e9:.1f} GB", f"{page.stat().st_size / 1000:.0f} kB"

@@ -19,9 +19,9 @@ from sensor_msgs.msg import BatteryState, JoyFeedback, JoyFeedbackArray
 from std_msgs.msg import Bool, Float64, String
 
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.record.checkpoint import Checkpoint, write_checkpoint
+from mdp_expert_selector.validation.declarations import Declarations
 
 EXPERTS, SIDE, AREAS, SECONDS, ROUNDS = 32, 100, 50, 12, 3
 PHASES = ["drifting", "one just before", "all just before"]

@@ -3,5 +3,5 @@
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection import Feature, Schema, Selector
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Feature", "InputError", "Schema", "Selector"]

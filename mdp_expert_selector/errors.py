@@ -16,6 +16,8 @@ class InputError(ValueError):
 
 def printable(text: str) -> str:
     """Text from a file, with what could command a terminal written out, as in \\x1b."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
@@ -47,6 +49,6 @@ def require(module: str, extra: str = "") -> None:
     if importlib.util.find_spec(module) is None:
         cure = f'In a checkout of mdp_expert_selector, run: pip install ".[{extra}]"'
         if not extra:  # Ubuntu's pip refuses to install outside a virtual environment.
-            by_apt = f"sudo apt install python3-{module}, or " * (module in IN_UBUNTU)
+            by_apt = f"sudo apt install python3-{module}, or " if module in IN_UBUNTU else ""
             cure = f"Run: {by_apt}in a virtual environment: pip install {module}"
         raise InputError(f"this needs the Python package {module!r}. {cure}")

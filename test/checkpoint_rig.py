@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from control_rig import config_of, named
 
-from mdp_expert_selector.control.keeper import Keeper
+from mdp_expert_selector.control.keeper import CheckpointKeeper
 
 ZONES = {"experts": ["careful", "fast"], "situations": ["zone"], "rewards": ["speed", "bump"]}
 ZONES |= {"reward.bump.mode": "events", "reward.bump.weight": -5}
@@ -16,7 +16,7 @@ ZONES |= {"reward.bump.mode": "events", "reward.bump.weight": -5}
 def running(path="", robot="one", only_looks=False, **given):
     config, _ = config_of({"experts": ["a", "b"], "checkpoint.path": str(path), **named(given)})
     selector = config.make_selector(config.meaning, robot)
-    keeper = Keeper(config, selector, config.meaning, robot, only_looks)
+    keeper = CheckpointKeeper(config, selector, config.meaning, robot, only_looks)
     selector.learning = config.learning
     run = SimpleNamespace(selector=selector, keeper=keeper, notes=" ".join(keeper.notes))
     run.problems = lambda: "; ".join(problem.text for problem in keeper.problems())

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from mdp_expert_selector.control.config import read_config
 from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import TICK_PERIOD, FreeRunning
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.record.events import Cause
 from mdp_expert_selector.record.writer import RecordWriter
+from mdp_expert_selector.validation.declarations import Declarations
 
 
 def named(values):

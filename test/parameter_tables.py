@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.configs import READERS
+from mdp_expert_selector.validation.declarations import Declarations
 
 PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
 

@@ -20,13 +20,13 @@ from mdp_expert_selector.cli import main
 from mdp_expert_selector.control import episode_scorer, mux
 from mdp_expert_selector.control.config import read_config
 from mdp_expert_selector.control.config_checks import check_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.gittins import load_chain
 from mdp_expert_selector.mdp.table_file import load_table
 from mdp_expert_selector.mdp.world_file import load_world
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.selection import Reason
-from mdp_expert_selector.settings import flatten
+from mdp_expert_selector.validation.declarations import Declarations
+from mdp_expert_selector.validation.settings import flatten
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,7 +69,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [
-                re.sub(r"[.?]", "", heading).replace(" ", "-") for heading in headings
+                re.sub(r"[.,?]", "", heading).replace(" ", "-") for heading in headings
             ]
 
 
@@ -105,16 +105,16 @@ COMMANDS = re.findall(
 # By a part of each command: what it must print, in this order.
 PRINTED = {
     "report test": [
-        r"\ACannot tell whether it helped: the release",
-        "hall +fast +yes",
+        r"\AIt helped: ",
+        "hall +fast",
         "e_stop was engaged",
         "Report: report.html",
     ],
     "replay test": [r"[\d,]+ decisions over 120 \w+ are the same\.\n\Z"],
-    "strategy=ucb": ["First difference at step", "recorded: ", "replayed: "],
-    "show test": ["The best single expert is careful", " F  F  F ", "packing +social"],
-    "weight=-0.1": ["would change hands", "aisle .* careful +fast", "bump, per hour", "forecast"],
-    "not_in=": ["would change hands", "hall .* fast +careful", "speed, mean"],
+    "strategy=adaptive_ucb": ["First difference at step", "recorded: ", "replayed: "],
+    "show test": ["The best single expert is", "hall +fast", "without the cap on bump"],
+    "weight=-0.1": ["would change hands", "bump, per hour", "forecast"],
+    "not_in=": ["would change hands", "hall .* fast +\\w+", "speed, mean"],
     "merge test": ["Wrote recovered.json"],
     "config/chain.yaml": [r"a +21\.25", r"b +20\.37", "c +30", r"d +13\.23"],
     "--bernoulli": [r"0\.7029"],

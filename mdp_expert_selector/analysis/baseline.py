@@ -7,15 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.errors import unknown
-from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.oversight import compared
 from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.oversight.ledger import LEAST_SPELLS
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
-from mdp_expert_selector.stored import Json
 
 SPELLS, PINNED, OTHER_BAG = "spells", "pinned", "other bag"
 NOTHING: Json = {"selector": None, "baseline": None, "gain": None, "interval": None}
@@ -44,7 +42,7 @@ def compare_with(baseline: str, timeline: Timeline) -> Json:
     result.update(terms={}, glitches={}, exact=_exact(name, timeline))
     if not ledger.baseline:
         return {**result, "missing": _why_none(name, timeline)}
-    meaning = Meaning.of(timeline.parameters)
+    meaning = timeline.meaning
     events, has_terms = meaning.events(is_episodic), ONE_NUMBER not in ledger.sums
     has_terms &= bool(ledger.sums)
     reward, terms = compared(lambda w: ledger.compare(w, events), meaning, is_episodic, has_terms)
@@ -67,7 +65,7 @@ def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
     result["basis"] = next((own["basis"] for own in each if own["basis"] != SPELLS), SPELLS)
     if len({own["name"] for own in each}) > 1:
         return {**result, "missing": "the runs have different baselines; name one with --baseline"}
-    if any(reward_of(timeline) != reward_of(measured[0][0]) for timeline, _ in measured):
+    if not all(timeline.has_reward_of(measured[0][0]) for timeline, _ in measured):
         return {**result, "missing": "the runs have different rewards"}
     for term, first in each[0]["terms"].items():
         if all(own["terms"].get(term, NOTHING)["interval"] for own in each):

@@ -13,9 +13,9 @@ from mdp_expert_selector.analysis.columns import Moment
 from mdp_expert_selector.analysis.drawing import literal, new_figure
 from mdp_expert_selector.analysis.incidents import STOPPED, TAKEN_OVER, explain
 from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.palette import COLOURS, Badge
-from mdp_expert_selector.probability import Array
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.record.palette import COLOURS, Badge
+from mdp_expert_selector.validation.arrays import Array
 
 LANE_HEIGHT, PLOT_HEIGHT, MARGIN = 0.2, 1.7, 1.2  # inches
 FAINTEST = 0.25  # opacity of a lane, so that a brief trial still shows

@@ -8,8 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from mdp_expert_selector.probability import Array
 from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.validation.arrays import Array
 
 T = TypeVar("T")
 REASONS: list[Reason | None] = [None, *Reason]

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from mdp_expert_selector.errors import InputError, located
-from mdp_expert_selector.probability import Array
-from mdp_expert_selector.user_files import cells, describe, mapping, number, read_yaml
+from mdp_expert_selector.files.typed import cells, describe, mapping, number, read_yaml
+from mdp_expert_selector.validation.arrays import Array
 
 MOST_PIXELS, DRAWN_PIXELS = 80_000_000, 1500  # in the file, and along a side once it is shrunk
 

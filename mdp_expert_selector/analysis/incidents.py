@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mdp_expert_selector.analysis.timeline import AT_START_UP, Mark, Timeline
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.events import Cause, What
-from mdp_expert_selector.stored import Json
 
 CAUSES = {
     Cause.SILENT: "it fell silent",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property
 
-from mdp_expert_selector.analysis.recording import Run
+from mdp_expert_selector.analysis.recording import RecordedRun
 from mdp_expert_selector.analysis.replay import Replay
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.batch import Batch
@@ -14,13 +14,13 @@ from mdp_expert_selector.selection import Selector
 
 class LastState:
     def __init__(self) -> None:
-        self._whole: list[tuple[Run, Batch]] = []
-        self._begun: list[tuple[Run, Batch]] = []
+        self._whole: list[tuple[RecordedRun, Batch]] = []
+        self._begun: list[tuple[RecordedRun, Batch]] = []
         """From a snapshot whose parts are still coming."""
         self.is_final = False
         """False if a gap has cut the last snapshot off from the end."""
 
-    def add(self, run: Run, batch: Batch) -> None:
+    def add(self, run: RecordedRun, batch: Batch) -> None:
         for kept in (self._whole, self._begun):
             if kept and kept[-1][0] is run and kept[-1][1].number + 1 == batch.number:
                 kept.append((run, batch))

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from mdp_expert_selector.analysis.columns import Moment
-from mdp_expert_selector.analysis.recording import Recording, Run, SimulatorRun
+from mdp_expert_selector.analysis.recording import RecordedRun, Recording, SimulatorRun
 from mdp_expert_selector.analysis.timeline import AT_START_UP, SIMULATOR_CHANGE, Mark, Timeline
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Totals
-from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.meaning import ANY_WEIGHT, Meaning
 from mdp_expert_selector.selection import STRATEGIES, Reason
 from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.stored import Json
 
 WALL_CLOCK = 1e9  # seconds; an earlier time is a simulator's, or that of a clock that was never set
 LATEST = 1e11  # seconds; not much later, dates end
@@ -24,7 +24,7 @@ STOPS = (events.What.STOP, events.What.ALL_BANNED, events.What.DROPOUT)
 
 def timelines(recording: Recording) -> list[Timeline]:
     builders: list[_Builder] = []
-    by_run: dict[Run, _Builder] = {}
+    by_run: dict[RecordedRun, _Builder] = {}
     by_topic: dict[str, _Builder] = {}
     for run, batch in recording.batches():
         if run not in by_run:
@@ -50,7 +50,7 @@ class _Builder:
         self._owed: defaultdict[str, float] = defaultdict(float)
         self._is_running = False
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: RecordedRun) -> None:
         self._end_run()
         self._timeline.runs.append(run)
         self._expected_number = 0
@@ -107,11 +107,9 @@ class _Builder:
         """Spells of another baseline, or of other terms or steps, do not go with those to come."""
         timeline = self._timeline
         if parameters != timeline.parameters:
-            before, now = (
-                {name: v for name, v in Meaning.of(each).reward.items() if ".weight" not in name}
-                for each in (timeline.parameters or parameters, parameters)
-            )
-            if before != now or timeline.first_expert not in ("", first_expert):
+            before = Meaning.of(timeline.parameters or parameters)
+            is_other_reward = Meaning.of(parameters).difference_from(before, ANY_WEIGHT)
+            if is_other_reward or timeline.first_expert not in ("", first_expert):
                 timeline.ledger = Ledger()
             timeline.parameters, timeline.first_expert = dict(parameters), first_expert
 
@@ -160,7 +158,7 @@ class _Builder:
                 self._enter(situation)
             case events.SpellEnded(spell=spell):
                 timeline.ledger.add(spell)
-            case events.Terms(expert=expert, steps=steps, sums=sums):
+            case events.TermsEvent(expert=expert, steps=steps, sums=sums):
                 timeline.terms[expert].add(sums, steps)
             case events.LateReward(expert=expert, reward=reward) if expert in self._last_step_of:
                 timeline.rewards[self._last_step_of[expert]] += reward
@@ -171,7 +169,7 @@ class _Builder:
             case events.Parameters(changes=changes):
                 timeline.parameters.update(changes)
                 timeline.marks += [
-                    Mark(at, "parameter", f"{n} = {v!r}") for n, v in changes.items()
+                    Mark(at, "parameter", f"{n} = {v!r}", parameter=n) for n, v in changes.items()
                 ]
             case events.Reset(expert=expert):
                 timeline.marks.append(Mark(at, "reset", expert or "all experts"))

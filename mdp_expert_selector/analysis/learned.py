@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from mdp_expert_selector.analysis.maps import Found, Units, maps_of
+from mdp_expert_selector.analysis.maps import SituationVerdict, Units, maps_of
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.legend import Legend
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import BLIND, Situation, as_situation
-from mdp_expert_selector.stored import Json
 
 NEARLY_ALL = 0.95  # of the steps; an expert that is best where these were driven is so everywhere
 NEVER_MET: Json = {"best": None, "sure": False, "steps": 0, "estimates": {}}
@@ -20,11 +20,13 @@ CLEAR_SHARE = 2 / 3  # of a label's steps must be in cells that are sure of its 
 def learned(selector: Selector, legend: Legend, penalties: Units | None = None) -> Json:
     """`penalties` are the terms that the cells are to have figures for."""
     found, steps_where_best = [], Counter[str]()
-    areas: dict[tuple[str, str], list[Found]] = {key: [] for key in legend.areas}
-    labels: defaultdict[Situation, list[Found]] = defaultdict(list)
+    areas: dict[tuple[str, str], list[SituationVerdict]] = {key: [] for key in legend.areas}
+    labels: defaultdict[Situation, list[SituationVerdict]] = defaultdict(list)
     for situation in selector.situations():
         if among := legend.permitted(selector.experts, situation):
-            found.append(Found(situation, selector.verdict(situation, available=among), among))
+            found.append(
+                SituationVerdict(situation, selector.verdict(situation, available=among), among)
+            )
             steps_where_best[found[-1].verdict.expert] += found[-1].verdict.steps + 1
             for key in legend.areas_of(situation):
                 areas[key].append(found[-1])
@@ -65,7 +67,7 @@ def best_of(selector: Selector, among: Collection[str], where: Json | None) -> s
     return best if (is_sure or not selector.can_share) and is_everywhere else None
 
 
-def _joined(selector: Selector, found: list[Found]) -> Json:
+def _joined(selector: Selector, found: list[SituationVerdict]) -> Json:
     """The cells of one label, each by its steps."""
     votes, sure, weights, sums = (defaultdict[str, float](float) for _ in range(4))
     for situation, (expert, is_sure, steps), among in found:

@@ -12,9 +12,9 @@ from matplotlib.transforms import Affine2D
 
 from mdp_expert_selector.analysis.drawing import literal, new_figure
 from mdp_expert_selector.analysis.floor_plan import FloorPlan
-from mdp_expert_selector.palette import COLOURS, SURE_SIZE, UNSURE_SIZE, Badge
-from mdp_expert_selector.probability import Array
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.record.palette import COLOURS, SURE_SIZE, UNSURE_SIZE, Badge
+from mdp_expert_selector.validation.arrays import Array
 
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 CIRCLE = np.array([(np.cos(turn), np.sin(turn)) for turn in np.linspace(0, 2 * np.pi, 24)]) / 2
@@ -69,9 +69,9 @@ def draw_areas(
         shape = {"facecolor": (*to_rgb(colour), opacity), "edgecolor": POOR}
         axes.fill(*np.transpose(area["corners"]), **shape, linestyle="-" if area["sure"] else "--")
         if len(areas) <= MOST_NAMED:
-            text = area["name"] + (
-                f"\n{area['best']}{'?' * (not area['sure'])}" * bool(area["best"])
-            )
+            text = area["name"]
+            if area["best"]:
+                text += f"\n{area['best']}" + ("" if area["sure"] else "?")
             axes.text(
                 *np.mean(area["corners"], axis=0), literal(text), size=8, ha="center", va="center"
             )

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.legend import Cell, Legend
 from mdp_expert_selector.selection import Selector, Verdict
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 from mdp_expert_selector.selection.situation import Situation, as_situation
-from mdp_expert_selector.stored import Json
 
 POOR = 0.25  # of the usual reward; a cell is poor if even an expert's upper bound is this far short
 OVERLAP = 0.25  # of the driving; if more is in cells that several labels share, each needs its map
@@ -21,7 +22,7 @@ Units = Mapping[str, tuple[str, Mapping[str, float]]]
 """As `Meaning.units` gives them."""
 
 
-class Found(NamedTuple):
+class SituationVerdict(NamedTuple):
     """In one situation."""
 
     situation: Situation
@@ -30,26 +31,26 @@ class Found(NamedTuple):
     """The experts that may drive there."""
 
 
-def maps_of(selector: Selector, legend: Legend, found: Sequence[Found], penalties: Units) -> Json:
+def maps_of(
+    selector: Selector, legend: Legend, found: Sequence[SituationVerdict], penalties: Units
+) -> Json:
     """`maps` has one for each combination of the other features, and `map` lays them together."""
-    by_label: defaultdict[Situation, dict[Cell, Found]] = defaultdict(dict)
-    for each in found:
-        if position := legend.position(each.situation):
-            point, at = position
-            by_label[as_situation(legend.anywhere(each.situation))][at] = each
-    if not by_label:
+    placed = [(each, *own) for each in found if (own := legend.position(each.situation))]
+    if not placed:
         return {"map": None, "maps": [], "is_layered": False}
-    measured = selector.measured()
-    layers = {
-        label: [_cell(selector, at, each, measured, penalties) for at, each in sorted(own.items())]
-        for label, own in by_label.items()
-    }
+    measured, layers = selector.measured(), defaultdict[Situation, list[Json]](list)
+    for each, _, at in placed:  # In the selector's own order, in which it answers fastest.
+        label = as_situation(legend.anywhere(each.situation))
+        layers[label].append(_cell(selector, at, each, measured, penalties))
+    for cells in layers.values():
+        cells.sort(key=itemgetter("x", "y"))
     _mark_poor([cell for cells in layers.values() for cell in cells])
     stacks: defaultdict[Cell, list[Json]] = defaultdict(list)
     for cell in [cell for cells in layers.values() for cell in cells]:
         stacks[cell["x"], cell["y"]].append(cell)
     flat = [_flattened(stacks[at]) for at in sorted(stacks)]
     steps = [sum([cell["steps"] + 1 for cell in cells]) for cells in (flat, *layers.values())]
+    point = placed[-1][1]
     grid = {"feature": point.name, "resolution": point.resolution}
     maps = [
         {**grid, "situation": legend.words(label, with_position=False), "cells": cells}
@@ -80,7 +81,7 @@ def _differ_much(stacks: Mapping[Cell, list[Json]]) -> bool:
 def _cell(
     selector: Selector,
     at: Cell,
-    found: Found,
+    found: SituationVerdict,
     measured: Mapping[Situation, Mapping[str, tuple[float, float]]],
     penalties: Units,
 ) -> Json:

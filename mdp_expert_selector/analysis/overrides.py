@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.oversight import NO_CAP
-from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.validation.settings import Setting
 
 
 def is_for_what_if(name: str) -> bool:

@@ -17,8 +17,8 @@ from mdp_expert_selector.analysis.floor_plan import FloorPlan
 from mdp_expert_selector.analysis.map_chart import OTHER, draw_areas, draw_map, draw_trouble
 from mdp_expert_selector.analysis.maps import to_draw
 from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.palette import COLOURS, Badge, badges
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.record.palette import COLOURS, Badge, badges
 
 # These keep the page under 2 MB. The rows are shared out among the sections.
 MOST_SECTIONS = 8
@@ -94,7 +94,9 @@ def _troubles(chart: Json) -> list[str]:
     """The penalties that happened on it. If none did, but it has poor cells, the empty name."""
     cells = chart["cells"]
     terms = [term for cell in cells for term, own in cell["penalties"].items() if own["total"]]
-    return list(dict.fromkeys(terms)) or [""] * any(cell["poor"] for cell in cells)
+    if not terms and any(cell["poor"] for cell in cells):
+        return [""]
+    return list(dict.fromkeys(terms))
 
 
 def _badges(summary: Json) -> dict[str, Badge]:

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.probability import Array
-from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.selection.oversight.ledger import Z_95, t_for
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.validation.arrays import Array
 
 
 def pooled(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json | None:
@@ -21,7 +20,7 @@ def pooled(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json | N
         return None
     verdict: Json = {"robots": sorted(latest), "experts": {}, "best": None, "note": ""}
     lines = [line for line, _ in latest.values()]
-    if any(reward_of(line) != reward_of(lines[0]) for line in lines):
+    if not all(line.has_reward_of(lines[0]) for line in lines):
         return {**verdict, "note": "their rewards differ"}
     known = [own.estimates() if (own := line.last_state.selector) else {} for line in lines]
     names = [name for name in known[0] if all(own.get(name) for own in known)]
@@ -43,9 +42,3 @@ def _leads(means: Array, top: int) -> bool:
     leads = means[:, [top]] - np.delete(means, top, axis=1)
     errors = leads.std(axis=0, ddof=1) / np.sqrt(len(leads))
     return bool((leads.mean(axis=0) > t_for(Z_95, len(leads) - 1) * errors).all())
-
-
-def reward_of(timeline: Timeline) -> Json:
-    """Without its topics, which each robot may name in its own way."""
-    reward = Meaning.of(timeline.parameters).with_topics(lambda _: "").reward
-    return {**reward, "episodic": timeline.header.episodic}

@@ -27,7 +27,7 @@ class NoRecordError(InputError):
 
 
 @dataclass(eq=False)
-class Run:
+class RecordedRun:
     """What one selector process published, in order. If the bag goes back, another run begins."""
 
     topic: str
@@ -63,11 +63,11 @@ class Recording:
             deque(self.batches(), maxlen=0)
         return self._damage or []
 
-    def batches(self) -> Iterator[tuple[Run, Batch]]:
+    def batches(self) -> Iterator[tuple[RecordedRun, Batch]]:
         """Each batch once. Those of different runs may alternate."""
         survey, reader = Survey(), MessageReader()
         skipped: dict[str, ValueError] = {}
-        runs: dict[tuple[str, str], list[Run]] = {}
+        runs: dict[tuple[str, str], list[RecordedRun]] = {}
         latest: dict[tuple[str, str], Batch] = {}
         for topic, text, is_suspect in self._texts(survey):
             try:
@@ -109,13 +109,13 @@ def read_recording(path: Path) -> Recording:
     return Recording(str(path), partial(read_texts, path))
 
 
-def _place(runs: list[Run], topic: str, header: Header, batch: Batch) -> Run | None:
+def _place(runs: list[RecordedRun], topic: str, header: Header, batch: Batch) -> RecordedRun | None:
     """The run that a batch goes on, or None for a repeat, as latched topics leave in splits."""
     number = batch.number
     if not runs or number < runs[-1].spans[-1].stop:
         if any(number in span for run in runs for span in run.spans):
             return None
-        runs.append(Run(topic, header))
+        runs.append(RecordedRun(topic, header))
     elif any(number in span for run in runs[:-1] for span in run.spans):
         return None
     spans = runs[-1].spans

@@ -8,7 +8,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from mdp_expert_selector.analysis.recording import Run
+from mdp_expert_selector.analysis.recording import RecordedRun
 from mdp_expert_selector.analysis.replay import Replay
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch
@@ -20,7 +20,7 @@ REVISION = 2
 
 
 class Relearning:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RecordedRun) -> None:
         header = run.header
         is_wanted = (header.strategy, header.revision) == (AdaptiveUcb.name, REVISION)
         self._replay: Replay | None = None
@@ -53,7 +53,7 @@ def with_terms(recorded: list[events.Event], meaning: Meaning) -> list[events.Ev
     found: list[events.Event] = []
     sums: dict[str, float] = {}
     for event in recorded:
-        if isinstance(event, events.Terms):
+        if isinstance(event, events.TermsEvent):
             sums = {}
             for term, amount in event.sums.items():
                 is_drift = term + DRIFT in weights and (amount < 0 or amount % 1)

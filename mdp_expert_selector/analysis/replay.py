@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mdp_expert_selector.analysis.overrides import is_for_what_if, read_overrides
-from mdp_expert_selector.analysis.recording import Recording, Run
+from mdp_expert_selector.analysis.recording import RecordedRun, Recording
 from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.files.forms import Json, MalformedError
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.batch import Batch, Snapshot
 from mdp_expert_selector.record.legend import Legend
@@ -19,8 +20,7 @@ from mdp_expert_selector.record.oversight import oversight_arguments
 from mdp_expert_selector.selection import STRATEGIES, Reason, Selector, strategy_settings
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.state import schema_in, upgrade_state
-from mdp_expert_selector.settings import SEED
-from mdp_expert_selector.stored import Json, MalformedError
+from mdp_expert_selector.validation.settings import SEED
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Outcome:
 
 def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
     """Replay each run, with other parameters if any are given, up to its first difference."""
-    replays: dict[Run, Replay | None] = {}
+    replays: dict[RecordedRun, Replay | None] = {}
     outcomes: list[Outcome] = []
     for run, batch in recording.batches():
         if run not in replays:
@@ -73,7 +73,11 @@ class Replay:
     """
 
     def __init__(
-        self, run: Run, typed: Mapping[str, str], follows: bool = False, by_terms: bool = False
+        self,
+        run: RecordedRun,
+        typed: Mapping[str, str],
+        follows: bool = False,
+        by_terms: bool = False,
     ) -> None:
         header = self._header = run.header
         if header.strategy not in STRATEGIES:

@@ -17,11 +17,11 @@ from mdp_expert_selector.analysis.unrandomised import compare_as_they_are
 from mdp_expert_selector.analysis.what_if import what_if_in
 from mdp_expert_selector.bags.reader import STORAGE_FILE, storage_files
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.files import replacing
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.files.replacing import replacing
 
 
-class Wishes(NamedTuple):
+class ReportOptions(NamedTuple):
     page: Path | None = None
     blocks: Path | None = None
     """These two are where to write the HTML, and the CSV of blocks."""
@@ -31,26 +31,26 @@ class Wishes(NamedTuple):
     floor_plan: Path | None = None
 
 
-def write_report(paths: Sequence[Path], wishes: Wishes) -> Json:
+def write_report(paths: Sequence[Path], options: ReportOptions) -> Json:
     """Write the page, and the CSV if asked. Returns the summary."""
     named = [path.parent if path.name == "metadata.yaml" else path for path in paths]
     bags = list({path.resolve(): path for path in named}.values())
     folder = storage_files(bags[0])[0].resolve().parent
     name = folder.name if bags[0].is_dir() else bags[0].name.partition(".")[0]
-    page = wishes.page or Path(f"{name}-report.html")
-    for path in filter(None, (page, wishes.blocks)):
+    page = options.page or Path(f"{name}-report.html")
+    for path in filter(None, (page, options.blocks)):
         _check_output(path, bags)
-    plan = load_floor_plan(wishes.floor_plan.expanduser()) if wishes.floor_plan else None
-    what_if = what_if_in(bags, wishes.typed)
+    plan = load_floor_plan(options.floor_plan.expanduser()) if options.floor_plan else None
+    what_if = what_if_in(bags, options.typed)
     by_bag = {recording: timelines(recording) for recording in map(read_recording, bags)}
     laid_out = [timeline for own in by_bag.values() for timeline in own]
-    compare_as_they_are(by_bag, wishes.baseline)
+    compare_as_they_are(by_bag, options.baseline)
     damage = [note for recording in by_bag for note in recording.damage]
-    summary = {**summarise(laid_out, damage, wishes.baseline), "what_if": what_if}
+    summary = {**summarise(laid_out, damage, options.baseline), "what_if": what_if}
     title = f"{folder.parent.name}/{name}" if bags[0].is_dir() else bags[0].name
     html = render(" and ".join([title, *(bag.name for bag in bags[1:])]), laid_out, summary, plan)
-    if wishes.blocks:
-        write_blocks(laid_out, wishes.blocks)
+    if options.blocks:
+        write_blocks(laid_out, options.blocks)
     with replacing(page) as file:
         file.write(html)
     return {**summary, "page": str(page)}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mdp_expert_selector.analysis.timeline import Timeline
-from mdp_expert_selector.files import replacing
+from mdp_expert_selector.files.replacing import replacing
 
 
 def write_blocks(timelines: Sequence[Timeline], path: Path) -> None:

@@ -14,11 +14,10 @@ from mdp_expert_selector.analysis.incidents import incidents
 from mdp_expert_selector.analysis.learned import best_of, learned, penalties_of
 from mdp_expert_selector.analysis.pooled import pooled
 from mdp_expert_selector.analysis.timeline import SIMULATOR_CHANGE, Timeline
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.legend import Legend
-from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
-from mdp_expert_selector.stored import Json
 
 
 def summarise(timelines: Sequence[Timeline], damage: Sequence[str], baseline: str = "") -> Json:
@@ -83,7 +82,7 @@ def _changes(timeline: Timeline) -> Iterator[tuple[int, str]]:
     for mark in timeline.marks:
         if mark.what == SIMULATOR_CHANGE:
             yield mark.at.step, f"the simulator set {mark.about}"
-        elif mark.what == "parameter" and ".weight = " in mark.about and mark.at.step:
+        elif mark.parameter.endswith(".weight") and mark.at.step:
             yield mark.at.step, f"the operator set {mark.about}"
 
 
@@ -105,7 +104,7 @@ def _where(timeline: Timeline) -> Json | None:
     legend = Legend(timeline.parameters)
     met = set().union(*map(legend.labels, timeline.situations))
     unmet = {name: sorted(labels - met) for name, labels in legend.not_in.items() if labels - met}
-    penalties = penalties_of(Meaning.of(timeline.parameters), selector, timeline.header.episodic)
+    penalties = penalties_of(timeline.meaning, selector, timeline.header.episodic)
     return {
         **learned(selector, legend, penalties),
         "is_final": timeline.last_state.is_final,
@@ -115,7 +114,7 @@ def _where(timeline: Timeline) -> Json | None:
 
 def _caps(timeline: Timeline) -> Json:
     """By term, the most per hour."""
-    labels = Meaning.of(timeline.parameters).labels
+    labels = timeline.meaning.labels
     caps = {
         name: timeline.parameters.get(f"{label}.max_per_hour") for name, label in labels.items()
     }

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.analysis.figures import count, duration, figure, signed
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
 
-Table = list[list[str]]
+TextTable = list[list[str]]
 MOST_COLUMNS = 6  # experts; with more, only the runner-up stands beside the best
 
 
-def runs(result: Json) -> Table:
+def runs(result: Json) -> TextTable:
     table = [["Selector", "Length", "Baseline", "Gain", "95% interval"]]
     for summary in result["selectors"]:
         name, gain, ends, missing = map(
@@ -22,26 +22,27 @@ def runs(result: Json) -> Table:
     return table
 
 
-def experts(summary: Json) -> Table:
+def experts(summary: Json) -> TextTable:
     """The most driven first, if there are many."""
     named = list(summary["experts"].items())
     if len(named) > 2 * MOST_COLUMNS:
         named.sort(key=lambda pair: -pair[1]["steps"])
-    each, now = [expert for _, expert in named], " since the change" * bool(summary["last_change"])
+    each = [expert for _, expert in named]
     columns = {
         "Expert": [name for name, _ in named],
         f"{summary['unit'].title()}s": [f"{expert['steps']:,}" for expert in each],
         "Share": [f"{expert['steps'] / max(1, summary['steps']):.1%}" for expert in each],
         "Mean reward": [figure(expert["mean_reward"], 4) for expert in each],
     }
-    if now and not summary["by_situation"]:  # With them, each expert has had other work to do.
-        columns[f"Mean{now}"] = [figure(expert["current"]["mean"], 4) for expert in each]
+    # With situations, each expert has had other work to do.
+    if summary["last_change"] and not summary["by_situation"]:
+        columns["Mean since the change"] = [figure(expert["current"]["mean"], 4) for expert in each]
     if any(expert["steady_reward"] is not None for expert in each):
         columns["Exact, alone"] = [figure(expert["steady_reward"], 4) for expert in each]
     return _rows(columns)
 
 
-def terms(summary: Json) -> Table:
+def terms(summary: Json) -> TextTable:
     """Empty if the record has none."""
     known = summary["terms"].values()
     drivers = [n for n in summary["experts"] if any(n in term["experts"] for term in known)]
@@ -52,7 +53,7 @@ def terms(summary: Json) -> Table:
     return _rows(columns) if drivers else []
 
 
-def labels(where: Json, names: Sequence[str], unit: str, most: int) -> Table:
+def labels(where: Json, names: Sequence[str], unit: str, most: int) -> TextTable:
     """The most driven situations, each with its best expert, and what all are estimated to earn."""
     rows = sorted(where["labels"][:most], key=lambda row: list(row["situation"].values()))
     features = list(dict.fromkeys(name for row in rows for name in row["situation"]))
@@ -71,7 +72,7 @@ def labels(where: Json, names: Sequence[str], unit: str, most: int) -> Table:
     return table if rows else []
 
 
-def changed_hands(what_if: Json, most: int) -> Table:
+def changed_hands(what_if: Json, most: int) -> TextTable:
     """The most driven first."""
     rows = what_if["changed"][:most]
     features = list(dict.fromkeys(name for row in rows for name in row["situation"]))
@@ -84,7 +85,7 @@ def changed_hands(what_if: Json, most: int) -> Table:
     return table
 
 
-def forecast(what_if: Json) -> Table:
+def forecast(what_if: Json) -> TextTable:
     figures = [("(reward)", what_if["forecast"]["reward"]), *what_if["forecast"]["terms"].items()]
     rows = [
         [f"{name}, {own['unit']}", figure(own["now"]), figure(own["then"])] for name, own in figures
@@ -92,7 +93,7 @@ def forecast(what_if: Json) -> Table:
     return [["Forecast", "With the present choices", "With the new ones"], *rows]
 
 
-def incidents(summary: Json) -> Table:
+def incidents(summary: Json) -> TextTable:
     rows = []
     for each in summary["incidents"]:
         lasted = "-" if each["seconds"] is None else duration(each["seconds"])
@@ -101,5 +102,5 @@ def incidents(summary: Json) -> Table:
     return [["What", "Cause", "Times", "In all", "Last at"], *rows] if rows else []
 
 
-def _rows(columns: Mapping[str, Sequence[str]]) -> Table:
+def _rows(columns: Mapping[str, Sequence[str]]) -> TextTable:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]

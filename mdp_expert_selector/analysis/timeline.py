@@ -13,13 +13,14 @@ import numpy as np
 
 from mdp_expert_selector.analysis.columns import Blocks, Moment, Thinned
 from mdp_expert_selector.analysis.last_state import LastState
-from mdp_expert_selector.analysis.recording import Run
+from mdp_expert_selector.analysis.recording import RecordedRun
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.batch import Header, Totals
+from mdp_expert_selector.record.meaning import EQUAL_WEIGHT, Meaning
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.truth import Truth
 from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.stored import Json
 
 SIMULATOR_CHANGE = "world changed"
 HALF_A_DAY = 43_200  # seconds; in a longer run a time needs its date
@@ -37,13 +38,15 @@ class Mark:
     cause: str = ""
     until: Moment | None = None
     """When a lock opened, or steps were scored again after a stop."""
+    parameter: str = ""
+    """The one that the operator set, if that is what happened."""
 
 
 class Timeline:
     """One selector's run, with the runs that resumed from its checkpoint."""
 
     def __init__(self) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[RecordedRun] = []
         self.experts: list[str] = []
         self.rewards = array("d")
         self.blocks = Blocks(self.experts, self.rewards)
@@ -86,6 +89,16 @@ class Timeline:
             self.experts[n]
             for n in np.unique(owners[np.diff(starts, append=len(self.rewards)) > 0])
         }
+
+    @property
+    def meaning(self) -> Meaning:
+        return Meaning.of(self.parameters)
+
+    def has_reward_of(self, other: Timeline, factor: float = EQUAL_WEIGHT) -> bool:
+        """Topics do not count, since each robot may name them in its own way."""
+        ours, theirs = (each.meaning.with_topics(lambda _: "") for each in (self, other))
+        is_same_unit = self.header.episodic == other.header.episodic
+        return is_same_unit and not ours.difference_from(theirs, factor)
 
     def moment(self, step: int) -> Moment:
         return Moment(step, float(self.seconds_at(step)))

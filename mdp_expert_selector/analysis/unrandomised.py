@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from mdp_expert_selector.analysis.baseline import OTHER_BAG, PINNED, has_spells, name_in
-from mdp_expert_selector.analysis.pooled import reward_of
 from mdp_expert_selector.analysis.recording import Recording
 from mdp_expert_selector.analysis.relearning import with_terms
 from mdp_expert_selector.analysis.timeline import Timeline
 from mdp_expert_selector.record import events
-from mdp_expert_selector.record.meaning import Meaning
+from mdp_expert_selector.record.meaning import ANY_WEIGHT, EQUAL_WEIGHT
 from mdp_expert_selector.selection import Reason
 from mdp_expert_selector.selection.oversight import Ledger
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
@@ -47,12 +46,8 @@ def compare_as_they_are(bags: Mapping[Recording, Sequence[Timeline]], baseline: 
 
 def _is_comparable(one: Timeline, other: Timeline) -> bool:
     """With each term at hand, the weights need not be the same."""
-    ours, theirs = (
-        {n: v for n, v in reward_of(each).items() if not n.endswith(".weight")}
-        for each in (one, other)
-    )
     has_terms = _has_terms(one) and _has_terms(other)
-    return ours == theirs and (has_terms or reward_of(one) == reward_of(other))
+    return one.has_reward_of(other, ANY_WEIGHT if has_terms else EQUAL_WEIGHT)
 
 
 def _has_terms(timeline: Timeline) -> bool:
@@ -62,7 +57,7 @@ def _has_terms(timeline: Timeline) -> bool:
 def _ledger(
     bag: Recording, timeline: Timeline, name: str, by_terms: bool, is_alone: bool = False
 ) -> Ledger:
-    meaning, is_episodic = Meaning.of(timeline.parameters), timeline.header.episodic
+    meaning, is_episodic = timeline.meaning, timeline.header.episodic
     counted = meaning.events(is_episodic) if by_terms else []
     is_one_number = not by_terms or (len(meaning.labels) == 1 and not counted)
     length = 1 if is_episodic else max(1, round(SECONDS / meaning.period))

@@ -6,9 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mdp_expert_selector.analysis.experience import learned_in
+from mdp_expert_selector.analysis.checkpoints import learned_in
 from mdp_expert_selector.analysis.overrides import read_overrides
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.checkpoint import Checkpoint
 from mdp_expert_selector.record.legend import Legend
 from mdp_expert_selector.record.meaning import Meaning
@@ -16,10 +17,9 @@ from mdp_expert_selector.record.oversight import caps_per_step
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.oversight.caps import HIGHEST_PRICE, first_price
 from mdp_expert_selector.selection.situation import BLIND, Situation
-from mdp_expert_selector.stored import Json
 
 DOUBLINGS = 1 + round(math.log2(HIGHEST_PRICE))
-Figures = Mapping[str, float | None]
+TermRates = Mapping[str, float | None]
 
 
 def legend_of(checkpoint: Checkpoint, changes: Json | None = None) -> Legend:
@@ -110,7 +110,7 @@ def _drivers(selector: Selector, legend: Legend) -> dict[Situation, str | None]:
     }
 
 
-def _forecast(meaning: Meaning, is_episodic: bool, now: Figures, then: Figures) -> Json:
+def _forecast(meaning: Meaning, is_episodic: bool, now: TermRates, then: TermRates) -> Json:
     """The reward is by the new weights in both, so that the two can be compared."""
 
     def entry(unit: str, parts: Mapping[str, float]) -> Json:

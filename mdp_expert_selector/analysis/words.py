@@ -14,7 +14,7 @@ from mdp_expert_selector.analysis.figures import (
     signed,
 )
 from mdp_expert_selector.analysis.maps import to_draw
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.files.forms import Json
 
 ESTIMATES = (
     "The figures under the experts are the selector's estimates of their reward, with a credit "

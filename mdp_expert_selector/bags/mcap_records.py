@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from mdp_expert_selector.errors import require
+from mdp_expert_selector.errors import InputError, require
 
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, MESSAGE_INDEX, CHUNK_INDEX = range(2, 9)
 STATISTICS, DATA_END = 11, 15
 HEAD = struct.Struct("<BQ")  # of every record: an opcode, and the length of its body
 MESSAGE_HEAD = 22  # bytes: the channel, a number and two times
+DAMAGE = (struct.error, ValueError, OverflowError, OSError)
 LARGEST = 2**30  # bytes of a record, or of an unpacked chunk
 
 
@@ -45,6 +46,17 @@ class Chunk(NamedTuple):
 
     def unpacked(self) -> bytes:
         """As far as it goes, and unchecked."""
+        try:
+            return self._decompressed()
+        except InputError:
+            raise
+        except Exception:  # Each library has errors of its own for damaged bytes.
+            return b""
+
+    def is_whole(self, data: bytes) -> bool:
+        return len(data) == self.size and self.checksum in (0, zlib.crc32(data))
+
+    def _decompressed(self) -> bytes:
         if self.compression == "zstd":
             require("zstandard")
             import zstandard
@@ -60,9 +72,6 @@ class Chunk(NamedTuple):
 
             return bytes(lz4.frame.LZ4FrameDecompressor().decompress(self.packed, LARGEST))
         return self.packed
-
-    def is_whole(self, data: bytes) -> bool:
-        return len(data) == self.size and self.checksum in (0, zlib.crc32(data))
 
 
 class ChunkIndex(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 
 from mdp_expert_selector.cli.terminal import print_table
 from mdp_expert_selector.errors import located
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 SECONDS = Setting("--seconds", 4.0, "how long to listen (default: 4)", (2, 3600))
 NODE = "selector"
@@ -30,13 +30,13 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.control.config import read_config
     from mdp_expert_selector.control.config_checks import check_config
     from mdp_expert_selector.control.naming import own_files
-    from mdp_expert_selector.declarations import Declarations
     from mdp_expert_selector.nodes.check.findings import Findings
     from mdp_expert_selector.nodes.check.probe import Probe
     from mdp_expert_selector.nodes.check.verdict import judge
     from mdp_expert_selector.nodes.common.unknown_names import check_names_given
     from mdp_expert_selector.nodes.startup import spinning
     from mdp_expert_selector.nodes.startup.parameter_files import given_by
+    from mdp_expert_selector.validation.declarations import Declarations
 
     seconds, path = SECONDS.parse(arguments.seconds), arguments.config.expanduser()
     namespace = "/" + arguments.namespace.strip("/")
@@ -74,13 +74,15 @@ def show(result: dict[str, Any]) -> None:
         kind = row["type"].replace("/msg/", "/")
         rows.append([row["name"], row["topic"], kind, rate, row["value"], share])
     print_table(rows)
-    print(*result["bans"], sep="\n", end="\n" * bool(result["bans"]))
+    for sentence in result["bans"]:
+        print(sentence)
     output, listeners = result["output"], ", ".join(result["listeners"]) or "nobody"
     print(f"\nThe output {output['topic']} ({output['type']}) would be heard by {listeners}.")
-    print(*result["checkpoint"], sep="\n", end="\n" * bool(result["checkpoint"]))
+    for sentence in result["checkpoint"]:
+        print(sentence)
     for kind in ("warnings", "errors"):
         for text in result[kind]:
             print(f"{kind[:-1].capitalize()}: {text}")
-    if any("nothing publishes" in text for text in result["errors"]):
+    if result["unpublished"]:
         print("If those nodes do run, discovery may be slow here. Try more --seconds.")
     print("Nothing was found that would not work." if result["ok"] else "This would not work yet.")

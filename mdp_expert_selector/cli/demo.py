@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     from mdp_expert_selector.nodes.startup.process import require_ros
 
     require_ros()
-    from mdp_expert_selector.analysis.report import Wishes, write_report
+    from mdp_expert_selector.analysis.report import ReportOptions, write_report
     from mdp_expert_selector.nodes.startup.node_lists import gridworld_nodes
     from mdp_expert_selector.nodes.startup.one_process import private_namespace, run_in_one_process
 
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         with Live(console=Console(stderr=True), auto_refresh=False) as live:
             display = _Display(live, arguments.watch)
             run_in_one_process(nodes, namespace, watch=display.update)
-    return write_report([out / "bag"], Wishes(out / "report.html"))
+    return write_report([out / "bag"], ReportOptions(out / "report.html"))
 
 
 class _Display:

@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.analysis.experience import checkpoints_in
-    from mdp_expert_selector.files import replacing
+    from mdp_expert_selector.analysis.checkpoints import checkpoints_in
+    from mdp_expert_selector.files.replacing import replacing
     from mdp_expert_selector.record.checkpoint import write_checkpoint
     from mdp_expert_selector.record.joining import joined
 

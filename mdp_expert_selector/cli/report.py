@@ -22,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.analysis.report import Wishes, write_report
+    from mdp_expert_selector.analysis.report import ReportOptions, write_report
 
     typed = assignments(arguments.set)
-    wishes = Wishes(arguments.out, arguments.csv, arguments.baseline, typed, arguments.map)
-    return write_report(arguments.bags, wishes)
+    options = ReportOptions(arguments.out, arguments.csv, arguments.baseline, typed, arguments.map)
+    return write_report(arguments.bags, options)
 
 
 def show(result: dict[str, Any]) -> None:
@@ -50,9 +50,8 @@ def show(result: dict[str, Any]) -> None:
         for table in filter(None, (tables.experts(summary), tables.terms(summary))):
             print_table(table)
             print()
-        say(
-            words.NO_RANKING * summary["by_situation"], words.trials(summary), words.regret(summary)
-        )
+        caveat = words.NO_RANKING if summary["by_situation"] else ""
+        say(caveat, words.trials(summary), words.regret(summary))
         if table := tables.incidents(summary):
             print_table(table)
             print()

@@ -20,9 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mdp_expert_selector.analysis.experience import learned_in
+    from mdp_expert_selector.analysis.checkpoints import learned_in
     from mdp_expert_selector.analysis.learned import learned, penalties_of
     from mdp_expert_selector.analysis.what_if import legend_of, what_if
+    from mdp_expert_selector.record.oversight import caps_per_step
     from mdp_expert_selector.selection.situation import BLIND
 
     typed = assignments(arguments.set)
@@ -31,6 +32,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     estimates, legend = selector.estimates(), legend_of(checkpoint, answer and answer["set"])
     is_episodic = checkpoint.state["mode"] == "episodes"
     where = learned(selector, legend, penalties_of(checkpoint.meaning, selector, is_episodic))
+    limits = {**checkpoint.limits, **(answer["set"] if answer else {})}
     enabled = legend.permitted(selector.experts, BLIND)
     has_best = enabled and any(estimates.values())
     return {
@@ -42,6 +44,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         "best": selector.verdict(BLIND, available=enabled).expert if has_best else None,
         "experts": {name: each and each._asdict() for name, each in estimates.items()},
         "where": where if where["labels"] or where["map"] else None,
+        "capped": [*caps_per_step(limits, checkpoint.meaning)],
         "what_if": answer,
         "warnings": warnings,
     }
@@ -76,6 +79,8 @@ def show(result: dict[str, Any]) -> None:
     if result["where"]:
         print(f"\n{where_sentence(result['where'])}\n")
         print_where(result["where"], list(result["experts"]), result["unit"])
+    for term in result["capped"]:
+        print(f"That is without the cap on {term}. To keep it, the robot may choose safer experts.")
     print_what_if(result["what_if"])
     for note in result["warnings"]:
         print(f"Warning: {note}")

@@ -35,6 +35,10 @@ def say(*lines: str) -> None:
         out.print(text + "\n", soft_wrap=not out.is_terminal)
 
 
+def left_out(known: int, shown: int, things: str) -> str:
+    return f"--json has {known - shown:,} more {things}." if known > shown else ""
+
+
 def as_table(rows: Sequence[Sequence[object]]) -> Table:
     """The first row holds the headings."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

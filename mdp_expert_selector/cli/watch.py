@@ -16,7 +16,7 @@ from rich.text import Text
 from mdp_expert_selector.analysis.figures import against, count, figure, signed
 from mdp_expert_selector.cli.terminal import as_table, console, printable_data
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 ONE_LOOK, PATIENCE = 3.0, 10.0  # seconds; discovery may take longer than the first
 SECONDS = Setting(
@@ -119,7 +119,9 @@ def _details(name: str, own: dict[str, Any]) -> Group:
         experts = sorted(experts, key=lambda pair: -pair[1].get("share", 0))[:MOST_EXPERTS]
     keys = [key for key in OF_EXPERTS if own["situation"] or key != "overall"] + list(own["terms"])
     rows = [["Expert", *(OF_EXPERTS.get(key, key) for key in keys)]]
-    for expert, figures in experts + [("(all)", own["terms"])] * bool(own["terms"]):
+    if own["terms"]:
+        experts.append(("(all)", own["terms"]))
+    for expert, figures in experts:
         cells = [
             f"{figures[key]:.1%}" if key == "share" and key in figures else figure(figures.get(key))
             for key in keys

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from mdp_expert_selector.cli.terminal import print_table, say
+from mdp_expert_selector.cli.terminal import left_out, print_table, say
 
 MOST_ROWS = 20
 HELP = "what if a weight, a cap, an expert's not_in, or its enabled had this value? May be repeated"
@@ -24,7 +24,7 @@ def print_what_if(what_if: dict[str, Any] | None) -> None:
     say(words.what_if(what_if))
     if changed := what_if["changed"]:
         print_table(tables.changed_hands(what_if, MOST_ROWS))
-        more = len(changed) - MOST_ROWS
-        print(f"--json has {more:,} more.\n" * (more > 0))
+        print()
+        say(left_out(len(changed), MOST_ROWS, "situations"))
     print_table(tables.forecast(what_if))
     say(words.FORECAST)

@@ -7,8 +7,8 @@ from typing import Any
 
 from rich.text import Text
 
-from mdp_expert_selector.cli.terminal import console, print_table, say
-from mdp_expert_selector.palette import Badge, badges
+from mdp_expert_selector.cli.terminal import console, left_out, print_table, say
+from mdp_expert_selector.record.palette import Badge, badges
 
 MOST_ROWS, MOST_NAMES, MOST_MAPS = 40, 16, 6
 NO_CELL = Text("   ")
@@ -19,14 +19,14 @@ def print_where(where: dict[str, Any], experts: Sequence[str], unit: str) -> Non
 
     charts = maps.to_draw(where)
     for chart in charts[:MOST_MAPS]:
-        print(f"{words.map_title(chart)}:\n" * bool(chart["situation"]), end="")
+        if chart["situation"]:
+            print(f"{words.map_title(chart)}:")
         _print_map(chart, experts)
         print()
-    say(f"--json has {len(charts) - MOST_MAPS:,} more maps." * (len(charts) > MOST_MAPS))
+    say(left_out(len(charts), MOST_MAPS, "maps"))
     if where["labels"]:
         print_table(tables.labels(where, experts, unit, MOST_ROWS))
-        more = len(where["labels"]) - MOST_ROWS
-        say(words.ESTIMATES, f"--json has {more:,} more situations." * (more > 0))
+        say(words.ESTIMATES, left_out(len(where["labels"]), MOST_ROWS, "situations"))
 
 
 def squares(chart: dict[str, Any], experts: Sequence[str]) -> dict[tuple[int, int], Text]:

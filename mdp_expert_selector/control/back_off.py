@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Pace(NamedTuple):
+class RestLengths(NamedTuple):
     """The lengths of a back-off, all in one unit."""
 
     first_rest: float
@@ -14,14 +14,14 @@ class Pace(NamedTuple):
     """So much good driving halves an expert's next rest."""
 
 
-IN_SECONDS = Pace(first_rest=1.0, longest_rest=600.0, halving=60.0)
-IN_EPISODES = Pace(first_rest=1.0, longest_rest=64.0, halving=1.0)
+IN_SECONDS = RestLengths(first_rest=1.0, longest_rest=600.0, halving=60.0)
+IN_EPISODES = RestLengths(first_rest=1.0, longest_rest=64.0, halving=1.0)
 
 
 class BackOff:
     """Rewards cannot show some failures: an expert earns well until the moment that it stops."""
 
-    def __init__(self, pace: Pace) -> None:
+    def __init__(self, pace: RestLengths) -> None:
         self.now = 0.0
         """In the pace's unit. Whoever scores moves it on."""
         self._pace = pace

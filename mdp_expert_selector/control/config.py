@@ -6,18 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from mdp_expert_selector.declarations import (
-    SECONDS,
-    TWIST_STAMPED,
-    Declarations,
-    parameter,
-)
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.meaning import ONLY_TERM, TESTS, Meaning
 from mdp_expert_selector.record.oversight import NO_CAP, oversight_arguments
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
-from mdp_expert_selector.settings import SEED, Setting, check_names
+from mdp_expert_selector.validation.declarations import (
+    SECONDS,
+    TWIST_STAMPED,
+    Declarations,
+    parameter,
+)
+from mdp_expert_selector.validation.settings import SEED, Setting, check_names
 
 BOOL, FLOAT = "std_msgs/msg/Bool", "std_msgs/msg/Float64"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"

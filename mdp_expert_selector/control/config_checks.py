@@ -14,7 +14,6 @@ from mdp_expert_selector.control.config import (
     SelectorConfig,
     TermConfig,
 )
-from mdp_expert_selector.declarations import SECONDS, TWISTS
 from mdp_expert_selector.errors import InputError, located, unknown
 from mdp_expert_selector.record.bulletin import MAX_NAME_LENGTH
 from mdp_expert_selector.record.legend import ELSEWHERE, spelling
@@ -22,6 +21,7 @@ from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.oversight import NO_CAP
 from mdp_expert_selector.selection import STRATEGIES
 from mdp_expert_selector.selection.situation import MAX_FEATURES
+from mdp_expert_selector.validation.declarations import SECONDS, TWISTS
 
 
 def check_config(config: SelectorConfig) -> None:

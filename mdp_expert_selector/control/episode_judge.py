@@ -30,7 +30,7 @@ class Episode:
     total: float = 0.0
     values: dict[str, float] = field(default_factory=dict)
     """Summed over its steps, by term."""
-    spoiler: Cause | None = None
+    unfair_cause: Cause | None = None
     """The first reason that the total is no fair score."""
     penalties: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """The sum of the negative rewards, by who drove."""
@@ -51,7 +51,7 @@ class EpisodeJudge:
     """
 
     def __init__(self, learner: Learner, roster: Roster, record: RecordWriter) -> None:
-        self.episode = Episode(spoiler=Cause.START_UNSEEN)
+        self.episode = Episode(unfair_cause=Cause.START_UNSEEN)
         self._learner, self._roster, self._record = learner, roster, record
         self._escapes: Counter[str] = Counter()
         self._scored = 0
@@ -83,7 +83,7 @@ class EpisodeJudge:
             add_terms(episode.penalty_values[episode.choice.expert], values)
 
     def spoil(self, cause: Cause) -> None:
-        self.episode.spoiler = self.episode.spoiler or cause
+        self.episode.unfair_cause = self.episode.unfair_cause or cause
 
     def close(self, learning: bool) -> None:
         """Judge the episode and open the next. Only here can `learning` change without a switch."""
@@ -96,10 +96,10 @@ class EpisodeJudge:
         if episode.choice is None:
             return
         self._roster.back_off.now += 1
-        if episode.spoiler is None:
+        if episode.unfair_cause is None:
             self._score(episode, episode.choice.expert)
         else:
-            self._leave_unscored(episode, episode.choice.expert, episode.spoiler)
+            self._leave_unscored(episode, episode.choice.expert, episode.unfair_cause)
 
     def _score(self, episode: Episode, expert: str) -> None:
         total = min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD)
@@ -126,8 +126,8 @@ class EpisodeJudge:
 
     def _charge(self, episode: Episode) -> set[str]:
         """Returns who was charged."""
-        is_unknown_remnant = episode.spoiler is Cause.START_UNSEEN and not self._scored
-        if episode.spoiler in (Cause.OVERRULED, Cause.NO_LEARNING) or is_unknown_remnant:
+        is_unknown_remnant = episode.unfair_cause is Cause.START_UNSEEN and not self._scored
+        if episode.unfair_cause in (Cause.OVERRULED, Cause.NO_LEARNING) or is_unknown_remnant:
             return set()
         charged = {name for name, total in episode.penalties.items() if total < self._usual_penalty}
         for name in sorted(charged):

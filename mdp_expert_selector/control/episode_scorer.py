@@ -12,12 +12,12 @@ from mdp_expert_selector.control.episode_judge import EpisodeJudge
 from mdp_expert_selector.control.goals import Arrived, Began, Ended
 from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.states import Machine
 from mdp_expert_selector.control.steps import LATE_PENALTY, Coverage, Step, StepClock
 from mdp_expert_selector.control.told_terms import by_term
-from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.meaning import DRIFT, GOAL
 from mdp_expert_selector.record.writer import RecordWriter
@@ -119,13 +119,13 @@ class EpisodeScorer:
             self._close_if_ended()
             self.locate(self._situation)
             self._machine.fire(EpisodeTrigger.BEGIN)
-            self._judge.episode.spoiler = Cause.START_UNSEEN if event.is_from_before else None
+            self._judge.episode.unfair_cause = Cause.START_UNSEEN if event.is_from_before else None
         else:
             self._judge.add(event.goal_return, {GOAL: event.goal_return})
-            if event.spoiler:
-                self._judge.spoil(event.spoiler)
+            if event.unfair_cause:
+                self._judge.spoil(event.unfair_cause)
             self.end()
-            if event.spoiler is Cause.PREEMPTED:  # the robot drives on, so there is no grace
+            if event.unfair_cause is Cause.PREEMPTED:  # the robot drives on, so there is no grace
                 self._close_if_ended()
 
     def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
@@ -198,7 +198,7 @@ class EpisodeScorer:
                 self._judge.spoil(Cause.NO_LEARNING)
             if self._is_reward_missing():
                 self._judge.spoil(Cause.REWARD_MISSING)
-        is_cut_short = is_blocked and self._judge.episode.spoiler is not None
+        is_cut_short = is_blocked and self._judge.episode.unfair_cause is not None
         self._blocked_at = min(self._blocked_at, self._clock.now) if is_cut_short else math.inf
 
     def narrow(self, live: frozenset[str]) -> frozenset[str]:

@@ -15,16 +15,16 @@ from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.mux import Mux, MuxState
 from mdp_expert_selector.control.navigation import Navigation, Overtime
 from mdp_expert_selector.control.output import Command, Output
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.situation import Reading, SituationTracker
 from mdp_expert_selector.control.standstill import Standstill
 from mdp_expert_selector.control.step_scorer import StepScorer
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import BLIND
-from mdp_expert_selector.stored import Json
 
 TICK_PERIOD, CALM_PERIOD = 0.02, 0.1
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
@@ -140,7 +140,7 @@ class FreeRunning:
             driver = self.mux.driver
             self.scorer.goal(event)
             self._settle()
-            is_over = isinstance(event, Ended) and event.spoiler is not Cause.PREEMPTED
+            is_over = isinstance(event, Ended) and event.unfair_cause is not Cause.PREEMPTED
             if is_over and driver and driver == self.mux.driver:
                 self._output.announce(driver)  # another node may have named another since
 
@@ -249,8 +249,9 @@ class FreeRunning:
         self._record.close()
 
     def problems(self) -> list[Problem]:
+        blockers = [] if self.interlocks.operator else self.interlocks.blockers
         problems = [
-            *(Problem(f"stopped: {why}") for why in self.interlocks.blockers),
+            *(Problem(f"stopped: {why}") for why in blockers),
             *self.situation.problems(),
             *self.roster.problems(self.clock.now),
             *(self.scorer.problems() if self.navigation.is_scored else ()),
@@ -259,7 +260,7 @@ class FreeRunning:
         ]
         if self.learner.selector.oversight.used_up and not self.navigation.may_switch:
             problems.append(Problem("the safest takes over only once Nav2 can switch safely"))
-        return [p for p in problems if not (self.interlocks.operator and "stopped: " in p.text)]
+        return problems
 
     # The path
 

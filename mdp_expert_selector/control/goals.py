@@ -40,7 +40,7 @@ class Began(NamedTuple):
 
 class Ended(NamedTuple):
     goal_return: float
-    spoiler: Cause | None = None
+    unfair_cause: Cause | None = None
     """Why the end says nothing of the expert, if so."""
 
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mdp_expert_selector.control.clock import Clock
-from mdp_expert_selector.control.learner import Mishaps
+from mdp_expert_selector.control.learner import FaultCount
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError, printable
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.bulletin import Bulletin, may_be_bulletin, read_bulletin
 from mdp_expert_selector.selection.conversion import NothingInCommonError
-from mdp_expert_selector.stored import Json
 
 MOST_WAITING = 50 * 2**20  # bytes; a newcomer gets those of the whole fleet at once
 MOST_SENDERS = 4000  # names; several times the limit on peers
@@ -25,7 +25,7 @@ class Edition(NamedTuple):
     number: int
 
 
-class Order:
+class BulletinOrder:
     """Tells a sender's newer bulletins from those that were repeated, overtaken or left behind.
 
     A run that started earlier is over, unless it goes on speaking: a clock may be set back.
@@ -61,11 +61,11 @@ class Inbox:
     """
 
     def __init__(self, own: Bulletin, clock: Clock, merge: Callable[[str, Json], None]) -> None:
-        self.dropped = Mishaps(clock)
+        self.dropped = FaultCount(clock)
         self._own, self._clock, self._merge = own, clock, merge
         self._waiting: deque[bytes] = deque()
         self._bytes = 0
-        self._order = Order()
+        self._order = BulletinOrder()
         self._ignored: dict[str, tuple[str, float]] = {}
 
     def receive(self, text: bytes) -> None:
@@ -102,8 +102,10 @@ class Inbox:
             f"the evidence of {printable(name)} is ignored: {self._ignored[name][0]}"
             for name in sorted(self._ignored)[:MOST_NAMED]
         ]
-        texts += ["so is that of other peers"] * (len(self._ignored) > MOST_NAMED)
-        texts += ["malformed or oversized fleet messages were dropped"] * self.dropped.is_recent
+        if len(self._ignored) > MOST_NAMED:
+            texts.append("so is that of other peers")
+        if self.dropped.is_recent:
+            texts.append("malformed or oversized fleet messages were dropped")
         return list(map(Problem, texts))
 
     def _why_not(self, robot: str, evidence: Json) -> str:

@@ -15,17 +15,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError, printable
-from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.checkpoint import Checkpoint, read_file
 from mdp_expert_selector.record.checkpoint_file import CheckpointFile
-from mdp_expert_selector.record.joining import Whose, experience_in, take_in
+from mdp_expert_selector.record.joining import HistoryId, experience_in, take_in
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.resuming import resume
 from mdp_expert_selector.selection import Selector
 
 
-class Keeper:
+class CheckpointKeeper:
     """It restores the selector. Raises InputError if all it has is an unusable initial file.
 
     Args:
@@ -49,7 +49,7 @@ class Keeper:
         """What is kept, in sentences."""
         self.warnings: list[str] = []
         self.has_resumed = False
-        self._shipped: tuple[Whose, Selector] | None = None
+        self._shipped: tuple[HistoryId, Selector] | None = None
         """While it drives by the initial file alone: whose that is, and its own selector."""
         if path:
             self._file = CheckpointFile(Path(path).expanduser(), config.checkpoint.period)
@@ -59,9 +59,11 @@ class Keeper:
             self._start_from(Path(initial).expanduser(), config.learning)
 
     @property
-    def whose(self) -> Whose:
+    def whose(self) -> HistoryId:
         """The robot and the history that the selector's experience is of."""
-        return self._shipped[0] if self._shipped else Whose(self.header.robot, self.header.history)
+        return (
+            self._shipped[0] if self._shipped else HistoryId(self.header.robot, self.header.history)
+        )
 
     @property
     def own(self) -> Selector:
@@ -129,6 +131,9 @@ class Keeper:
             how = "It adds" if has_own else "It starts from"
             self.notes += [f"{how} checkpoint.initial {path}.", *notes]
         else:
-            self._shipped, self.has_resumed = (Whose(shipped.robot, shipped.history), own), False
+            self._shipped, self.has_resumed = (
+                (HistoryId(shipped.robot, shipped.history), own),
+                False,
+            )
             self.notes = [f"Learning is off, so it drives by checkpoint.initial {path}.", *notes]
         selector.become(own if is_learning else alone)

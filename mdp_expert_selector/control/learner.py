@@ -8,21 +8,21 @@ from typing import Any
 
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.told_terms import ToldTerms
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record import events
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import STRATEGIES, Choice, Estimate, Reason, Selector
 from mdp_expert_selector.selection.oversight.spell import Spell
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Terms
-from mdp_expert_selector.stored import Json
 
 RECENT = 5.0  # seconds; long enough for a person, or a diagnostics aggregator, to see a problem
 
 
-class Mishaps:
+class FaultCount:
     """How often something went wrong, and whether it did so lately."""
 
     def __init__(self, clock: Clock) -> None:
@@ -50,7 +50,7 @@ class Learner:
         """In which the next choice is made. A scorer sets it at the right moment."""
         self.told = ToldTerms(config)
         self.trial_steps = 0
-        self.clipped, self.dropped = Mishaps(clock), Mishaps(clock)
+        self.clipped, self.dropped = FaultCount(clock), FaultCount(clock)
         self._record, self._meaning = record, config.meaning
         self._is_pinned = bool(config.pin)
         self._available = frozenset(selector.experts)

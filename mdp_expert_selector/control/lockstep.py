@@ -13,14 +13,14 @@ from mdp_expert_selector.control.episode_judge import EpisodeJudge
 from mdp_expert_selector.control.learner import Learner
 from mdp_expert_selector.control.mux import Mux
 from mdp_expert_selector.control.output import Command, Output
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.situation import Reading, SituationTracker
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Choice, Selector
-from mdp_expert_selector.stored import Json
 
 NOTICEABLE_WAIT = 1.0  # seconds
 

@@ -16,7 +16,7 @@ from enum import Enum
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.goals import Arrived, Began, Ended, Goal, GoalTracker
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.record.events import Cause
 
 FRESH = 1.2  # seconds; a little over the stock tree's period
@@ -72,7 +72,7 @@ class Navigation:
             self._named_at.append(self._clock.now)
 
     def goal_status(self, goals: Sequence[Goal]) -> Iterator[Arrived | Began | Ended]:
-        """The end of a goal has a spoiler if no controller answers for it."""
+        """The end of a goal has an `unfair_cause` if no controller answers for it."""
         for event in self._goals.update(goals, self._clock.now):
             if isinstance(event, Began):
                 self._is_running, self._has_failed = True, False
@@ -81,7 +81,7 @@ class Navigation:
             elif isinstance(event, Ended):
                 self._is_running = False
                 is_its_doing = self._has_followed if event.goal_return else self._has_failed
-                if self.has_controller_server and not (is_its_doing or event.spoiler):
+                if self.has_controller_server and not (is_its_doing or event.unfair_cause):
                     event = Ended(0.0, Cause.NO_CONTROLLER)
             yield event
 
@@ -90,8 +90,8 @@ class Navigation:
         is_preempted = False
         for event in self._paths.update(goals, now):
             if isinstance(event, Ended):
-                is_preempted = event.spoiler is Cause.PREEMPTED
-                has_failed = not (event.goal_return or event.spoiler)
+                is_preempted = event.unfair_cause is Cause.PREEMPTED
+                has_failed = not (event.goal_return or event.unfair_cause)
                 self._controller = Controller.FAILED if has_failed else Controller.IDLE
                 self._has_failed |= has_failed
             elif isinstance(event, Began):
@@ -108,7 +108,7 @@ class Navigation:
         if self._replans or (self._is_episodic and not self._has_bans):
             return []
         text = "Nav2's tree seldom plans anew, so the controller cannot be chosen by place"
-        return [Problem(text + ", and a ban may abort the goal" * self._has_bans)]
+        return [Problem(f"{text}, and a ban may abort the goal" if self._has_bans else text)]
 
     def _is_ours(self, now: float) -> bool:
         while self._named_at:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 
 from mdp_expert_selector.control.back_off import IN_EPISODES, IN_SECONDS, BackOff
 from mdp_expert_selector.control.config import SelectorConfig
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.writer import RecordWriter
 

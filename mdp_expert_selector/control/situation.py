@@ -9,7 +9,7 @@ from typing import Any
 from mdp_expert_selector.control.areas import Areas
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import FeatureConfig, SelectorConfig
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.record.legend import is_point
 from mdp_expert_selector.selection.situation import (
     LARGEST_LABEL,
@@ -35,7 +35,7 @@ def as_reading(value: Any, config: FeatureConfig) -> Reading:
     return reading
 
 
-class Feature:
+class FeatureTracker:
     """Unknown until it is heard, and again after its timeout."""
 
     def __init__(
@@ -92,7 +92,9 @@ class SituationTracker:
     def __init__(self, selector: SelectorConfig, clock: Clock, is_exact: bool = False) -> None:
         margin, configs = 0.0 if is_exact else MARGIN, selector.situation
         bans = {name: expert.not_in for name, expert in selector.expert.items()}
-        self.features = {name: Feature(config, margin, bans) for name, config in configs.items()}
+        self.features = {
+            name: FeatureTracker(config, margin, bans) for name, config in configs.items()
+        }
         self.due = math.inf
         """When a feature may next become unknown."""
         self._clock = clock

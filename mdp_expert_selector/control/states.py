@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Generic, TypeVar
 
-State = TypeVar("State", bound=Enum)
+AnyState = TypeVar("AnyState", bound=Enum)
 Trigger = TypeVar("Trigger", bound=Enum)
 
 
-class Machine(Generic[State, Trigger]):
+class Machine(Generic[AnyState, Trigger]):
     """A trigger that the table does not list for the present state does nothing."""
 
-    def __init__(self, start: State, table: Mapping[tuple[State, Trigger], State]) -> None:
+    def __init__(self, start: AnyState, table: Mapping[tuple[AnyState, Trigger], AnyState]) -> None:
         self.state = start
         self._table = table
 

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.free_running import FreeRunning
 from mdp_expert_selector.control.lockstep import Lockstep
+from mdp_expert_selector.files.forms import REAL, Json
 from mdp_expert_selector.record.legend import Legend
 from mdp_expert_selector.record.oversight import compared
 from mdp_expert_selector.record.terms import TermSums
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
-from mdp_expert_selector.stored import REAL, Json
 
 STATUS_NAME = "selection"
 COMPARED = ("selector", "baseline", "gain", "low", "high")

@@ -10,12 +10,12 @@ from mdp_expert_selector.control.config import RewardConfig
 from mdp_expert_selector.control.goals import Arrived, Began, Ended
 from mdp_expert_selector.control.interlocks import Interlocks
 from mdp_expert_selector.control.learner import Learner
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.reward_watch import RewardWatch
 from mdp_expert_selector.control.roster import Roster
 from mdp_expert_selector.control.standstill import LONGEST_AFTERMATH, Standstill
 from mdp_expert_selector.control.steps import LATE_GAIN, LATE_PENALTY, Step, StepClock
 from mdp_expert_selector.control.told_terms import by_term
-from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.events import Cause, What
 from mdp_expert_selector.record.meaning import DRIFT
 from mdp_expert_selector.record.writer import RecordWriter

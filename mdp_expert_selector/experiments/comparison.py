@@ -10,10 +10,10 @@ from scipy import stats
 
 from mdp_expert_selector.experiments.parallel import in_parallel
 from mdp_expert_selector.experiments.simulation import Candidate, Scenario, simulate
-from mdp_expert_selector.probability import Array
+from mdp_expert_selector.validation.arrays import Array
 
 POINTS = 400
-Progress = Callable[[float], None]
+ShowProgress = Callable[[float], None]
 """Is told the share of the work that is done."""
 
 
@@ -57,7 +57,7 @@ class Result:
 def compare(
     entries: Sequence[tuple[Scenario, Candidate]],
     seeds: Sequence[int],
-    progress: Progress = lambda share: None,
+    progress: ShowProgress = lambda share: None,
 ) -> list[Result]:
     """Run each candidate on its scenario with every seed."""
     for scenario, candidate in entries:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.experiments import plots
-from mdp_expert_selector.experiments.comparison import Progress, compare
+from mdp_expert_selector.experiments.comparison import ShowProgress, compare
 from mdp_expert_selector.experiments.simulation import Candidate, Scenario
 from mdp_expert_selector.experiments.sweep import write_csv
 from mdp_expert_selector.mdp.bounds import least_initial_horizon
@@ -40,7 +40,7 @@ def expert_table(world: Gridworld) -> dict[str, dict[str, float]]:
 
 
 def reproduce(
-    folder: Path, progress: Progress, runs: int = 10, blocks: int = 2000
+    folder: Path, progress: ShowProgress, runs: int = 10, blocks: int = 2000
 ) -> dict[str, Any]:
     """Write the figures, and return their numbers. Figure 5 runs five times as many blocks."""
     world = load_world(config_folder() / "worlds" / "paper_grid.yaml")

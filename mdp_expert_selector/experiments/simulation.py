@@ -15,8 +15,8 @@ from mdp_expert_selector.mdp.chain import Chain, steady_rewards
 from mdp_expert_selector.mdp.finite import FiniteMdp
 from mdp_expert_selector.mdp.gridworld import Gridworld
 from mdp_expert_selector.mdp.sampling import Environment, index_sampler
-from mdp_expert_selector.probability import Array
 from mdp_expert_selector.selection import Selector
+from mdp_expert_selector.validation.arrays import Array
 
 MAX_STEPS = 20_000_000
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.probability import Array, check_discount
+from mdp_expert_selector.validation.arrays import Array, check_discount
 
 MAX_LOOKAHEAD = 5000
 MAX_TABLE_PULLS = 500

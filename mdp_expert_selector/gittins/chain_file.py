@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located
+from mdp_expert_selector.files.typed import cells, number, read_yaml, rows, section
 from mdp_expert_selector.gittins.semi_markov import Arm
-from mdp_expert_selector.user_files import cells, number, read_yaml, rows, section
 
 MAX_FILE_STATES = 1000
 

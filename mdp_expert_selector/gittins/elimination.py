@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdp_expert_selector.gittins.semi_markov import Arm
-from mdp_expert_selector.probability import Array
+from mdp_expert_selector.validation.arrays import Array
 
 PANEL = 128  # eliminations whose updates are applied together, as one matrix product
 

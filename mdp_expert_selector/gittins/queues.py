@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.gittins.index_policy import IndexPolicy
 from mdp_expert_selector.gittins.semi_markov import Arm
-from mdp_expert_selector.probability import TOLERANCE, Array, check_discount, finite
+from mdp_expert_selector.validation.arrays import TOLERANCE, Array, check_discount, finite
 
 
 class Cashier:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.probability import Array, check_discount, finite, markov_chain
+from mdp_expert_selector.validation.arrays import Array, check_discount, finite, markov_chain
 
 
 @dataclass(frozen=True)

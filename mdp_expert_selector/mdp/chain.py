@@ -12,7 +12,7 @@ from scipy.sparse import csgraph, csr_matrix
 
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.mdp.finite import FiniteMdp
-from mdp_expert_selector.probability import Array, distributions, finite, markov_chain
+from mdp_expert_selector.validation.arrays import Array, distributions, finite, markov_chain
 
 SETTLED = 1e-10  # distance from the steady state at which a supremum over time is cut off
 MAX_MIXING_STEPS = 200_000

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.probability import Array, check_discount, distributions, finite
+from mdp_expert_selector.validation.arrays import Array, check_discount, distributions, finite
 
 
 class FiniteMdp:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.mdp.finite import FiniteMdp, greedy_actions, value_iteration
-from mdp_expert_selector.probability import Array
+from mdp_expert_selector.validation.arrays import Array
 
 DIRECTIONS = {"U": (-1, 0), "R": (0, 1), "L": (0, -1), "D": (1, 0)}
 WIRED_RIGHTLY = "".join(DIRECTIONS)

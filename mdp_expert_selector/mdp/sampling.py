@@ -12,14 +12,14 @@ from typing import TypeVar
 import numpy as np
 
 from mdp_expert_selector.mdp.finite import FiniteMdp
-from mdp_expert_selector.probability import Array
+from mdp_expert_selector.validation.arrays import Array
 
-Outcome = TypeVar("Outcome")
+Item = TypeVar("Item")
 
 
 def sampler(
-    outcomes: Sequence[Outcome], chances: Sequence[float], generator: random.Random
-) -> Callable[[], Outcome]:
+    outcomes: Sequence[Item], chances: Sequence[float], generator: random.Random
+) -> Callable[[], Item]:
     """A function that draws an outcome, several times faster than `random.choices`."""
     if len(outcomes) == 1:
         return lambda: outcomes[0]

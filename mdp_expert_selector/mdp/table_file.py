@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located, unknown
+from mdp_expert_selector.files.typed import cells, mapping, number, read_yaml, section
 from mdp_expert_selector.mdp.sampling import sampler
-from mdp_expert_selector.probability import distributions
-from mdp_expert_selector.user_files import cells, mapping, number, read_yaml, section
+from mdp_expert_selector.validation.arrays import distributions
 
 Key = tuple[float, ...]
 

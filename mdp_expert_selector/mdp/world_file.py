@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located, unknown
-from mdp_expert_selector.mdp.gridworld import Change, Dynamics, Gridworld, Tile, check_key_map
-from mdp_expert_selector.settings import Setting, by_name, check_names
-from mdp_expert_selector.user_files import (
+from mdp_expert_selector.files.typed import (
     describe,
     mapping,
     number,
@@ -21,6 +19,8 @@ from mdp_expert_selector.user_files import (
     rows,
     section,
 )
+from mdp_expert_selector.mdp.gridworld import Change, Dynamics, Gridworld, Tile, check_key_map
+from mdp_expert_selector.validation.settings import Setting, by_name, check_names
 
 MAX_CELLS = 1024
 MAX_CHANGES = 100

@@ -13,12 +13,12 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mdp_expert_selector.bags.storage import Topic
 from mdp_expert_selector.bags.writer import BagWriter, offered_qos
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.configs import read_recorder
 from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.common.messages import definition, message_type
-from mdp_expert_selector.problems import Problem
 
 QUEUE = 10_000
 FLUSH_PERIOD = 0.25  # seconds of messages that a kill may lose; each flush costs a chunk's overhead

@@ -10,8 +10,8 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from mdp_expert_selector.control.status import STATUS_NAME, read_status
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
-from mdp_expert_selector.stored import Json
 
 SEARCH_PERIOD = 0.25
 SUFFIX, TYPE = "/status", "diagnostic_msgs/msg/DiagnosticArray"

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from mdp_expert_selector.record.events import EVENT, Event, LateReward, Rewards
-from mdp_expert_selector.selection import Estimate
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     FLAG,
     OBJECT,
@@ -20,6 +18,8 @@ from mdp_expert_selector.stored import (
     list_of,
     optional,
 )
+from mdp_expert_selector.record.events import EVENT, Event, LateReward, Rewards
+from mdp_expert_selector.selection import Estimate
 
 FORMAT = "mdp_expert_selector.record"
 VERSION = 3

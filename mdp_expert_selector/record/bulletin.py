@@ -6,9 +6,9 @@ import json
 import re
 from dataclasses import dataclass, replace
 
+from mdp_expert_selector.files.forms import COUNT, OBJECT, REAL, TEXT, Json, Layout, MalformedError
 from mdp_expert_selector.record.meaning import MEANING, Meaning
 from mdp_expert_selector.selection.schema import SCHEMA
-from mdp_expert_selector.stored import COUNT, OBJECT, REAL, TEXT, Json, Layout, MalformedError
 
 FORMAT = "mdp_expert_selector.bulletin"
 VERSION = 2

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mdp_expert_selector import __version__
+from mdp_expert_selector.files.forms import OBJECT, REAL, TEXT, Json, Layout, list_of, optional
 from mdp_expert_selector.record.meaning import MEANING, Meaning
 from mdp_expert_selector.record.migrations import MAX_STATE_BYTES, upgrade_checkpoint
-from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout, list_of, optional
 
 FORMAT = "mdp_expert_selector.checkpoint"
 VERSION = 3

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mdp_expert_selector.files import replacing
+from mdp_expert_selector.files.replacing import replacing
 from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.checkpoint import Checkpoint, read_file, write_checkpoint
 from mdp_expert_selector.record.resuming import resume
@@ -126,7 +126,9 @@ class CheckpointFile:
         if why_not:
             kept = f"What checkpoint {self.path} holds is kept in it, but not used: {why_not}."
             return Opened(header, False, [kept])
-        opening = f"It resumes from checkpoint {self.path}" + ", and keeps all of it" * (not notes)
+        opening = f"It resumes from checkpoint {self.path}" + (
+            "" if notes else ", and keeps all of it"
+        )
         return Opened(header, True, [f"{opening}.", *notes])
 
     def _set_aside(self, error: ValueError) -> Path:

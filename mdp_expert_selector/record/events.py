@@ -6,12 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from mdp_expert_selector.selection import Reason
-from mdp_expert_selector.selection.oversight.layout import SPELL
-from mdp_expert_selector.selection.oversight.spell import Spell
-from mdp_expert_selector.selection.situation import SITUATION, Situation
-from mdp_expert_selector.selection.strategy import REASON
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     FLAG,
     OBJECT,
@@ -26,6 +21,11 @@ from mdp_expert_selector.stored import (
     one_of,
     optional,
 )
+from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.oversight.layout import SPELL
+from mdp_expert_selector.selection.oversight.spell import Spell
+from mdp_expert_selector.selection.situation import SITUATION, Situation
+from mdp_expert_selector.selection.strategy import REASON
 
 
 class What(str, Enum):
@@ -107,7 +107,7 @@ class Rewards:
 
 
 @dataclass
-class Terms:
+class TermsEvent:
     """What the reward's terms came to under one expert, before their weights."""
 
     time: float
@@ -204,7 +204,7 @@ Event = (
     | Choose
     | Locate
     | Rewards
-    | Terms
+    | TermsEvent
     | LateReward
     | StoodStill
     | Merge
@@ -224,7 +224,7 @@ _KINDS: dict[str, tuple[type, dict[str, Form[Any]]]] = {
     "choose": (Choose, {"expert": TEXT, "reason": REASON, "situation": SITUATION}),
     "locate": (Locate, {"situation": SITUATION}),
     "rewards": (Rewards, {"expert": TEXT, "rewards": _REALS, "terms": by_name(_REALS)}),
-    "terms": (Terms, {"expert": TEXT, "steps": COUNT, "sums": by_name(REAL)}),
+    "terms": (TermsEvent, {"expert": TEXT, "steps": COUNT, "sums": by_name(REAL)}),
     "late reward": (LateReward, {"expert": TEXT, "reward": REAL, "terms": by_name(REAL)}),
     "stood still": (StoodStill, {"expert": TEXT, "steps": COUNT}),
     "merge": (Merge, {"peer": TEXT, "evidence": OBJECT}),

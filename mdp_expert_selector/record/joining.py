@@ -8,22 +8,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mdp_expert_selector.errors import InputError, located
+from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record.checkpoint import Checkpoint
 from mdp_expert_selector.record.resuming import selector_of
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.state import schema_in
-from mdp_expert_selector.stored import Json
 
 UNNAMED = "unnamed"
 
 
-class Whose(NamedTuple):
+class HistoryId(NamedTuple):
     robot: str
     history: str
     """Empty if it is not known, as in a bulletin or a bag of release 0.2.0."""
 
 
-class Found(NamedTuple):
+class FoundEvidence(NamedTuple):
     evidence: Json
     source: str
     """The key of the checkpoint that it was in."""
@@ -35,23 +35,27 @@ class Found(NamedTuple):
         return self.evidence["odometer"], self.is_own
 
 
-def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[Whose, Found]:
+def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[HistoryId, FoundEvidence]:
     """Each history once, from where it has the most driving. The keys name the files in errors.
 
     Two histories of one robot hold different experience, as when it began anew.
     """
-    found: dict[Whose, Found] = {}
+    found: dict[HistoryId, FoundEvidence] = {}
     for key, checkpoint in checkpoints.items():
         with located(key):
             if not (selector := selector_of(checkpoint)).can_share:
                 strategy = checkpoint.state["strategy"]
                 raise InputError(f"it is of {strategy}, and only adaptive_ucb can share")
-        candidates = [(whose, Found(each, key)) for whose, each in peers_of(selector).items()]
+        candidates = [
+            (whose, FoundEvidence(each, key)) for whose, each in peers_of(selector).items()
+        ]
         if (own := selector.evidence())["odometer"]:
-            whose = Whose(checkpoint.robot, checkpoint.history)
+            whose = HistoryId(checkpoint.robot, checkpoint.history)
             if not any(whose):
-                whose = Whose("", hashlib.sha256(own["table"].encode()).hexdigest()[:12])
-            candidates.append((whose._replace(robot=whose.robot or UNNAMED), Found(own, key, True)))
+                whose = HistoryId("", hashlib.sha256(own["table"].encode()).hexdigest()[:12])
+            candidates.append(
+                (whose._replace(robot=whose.robot or UNNAMED), FoundEvidence(own, key, True))
+            )
         for whose, each in candidates:
             _keep(found, whose, each)
     for whose in [whose for whose in found if not whose.history]:
@@ -61,15 +65,17 @@ def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[Whose, Found]:
     return dict(sorted(found.items()))
 
 
-def peers_of(selector: Selector) -> dict[Whose, Json]:
+def peers_of(selector: Selector) -> dict[HistoryId, Json]:
     evidence = {name: selector.evidence(name) for name in selector.peers}
     return {
-        Whose(name.removesuffix(f" {each['history']}"), each["history"]): each
+        HistoryId(name.removesuffix(f" {each['history']}"), each["history"]): each
         for name, each in evidence.items()
     }
 
 
-def take_in(selector: Selector, own: Whose, found: Mapping[Whose, Found]) -> list[str]:
+def take_in(
+    selector: Selector, own: HistoryId, found: Mapping[HistoryId, FoundEvidence]
+) -> list[str]:
     """Merge what has more driving than the selector knows of. Returns why any was refused."""
     known, refusals = peers_of(selector), []
     for whose, (evidence, source, _) in found.items():
@@ -101,7 +107,7 @@ def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector,
         base, robots = checkpoints[source], {whose.robot: evidence}
         selector = selector_of(base)
     else:
-        whose, base, robots = Whose("", ""), next(iter(checkpoints.values())), {}
+        whose, base, robots = HistoryId("", ""), next(iter(checkpoints.values())), {}
         experts = {name: None for each in checkpoints.values() for name in each.state["experts"]}
         first = selector_of(base)
         terms: Json = {"weights": first.weights, "events": first.events}
@@ -116,6 +122,6 @@ def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector,
     return replace(result, others=[]), selector, robots
 
 
-def _keep(found: dict[Whose, Found], whose: Whose, each: Found) -> None:
+def _keep(found: dict[HistoryId, FoundEvidence], whose: HistoryId, each: FoundEvidence) -> None:
     if whose not in found or each.rank >= found[whose].rank:
         found[whose] = each

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from mdp_expert_selector.files.forms import REAL, list_of
 from mdp_expert_selector.selection.schema import Feature, split
 from mdp_expert_selector.selection.situation import Label, Situation
-from mdp_expert_selector.stored import REAL, list_of
 
 POINTS = ("position", "point", "translation", "pose")
 UNKNOWN = "unknown"

@@ -5,6 +5,7 @@ The node, its checkpoints and the tools that read its record all get the terms' 
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,10 +13,10 @@ from itertools import product
 from typing import Any
 
 from mdp_expert_selector.errors import printable
+from mdp_expert_selector.files.forms import OBJECT, REAL, TEXT, Json, Layout, list_of
 from mdp_expert_selector.record.legend import is_point
 from mdp_expert_selector.record.terms import HOUR
 from mdp_expert_selector.selection.schema import Feature, Schema, Term
-from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, Layout, list_of
 
 ONLY_TERM = "reward"
 """The name of the term that `reward.topic` and its siblings give."""
@@ -25,6 +26,7 @@ GOAL = "goal/return"
 """The term for what the outcome of a goal is worth."""
 SAME_WEIGHT = 1.25  # a strategy that knows only the sum keeps it if no weight changes by more
 
+EQUAL_WEIGHT, ANY_WEIGHT = 1.0, math.inf
 TESTS = ("equals", "above", "below")
 
 _OF_REWARD = {"reward.period": 0.1, "episode.action": "", "episode.time_scale": 60.0}
@@ -127,7 +129,7 @@ class Meaning:
             topic, field, mode = (
                 TEXT.read(self._get(label, k)) for k in ("topic", "field", "mode")
             )
-            how = f"{field}, {mode}{', absolute' * bool(self._get(label, 'absolute'))}"
+            how = f"{field}, {mode}" + (", absolute" if self._get(label, "absolute") else "")
             how += _tests_of(self.reward, label)
             sources = [f"{each} {how}" for each in _spellings(topic, names, "/")]
             terms[name] = Term(mode == "samples", tuple(sources))
@@ -141,12 +143,12 @@ class Meaning:
         features = [self._feature(name, names) for name in listed]
         return Schema(self.period, features if self.reward else None, terms, weights)
 
-    def difference_from(self, other: Meaning) -> str:
-        """Why the sum of the terms under the other is not our reward, if so."""
+    def difference_from(self, other: Meaning, factor: float = SAME_WEIGHT) -> str:
+        """Why the other's reward is not ours, if so. Weights may differ by up to that factor."""
         ours, theirs = self.reward, other.reward
         for name in {**theirs, **ours}:
             was, now = theirs.get(name), ours.get(name)
-            if was != now and not (name.endswith(".weight") and _are_close(was, now)):
+            if was != now and not (name.endswith(".weight") and _are_close(was, now, factor)):
                 was, now = (ascii(e[name]) if name in e else "not set" for e in (theirs, ours))
                 return f"{printable(name)} was {was}, and here is {now}"
         return ""
@@ -189,6 +191,6 @@ def _spellings(name: str, robot: list[str], separators: str) -> list[str]:
     return list(dict.fromkeys([name, re.sub(f"^(({prefix})[{separators}])+", "", name)]))
 
 
-def _are_close(was: Any, now: Any) -> bool:
+def _are_close(was: Any, now: Any, factor: float) -> bool:
     are_numbers = all(isinstance(each, (int, float)) and each for each in (was, now))
-    return are_numbers and 1 / SAME_WEIGHT <= now / was <= SAME_WEIGHT
+    return factor == ANY_WEIGHT or (are_numbers and 1 / factor <= now / was <= factor)

@@ -7,9 +7,9 @@ import json
 import zlib
 from collections.abc import Iterable
 
+from mdp_expert_selector.files.forms import OBJECT, Json, list_of
 from mdp_expert_selector.record.batch import Part
 from mdp_expert_selector.selection.state import VERSION_1_REASON
-from mdp_expert_selector.stored import OBJECT, Json, list_of
 
 MAX_STATE_BYTES = 2**30
 _OBJECTS = list_of(OBJECT)

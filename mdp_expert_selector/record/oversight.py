@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mdp_expert_selector.files.forms import REAL, Json
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.record.terms import HOUR
 from mdp_expert_selector.selection.oversight import Comparison
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
-from mdp_expert_selector.stored import REAL, Json
 
 NO_CAP = -1.0
 

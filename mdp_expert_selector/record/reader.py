@@ -8,12 +8,12 @@ from dataclasses import fields
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.files.forms import COUNT, OBJECT, MalformedError
 from mdp_expert_selector.record import batch, truth
 from mdp_expert_selector.record.batch import BATCH, HEADER, TOTALS, Batch, Header, Totals
-from mdp_expert_selector.record.events import Choose, LateReward, Rewards, StoodStill, Terms
+from mdp_expert_selector.record.events import Choose, LateReward, Rewards, StoodStill, TermsEvent
 from mdp_expert_selector.record.migrations import upgrade_batch
 from mdp_expert_selector.record.truth import TRUTH, Truth
-from mdp_expert_selector.stored import COUNT, OBJECT, MalformedError
 
 OURS = re.compile(rb'\{"format": ?"mdp_expert_selector\.(record|truth)"')
 HEADER_KEYS = [field.name for field in fields(Header)]
@@ -63,7 +63,7 @@ def _check(found: Batch) -> None:
         raise MalformedError("experts", found.experts)
     for event in found.events:
         if (
-            isinstance(event, (Rewards, Terms, Choose, LateReward, StoodStill))
+            isinstance(event, (Rewards, TermsEvent, Choose, LateReward, StoodStill))
             and event.expert not in found.experts
         ):
             raise MalformedError("one of the experts", event.expert)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from mdp_expert_selector.errors import InputError, printable
+from mdp_expert_selector.files.forms import OBJECT, REAL, TEXT, Json, by_name, list_of
 from mdp_expert_selector.record.checkpoint import Checkpoint, Learned
 from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.selection import STRATEGIES, Selector, strategy_settings
 from mdp_expert_selector.selection.state import schema_in
 from mdp_expert_selector.selection.strategy import Mode
-from mdp_expert_selector.stored import OBJECT, REAL, TEXT, Json, by_name, list_of
 
 MOST_OTHERS = 10
 

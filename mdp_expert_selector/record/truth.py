@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     OBJECT,
     REAL,

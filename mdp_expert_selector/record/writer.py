@@ -28,7 +28,7 @@ from mdp_expert_selector.record.events import (
     Note,
     Parameters,
     Rewards,
-    Terms,
+    TermsEvent,
     What,
 )
 from mdp_expert_selector.record.terms import TermSums, add_terms
@@ -63,7 +63,7 @@ class RecordWriter:
         self._parameters = dict(parameters)
         self._available = sorted(selector.experts)
         self._rewards: Rewards | None = None
-        self._terms: Terms | None = None
+        self._terms: TermsEvent | None = None
         """These two are the events that are still being added to."""
 
     def open(self, resumed: bool, robot: str = "", history: str = "") -> None:
@@ -120,7 +120,7 @@ class RecordWriter:
     def terms(self, expert: str, values: Mapping[str, float], steps: int) -> None:
         """So do the values of terms, which are summed."""
         if self._terms is None or self._terms.expert != expert:
-            self._terms = Terms(self.now(), expert, 0, {})
+            self._terms = TermsEvent(self.now(), expert, 0, {})
             self._events.append(self._terms)
         self.term_sums[expert].add(values, steps)
         self._terms.steps += steps

@@ -10,7 +10,7 @@ from typing import Any
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Estimate, Mode, Strategy, Terms
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 
 def horizon(block: int, initial: int, growth: float) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mdp_expert_selector.selection.blocks import BlockStrategy
 from mdp_expert_selector.selection.strategy import Choice, Reason
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 
 class Gittins(BlockStrategy):

@@ -11,9 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.situation import MAX_FEATURES, Situation
-from mdp_expert_selector.selection.strategy import LARGEST_REWARD
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     FLAG,
     REAL,
@@ -25,6 +23,8 @@ from mdp_expert_selector.stored import (
     list_of,
     optional,
 )
+from mdp_expert_selector.selection.situation import MAX_FEATURES, Situation
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 SHORTEST_PERIOD, LONGEST_PERIOD = 1e-6, 1e6  # seconds
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, printable, unknown
+from mdp_expert_selector.files.typed import describe
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
 from mdp_expert_selector.selection.gittins import Gittins
 from mdp_expert_selector.selection.oversight import Comparison, Oversight, oversight_settings
@@ -35,8 +36,14 @@ from mdp_expert_selector.selection.weights import (
     checked_weights,
     weigh,
 )
-from mdp_expert_selector.settings import SEED, Setting, as_python, by_name, flatten, resolve
-from mdp_expert_selector.user_files import describe
+from mdp_expert_selector.validation.settings import (
+    SEED,
+    Setting,
+    as_python,
+    by_name,
+    flatten,
+    resolve,
+)
 
 STRATEGIES: dict[str, type[Strategy[Any, Any]]] = {
     strategy.name: strategy for strategy in (AdaptiveUcb, Ucb, Gittins, Thompson)

@@ -6,8 +6,8 @@ import reprlib
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.settings import as_python
-from mdp_expert_selector.stored import Form, MalformedError
+from mdp_expert_selector.files.forms import Form, MalformedError
+from mdp_expert_selector.validation.settings import as_python
 
 Label = str | bool | int | None
 """The value of one feature. None means that it is unknown."""

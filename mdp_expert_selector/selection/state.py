@@ -5,14 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
-from mdp_expert_selector.selection.blocks import Schedule, Tally
-from mdp_expert_selector.selection.oversight.layout import WATCH
-from mdp_expert_selector.selection.oversight.oversight import Watch
-from mdp_expert_selector.selection.schema import SCHEMA, Schema
-from mdp_expert_selector.selection.situation import SITUATION, Situation
-from mdp_expert_selector.selection.strategy import CHOICE, Choice, Mode
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     OBJECT,
     REAL,
@@ -27,6 +20,13 @@ from mdp_expert_selector.stored import (
     one_of,
     optional,
 )
+from mdp_expert_selector.selection.adaptive import AdaptiveUcb, layout, old_states
+from mdp_expert_selector.selection.blocks import Schedule, Tally
+from mdp_expert_selector.selection.oversight.layout import WATCH
+from mdp_expert_selector.selection.oversight.oversight import OversightState
+from mdp_expert_selector.selection.schema import SCHEMA, Schema
+from mdp_expert_selector.selection.situation import SITUATION, Situation
+from mdp_expert_selector.selection.strategy import CHOICE, Choice, Mode
 
 VERSION = 3
 
@@ -49,7 +49,7 @@ class State:
     choice: Choice | None
     situation: Situation
     """That of the choice."""
-    watch: Watch | None
+    watch: OversightState | None
     """None if there were neither spells nor caps."""
 
 

@@ -8,9 +8,9 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from mdp_expert_selector.errors import InputError
+from mdp_expert_selector.files.forms import TEXT, Json, Layout, one_of
 from mdp_expert_selector.selection.situation import Situation
-from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.stored import TEXT, Json, Layout, one_of
+from mdp_expert_selector.validation.settings import Setting
 
 if TYPE_CHECKING:
     from mdp_expert_selector.selection.schema import Schema, Schemas

@@ -8,7 +8,7 @@ from typing import Any
 
 from mdp_expert_selector.selection.blocks import BlockStrategy
 from mdp_expert_selector.selection.strategy import Choice, Reason
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 
 def confidence_bound(pulls: int, blocks: int, mixing_constant: float, first_horizon: int) -> float:

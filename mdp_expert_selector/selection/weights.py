@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, unknown
+from mdp_expert_selector.files.typed import describe
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
-from mdp_expert_selector.settings import as_python
-from mdp_expert_selector.user_files import describe
+from mdp_expert_selector.validation.settings import as_python
 
 
 def as_number(given: Any, what: str = "a reward") -> Any:

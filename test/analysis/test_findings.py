@@ -10,8 +10,8 @@ from bag_rig import record_of, texts_in, write_bag
 from control_rig import Bench
 from scipy.spatial.distance import pdist
 
-from mdp_expert_selector.palette import COLOURS, badges
 from mdp_expert_selector.record.legend import Legend
+from mdp_expert_selector.record.palette import COLOURS, badges
 
 PAY = {"hall": {"a": 0.2, "b": 0.9}, "aisle": {"a": 0.7, "b": 0.1}, "dock": {"a": 0.5, "b": 0.5}}
 PLACE = {"situation__place__field": "pose.position", "situation__place__resolution": 2.0}

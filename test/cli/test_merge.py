@@ -134,6 +134,16 @@ def test_the_bags_of_earlier_releases_join_with_all_their_steps_and_only_once(cl
 
 
 @pytest.mark.parametrize(
+    ("robot", "count"), [("host/selector", 2), ("/selector", 2), ("/other/selector", 3)]
+)
+def test_an_earlier_releases_bag_counts_once_beside_its_own_checkpoint(cli, robot, count):
+    stored = replace(read_file(DATA / "version_2" / "warehouse.json"), robot=robot, written=2e9)
+    Path("own.json").write_text(write_checkpoint(stored))
+    robots = merged(cli, DATA / "version_2" / "warehouse", "own.json")
+    assert (len(robots), robots[robot], robots["robot2"]) == (count, 5861, 2361)
+
+
+@pytest.mark.parametrize(
     ("paths", "out", "error"),
     [
         (["1.json", "other.json"], "all.json", "other.json: .* none of our terms.*elsewhere"),

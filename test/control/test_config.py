@@ -5,8 +5,8 @@ from control_rig import config_of, named
 
 from mdp_expert_selector import InputError
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.unknown_names import check_names_given
+from mdp_expert_selector.validation.declarations import Declarations
 
 GIVEN = {"experts": ["fast"], "locks": ["estop"]}
 NAMING, LOCKSTEP = (

@@ -109,9 +109,10 @@ def test_empty_events_and_a_latched_counter_that_wraps(ros):
 def test_a_label_is_heard_from_any_publisher_and_from_a_second_kind_beside_it(ros, profile):
     ros.start("selector_node", {**BASE, "situations": ["zone"], "expert.b.not_in": ["ramp"]})
     ros.diagnosed("nothing publishes situation.zone")
-    first = ros.keep_publishing(String, "zone", lambda: String(data="hall"), **profile)
-    ros.until(lambda: ros.health()["situation"] == "hall")
-    first.cancel()
+    first = ros.publisher(String, "zone", **profile)
+    ros.until(lambda: first.publish(String(data="hall")) or ros.health()["situation"] == "hall")
+    if profile.get("latched"):  # Two latched publishers that differ would make it unknown.
+        ros.node.destroy_publisher(first)
     assert quiet(ros, [])
     ros.publisher(String, "zone", latched=True).publish(String(data="aisle"))
     ros.until(lambda: ros.health()["situation"] == "aisle")

@@ -17,8 +17,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from mdp_expert_selector.control.meters import Edges
 from mdp_expert_selector.nodes.selector.readers import lock_reader, term_reader
-from mdp_expert_selector.settings import flatten
 from mdp_expert_selector.shipped import config_folder
+from mdp_expert_selector.validation.settings import flatten
 
 HEADER = "std_msgs/Header header"
 TYPES = {

@@ -31,6 +31,14 @@ def check(ros, parameters, *arguments):
     return ros.ended(process), process.output
 
 
+def test_a_feature_with_a_timeout_must_repeat_itself(ros):
+    ros.publisher(String, "zone", latched=True).publish(String(data="hall"))
+    given = {**BASE, "situations": ["zone"], "situation.zone.timeout": 0.1}
+    assert (
+        "situation.zone spoke once, so it would time out" in check(ros, given, "--seconds", "8")[1]
+    )
+
+
 def test_a_sound_robot_passes_and_gets_no_command(ros):
     sent, _ = ros.listen(Twist, "action"), experts(ros)
     ros.keep_publishing(Float64, "speed", lambda: Float64(data=3.0), period=0.1)
@@ -70,9 +78,8 @@ def test_each_fault_is_named_with_its_cure(ros):
     ros.publisher(String, "zone")
     ros.publisher(String, "stop")
     faults = {"expert.b.not_in": ["aisle"], "situation.place.timeout": 0.1}
-    status, output = check(
-        ros, {**ROBOT, **faults, "reward.bump.type": "no/Such", "checkpoint.initial": "absent.json"}
-    )
+    faults |= {"reward.bump.type": "no/Such", "checkpoint.initial": "absent.json"}
+    status, output = check(ros, {**ROBOT, **faults}, "--seconds", "8")  # Discovery may stall.
     errors = [line for line in output.splitlines() if line.startswith("Error")]
     expected = [
         ("reward.bump.type", "there is no message type"),

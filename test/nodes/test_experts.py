@@ -11,11 +11,11 @@ from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Float64
 
 from mdp_expert_selector import InputError
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.nodes.common.configs import read_policy
 from mdp_expert_selector.nodes.common.serialized import with_stamp_of
 from mdp_expert_selector.nodes.expert.policies import make_policy
 from mdp_expert_selector.nodes.simulators import grid_messages
+from mdp_expert_selector.validation.declarations import Declarations
 
 TABLE = """
 observation: [point.x, point.y]

@@ -24,12 +24,15 @@ def test_a_newcomer_starts_from_a_latched_bulletin_and_mistakes_are_named(ros):
     active, _ = ros.active(), (experts(ros), ros.listen(Twist, "action"))
     pay = ros.keep_publishing(Float64, "reward", lambda: Float64(data=float(active() == "b")))
     bulletins = ros.listen(String, topic)
-    ros.start("selector_node", fleet)
+    ros.start("selector_node", {**fleet, "pin": "a"})  # so that a is surely known to be worse
     ros.start(
         "selector_node", {**fleet, **new, "reward.topic": "other", "action.topic": "x"}, "odd"
     )
     ros.diagnosed("/odd is ignored: it has none of our terms. It has reward (other data")
-    ros.until(lambda: int(ros.health()["steps"]) > 100 and ros.more(bulletins, 4))
+    for pin in "ab":
+        assert ros.set("selector", pin=pin).successful
+        ros.until(lambda pin=pin: int(ros.health()[f"expert {pin}"].split()[-4]) > 50)
+    ros.more(bulletins, 4)
 
     pay.cancel()  # so that the newcomer can have it only from the fleet
     record = ros.listen(String, "new/record", latched=True)

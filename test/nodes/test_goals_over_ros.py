@@ -84,8 +84,7 @@ def test_goals_are_episodes_and_only_experts_names_are_published(ros, navigator)
     names = ros.listen(String, "controller_selector", latched=True)
     navigator.end(navigator.begin(), "abort")  # before the selector's time
     start(ros)
-    ros.until(lambda: names)
-    ros.diagnosed("drives")
+    ros.diagnosed(f"{FIRST} drives")
 
     begin = partial(navigator.begin_seen, events)
     navigator.end(begin(), "canceled")
@@ -105,7 +104,7 @@ def test_goals_are_episodes_and_only_experts_names_are_published(ros, navigator)
 def test_an_overruled_goal_has_no_score_and_shutdown_names_the_best(ros, navigator):
     events, names = ros.record(), ros.listen(String, "controller_selector", latched=True)
     operator, selector = ros.publisher(String, "controller_selector", latched=True), start(ros)
-    ros.diagnosed("drives")
+    ros.diagnosed(f"{FIRST} drives")
     navigator.end(navigator.begin_seen(events), "succeed")
     goal = navigator.begin_seen(events)
     operator.publish(String(data="Docking"))
@@ -121,9 +120,10 @@ def test_an_overruled_goal_has_no_score_and_shutdown_names_the_best(ros, navigat
 
 def test_a_first_clock_near_todays_date_is_no_long_wait(ros, navigator):
     events, selector = ros.record(), start(ros, use_sim_time=True)
+    ros.listen(String, "controller_selector", latched=True)
     ros.diagnosed("/clock is silent")
     SimulatedTime(ros, start=time.time())
-    ros.until(lambda: "/clock" not in ros.health()["message"])
+    ros.diagnosed(f"{FIRST} drives")
     navigator.end(navigator.begin_seen(events), "succeed")
     assert ros.until(lambda: events("rewards"))[0]["rewards"][0] > 0.3
     assert ros.stop(selector) == 0

@@ -48,21 +48,13 @@ def test_bad_arguments(typed):
         gridworld_nodes(typed)
 
 
-def test_reading_a_config_meets_no_other_node(ros, tmp_path, monkeypatch):
-    """A probe that is destroyed while it discovers a busy graph can hang the launch."""
+def test_a_config_is_read_in_a_process_that_has_a_node_and_leaves_it_as_it_was(ros, tmp_path):
+    """A launch has a node of its own, and passes its environment on to those that it starts."""
     (config := tmp_path / "robot.yaml").write_text("/**/selector: {ros__parameters: {seed: 3}}")
-    environment, seen, read = dict(os.environ), set(), parameter_files.parameters_given
-
-    def look_around(node):
-        if not seen:  # By the time that a new node is found, the probe would have found it too.
-            ros.start("gridworld_node", {})
-            ros.until(lambda: "gridworld" in ros.node.get_node_names())
-        seen.update(node.get_node_names())
-        return read(node)
-
-    monkeypatch.setattr(parameter_files, "parameters_given", look_around)
-    assert parameter_files.given_by(config, "", "selector")[0]["seed"] == 3
-    assert (seen, dict(os.environ)) == ({"selector"}, environment)
+    environment = dict(os.environ)
+    assert parameter_files.given_by(config, ros.namespace, "selector")[0]["seed"] == 3
+    assert ("selector", ros.namespace) not in ros.node.get_node_names_and_namespaces()
+    assert dict(os.environ) == environment
 
 
 def test_a_world_with_regions_tells_the_cell_and_may_set_the_length(tmp_path):

@@ -40,7 +40,8 @@ def test_a_bag_reports_the_same_facts_and_replays_if_its_strategy_is_the_same(cl
     check = assert_same if bag == "episodes" else assert_same_facts
     check(result["selectors"][0], FACTS[bag])
     replayed = json.loads(cli("replay", DATA / bag, "--json")[1])
-    assert replayed["confirmed"] is (True if bag == "episodes" else None)
+    (run,) = replayed["runs"]
+    assert replayed["confirmed"] is (True if run["revision"] == run["recorded_revision"] else None)
 
 
 @pytest.mark.parametrize("name", ["warehouse.json", "joined.json"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Row:
+class InputRow:
     """One input, named by its group of parameters."""
 
     name: str
@@ -22,13 +22,15 @@ class Row:
 
 @dataclass
 class Findings:
-    inputs: list[Row] = field(default_factory=list)
+    inputs: list[InputRow] = field(default_factory=list)
     bans: list[str] = field(default_factory=list)
     """A sentence for each expert that has a `not_in`."""
-    output: Row = field(default_factory=lambda: Row("action"))
+    output: InputRow = field(default_factory=lambda: InputRow("action"))
     listeners: list[str] = field(default_factory=list)
     checkpoint: list[str] = field(default_factory=list)
     """What a start would keep of what was learned, in sentences."""
+    unpublished: list[str] = field(default_factory=list)
+    """The inputs that are needed, and have no publisher."""
     errors: list[str] = field(default_factory=list)
     """What would not work, each with its cure."""
     warnings: list[str] = field(default_factory=list)

@@ -15,7 +15,7 @@ from std_msgs.msg import Empty
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.situation import Reading
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.nodes.check.tally import TalliedInputs
+from mdp_expert_selector.nodes.check.tally import CountedInputs
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.selector.feature_topic import (
     FieldFeature,
@@ -49,7 +49,7 @@ class Probe(BaseNode):
         self.config, self.use_sim_time = config, use_sim_time
         self.now = self.seconds if use_sim_time else time.monotonic
         self.began = 0.0
-        self.inputs = TalliedInputs(self, self.now)
+        self.inputs = CountedInputs(self, self.now)
         self.sources: dict[str, Source] = {}
         self.refusals: list[str] = []
         """What a selector would not start with."""
@@ -124,7 +124,7 @@ class Probe(BaseNode):
         asked = () if self.config.action.forwards else (self.plugins, self.tree)
         for parameter in asked:
             parameter.poll()
-        patience = ANSWER_SECONDS * any(each.is_awaited for each in asked)
+        patience = ANSWER_SECONDS if any(each.is_awaited for each in asked) else 0.0
         if self.uptime() >= seconds + patience and not self.finished:
             self.finished = True
             conclude(self)

@@ -14,7 +14,7 @@ BURST = 0.2  # seconds; what comes within this may be the history of a latched t
 
 
 @dataclass
-class Tally:
+class MessageCount:
     count: int = 0
     first: float = 0.0
     last: float = 0.0
@@ -28,16 +28,16 @@ class Tally:
         )
 
 
-class TalliedInputs(Inputs):
+class CountedInputs(Inputs):
     def __init__(self, node: BaseNode, now: Callable[[], float]) -> None:
         super().__init__(node)
         self._now = now
-        self._tallies: defaultdict[str, list[Tally]] = defaultdict(list)
+        self._tallies: defaultdict[str, list[MessageCount]] = defaultdict(list)
 
     def listen(
         self, label: str, topic: str, kind: str, callback: Callable[[Any], None], profile: Any
     ) -> Any:
-        self._tallies[label].append(tally := Tally())
+        self._tallies[label].append(tally := MessageCount())
 
         def receive(data: bytes) -> None:
             tally.count, tally.last, tally.latest = tally.count + 1, self._now(), data
@@ -46,6 +46,6 @@ class TalliedInputs(Inputs):
 
         return super().listen(label, topic, kind, receive, profile)
 
-    def tally(self, label: str) -> Tally:
+    def tally(self, label: str) -> MessageCount:
         """That of the subscription that heard most."""
-        return max(self._tallies[label], key=lambda tally: tally.count, default=Tally())
+        return max(self._tallies[label], key=lambda tally: tally.count, default=MessageCount())

@@ -17,7 +17,7 @@ STREAM = 2.0  # Hz; a penalty that comes as often is one that is repeated
 def figure(value: Any) -> str:
     """A position in UTM needs more digits than a speed."""
     if isinstance(value, list):
-        more = ", ..." * (len(value) > MOST_ITEMS)
+        more = ", ..." if len(value) > MOST_ITEMS else ""
         return f"[{', '.join(map(figure, value[:MOST_ITEMS]))}{more}]"
     if isinstance(value, float):
         return f"{value:.1f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"

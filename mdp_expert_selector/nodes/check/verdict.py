@@ -11,14 +11,13 @@ from typing import Any
 
 from mdp_expert_selector.control.bans import Bans, is_text
 from mdp_expert_selector.control.config import FeatureConfig, TermConfig
-from mdp_expert_selector.control.keeper import Keeper
+from mdp_expert_selector.control.keeper import CheckpointKeeper
 from mdp_expert_selector.control.naming import robot_name
 from mdp_expert_selector.control.roster import REFUSALS
-from mdp_expert_selector.control.situation import Feature
-from mdp_expert_selector.declarations import TWISTS
+from mdp_expert_selector.control.situation import FeatureTracker
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.check import behaviour_tree
-from mdp_expert_selector.nodes.check.findings import Findings, Row
+from mdp_expert_selector.nodes.check.findings import Findings, InputRow
 from mdp_expert_selector.nodes.check.probe import Probe
 from mdp_expert_selector.nodes.check.values import advice_on, advice_on_index, figure, present_value
 from mdp_expert_selector.nodes.common.cdr import field_reader
@@ -38,12 +37,13 @@ from mdp_expert_selector.nodes.selector.listeners import Listeners
 from mdp_expert_selector.nodes.selector.outputs import CONTROLLER_SELECTOR
 from mdp_expert_selector.record.events import Cause
 from mdp_expert_selector.selection.situation import Label
+from mdp_expert_selector.validation.declarations import TWISTS
 
 MOST_SHOWN = 4  # fields of a command, or topics that may have been meant
 
 
 def judge(probe: Probe, findings: Findings) -> None:
-    config, verdict = probe.config, _Verdict(probe, findings)
+    config, verdict = probe.config, _Judge(probe, findings)
     findings.errors += probe.refusals
     if probe.use_sim_time and not probe.seconds():
         findings.errors.append("/clock is silent. Start the simulator, or remove use_sim_time")
@@ -62,7 +62,7 @@ def judge(probe: Probe, findings: Findings) -> None:
     verdict.checkpoint()
 
 
-class _Verdict:
+class _Judge:
     def __init__(self, probe: Probe, findings: Findings) -> None:
         self._probe, self._config, self._findings = probe, probe.config, findings
         self._error, self._warn = findings.errors.append, findings.warnings.append
@@ -111,7 +111,7 @@ class _Verdict:
     def feature(self, name: str, config: FeatureConfig) -> None:
         if not (row := self._row(config.label)):
             return
-        feature, reading = Feature(config, 0.0, {}), self._probe.readings.get(name)
+        feature, reading = FeatureTracker(config, 0.0, {}), self._probe.readings.get(name)
         feature.heard(reading, 0.0)
         cells, self._labels[name] = ", ".join(map(str, feature.labels)), feature.labels[0]
         topic = self._probe.features[name]
@@ -121,9 +121,16 @@ class _Verdict:
             row.value = present_value(config, topic)
         elif feature.is_known:
             at = ", ".join(map(figure, reading)) if isinstance(reading, tuple) else ""
-            row.value = f"{at}: {'cell ' * (not config.areas)}{cells}" if at else cells
+            label = cells if config.areas else f"cell {cells}"
+            row.value = f"{at}: {label}" if at else cells
         if feature.is_known:
             self._check_rate(row, config.timeout or math.inf)
+            tally = self._probe.inputs.tally(config.label)
+            if not row.rate and 0 < config.timeout < self._probe.now() - tally.last:
+                self._error(
+                    f"{config.label} spoke once, so it would time out. Repeat it, or set "
+                    f"{config.label}.timeout to 0"
+                )
         elif config.frame:
             self._error(
                 f"{config.label}: TF does not join {config.frame} to {config.fixed_frame}. "
@@ -133,8 +140,9 @@ class _Verdict:
             self._error(f"{config.label}.field {config.field} has no usable value. Choose another")
         else:
             bars = config.is_label and self._config.has_not_in and not config.is_feedback
+            effect = "unknown and bar experts" if bars else "unknown"
             (self._error if bars else self._warn)(
-                f"{config.label} is silent, so it would be unknown{' and bar experts' * bars} "
+                f"{config.label} is silent, so it would be {effect} "
                 "until it speaks. Publish it latched (reliable and transient local), or repeat it"
             )
 
@@ -172,7 +180,7 @@ class _Verdict:
             self._check_rate(row, lock.timeout or math.inf)
         if self._probe.flags[name].trust.value if lock.is_flag else latest:
             cure = f". If a field of its message says when it should be, name that as {label}.field"
-            cure *= not (lock.is_flag or lock.forwards)
+            cure = "" if lock.is_flag or lock.forwards else cure
             self._warn(f"{label} is engaged now, with the effect {lock.effect}{cure}")
 
     def others(self) -> None:
@@ -230,7 +238,7 @@ class _Verdict:
             return
         try:
             selector = config.make_selector(meaning, robot, namespace)
-            keeper = Keeper(config, selector, meaning, robot, only_looks=True)
+            keeper = CheckpointKeeper(config, selector, meaning, robot, only_looks=True)
         except InputError as error:
             self._error(f"{error}. Correct or remove it")
             return
@@ -245,12 +253,12 @@ class _Verdict:
     def _warn_of(self, advice: list[str]) -> None:
         self._findings.warnings += advice
 
-    def _row(self, label: str, is_needed: bool = True, cure: str = "") -> Row | None:
+    def _row(self, label: str, is_needed: bool = True, cure: str = "") -> InputRow | None:
         """List an input, and return its row if there is a publisher to be heard."""
         if (source := self._probe.sources.get(label)) is None:
             return None
         inputs = self._probe.inputs
-        row = Row(label, inputs.topic(label), source.kind, inputs.tally(label).rate)
+        row = InputRow(label, inputs.topic(label), source.kind, inputs.tally(label).rate)
         self._findings.inputs.append(row)
         if source.mistake:
             self._error(source.mistake)
@@ -259,10 +267,12 @@ class _Verdict:
         elif not source.is_published:
             cure += self._alike(row.topic, row.type, self._probe.count_publishers)
             key = label if label.startswith(("episode", "reward.during")) else f"{label}.topic"
-            text = f"{label}: nothing publishes {row.topic}"
-            (self._error if is_needed else self._warn)(
-                f"{text}. Start its node, or correct {key}{cure}"
-            )
+            text = f"{label}: nothing publishes {row.topic}. Start its node, or correct {key}{cure}"
+            if is_needed:
+                self._findings.unpublished.append(label)
+                self._error(text)
+            else:
+                self._warn(text)
         else:
             return row
         return None
@@ -277,14 +287,14 @@ class _Verdict:
         found += [name for name, types in graph.items() if kind in types]
         return f". There is {', '.join([*dict.fromkeys(found)][:MOST_SHOWN])}" if found else ""
 
-    def _check_rate(self, row: Row, timeout: float) -> None:
+    def _check_rate(self, row: InputRow, timeout: float) -> None:
         if row.rate and row.rate * timeout <= 1 and not self._config.lockstep:
             self._error(
                 f"{row.name} comes every {1 / row.rate:.2g} s, so it would time out. Set "
                 f"{row.name}.timeout above that"
             )
 
-    def _check_command(self, row: Row, timeout: float) -> None:
+    def _check_command(self, row: InputRow, timeout: float) -> None:
         probe, tally = self._probe, self._probe.inputs.tally(row.name)
         if not tally.count:
             return
@@ -302,7 +312,7 @@ class _Verdict:
             verdict = Cause.OLD_STAMP
         if isinstance(verdict, Cause):
             cure = ". If NaN means that it is not controlled, write .nan there in action.stop"
-            cure *= verdict is Cause.NOT_FINITE and row.type not in TWISTS
+            cure = cure if verdict is Cause.NOT_FINITE and row.type not in TWISTS else ""
             self._error(f"the commands of {row.name} would be dropped: {REFUSALS[verdict]}{cure}")
             return
         paths = [path for path, each in leaves(kind) if is_number(each)]

@@ -18,10 +18,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.unknown_names import check_names_given
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.declarations import Declarations
+from mdp_expert_selector.validation.settings import Setting
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -29,7 +29,7 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 Config = TypeVar("Config")
-Moment = Callable[[], bool] | None
+IsGoodTime = Callable[[], bool] | None
 LONGEST_WAIT = POLL_PERIOD = 0.05  # seconds
 
 
@@ -58,7 +58,7 @@ class Chore:
     """
 
     def __init__(
-        self, period: float, work: Callable[[], None], is_good_time: Moment = None
+        self, period: float, work: Callable[[], None], is_good_time: IsGoodTime = None
     ) -> None:
         self.due = time.monotonic() + period
         self._period, self._work, self._is_good_time = period, work, is_good_time
@@ -108,13 +108,15 @@ class BaseNode(Node):
     def close(self) -> None:
         """Spinning is over: finish with files and the like."""
 
-    def every(self, seconds: float, work: Callable[[], None], is_good_time: Moment = None) -> None:
+    def every(
+        self, seconds: float, work: Callable[[], None], is_good_time: IsGoodTime = None
+    ) -> None:
         """Neither simulated time, a change of the system clock, nor a flood can stall this."""
         self.chores.append(Chore(seconds, work, is_good_time))
         self.create_timer(seconds, lambda: None, clock=self._steady_clock)  # wakes the loop
 
     def when_awake(
-        self, seconds: float, work: Callable[[], None], is_good_time: Moment = None
+        self, seconds: float, work: Callable[[], None], is_good_time: IsGoodTime = None
     ) -> None:
         """The same without a timer, so it may be late by the `longest_sleep`."""
         self.chores.append(Chore(seconds, work, is_good_time))

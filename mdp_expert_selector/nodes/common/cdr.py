@@ -28,6 +28,7 @@ Take = Callable[[bytes, int], Any]
 Steps = Sequence[tuple[str, int | None]]
 
 PREAMBLE = 4
+SIZES = (struct.Struct(">I"), struct.Struct("<I"))  # of strings, in either byte order
 CODES = {"boolean": "?", "octet": "B", "char": "B", "float": "f", "double": "d"}
 CODES |= {f"int{8 * 2**n}": code for n, code in enumerate("bhiq")}
 CODES |= {f"uint{8 * 2**n}": code for n, code in enumerate("BHIQ")}
@@ -85,7 +86,7 @@ def _taker(kind: Any, steps: Steps, end: str) -> Take:
     take: Take
     if every is None:
         moves = _moves(kind, steps)[0]
-        take = _text if is_text(end) else partial(_number, CODES[end]) if end in CODES else _there
+        take = _text if is_text(end) else partial(number_at, CODES[end]) if end in CODES else _there
     else:
         moves, owner = _moves(kind, steps[:every])
         moves += _moves(owner, ((steps[every][0], None),))[0]
@@ -121,7 +122,7 @@ def _items(field: Field, take: Take, data: bytes, at: int) -> list[Any]:
     if count and field.kind in CODES:
         code = CODES[field.kind]
         layout = f"{'><'[data[1] & 1]}{count}{code}"
-        return list(struct.unpack_from(layout, data, _aligned(at, struct.calcsize(code))))
+        return list(struct.unpack_from(layout, data, aligned(at, struct.calcsize(code))))
     found = []
     for _ in range(count):
         with suppress(AbsentError):
@@ -169,7 +170,7 @@ def _skip_numbers(run: Sequence[tuple[int, int]]) -> Move:
     for start in range(8):
         at = start
         for size, count in run:
-            at = _aligned(at, size) + size * count
+            at = aligned(at, size) + size * count
         lengths.append(at - start)
     return lambda _, at: at + lengths[at & 7]
 
@@ -177,7 +178,7 @@ def _skip_numbers(run: Sequence[tuple[int, int]]) -> Move:
 def _skip_text(kind: str) -> Move:
     if not kind.startswith("string"):
         return lambda data, _: len(data)  # Middlewares differ in the width of a wstring.
-    return lambda data, at: _aligned(at, 4) + 4 + _number("I", data, at)
+    return lambda data, at: aligned(at, 4) + 4 + number_at("I", data, at)
 
 
 def _skip_array(field: Field, data: bytes, at: int) -> int:
@@ -197,7 +198,7 @@ def _skip_items(kind: str, count: int, data: bytes, at: int) -> int:
         raise IndexError(count)
     if kind in CODES and count:
         size = struct.calcsize(CODES[kind])
-        return _aligned(at, size) + size * count
+        return aligned(at, size) + size * count
     for move in _item_skips(kind) * count:
         at = move(data, at)
     return at
@@ -212,7 +213,7 @@ def _count(field: Field, data: bytes, at: int) -> tuple[int, int]:
     """An array's length, and where its items start."""
     if count := _fixed_count(field):
         return count, at
-    return _number("I", data, at), _aligned(at, 4) + 4
+    return number_at("I", data, at), aligned(at, 4) + 4
 
 
 def _fixed_count(field: Field) -> int | None:
@@ -220,20 +221,30 @@ def _fixed_count(field: Field) -> int | None:
     return int(size) if size.isdigit() else None
 
 
-def _aligned(at: int, size: int) -> int:
+def aligned(at: int, size: int) -> int:
     return at + (PREAMBLE - at) % size
 
 
-def _number(code: str, data: bytes, at: int) -> Any:
+def number_at(code: str, data: bytes, at: int) -> Any:
     layout = _layouts(code)[data[1] & 1]
-    return layout.unpack_from(data, _aligned(at, layout.size))[0]
+    return layout.unpack_from(data, aligned(at, layout.size))[0]
+
+
+def text_at(data: bytes, at: int) -> tuple[bytes, int]:
+    """A string's bytes, and where it ends."""
+    at += -at % 4
+    if (end := at + 4 + SIZES[data[1] & 1].unpack_from(data, at)[0]) > len(data):
+        raise IndexError(end)
+    return data[at + 4 : end - 1], end
+
+
+def layout_for(code: str, data: bytes) -> struct.Struct:
+    """In that message's byte order, which the second byte of its preamble gives."""
+    return _layouts(code)[data[1] & 1]
 
 
 def _text(data: bytes, at: int) -> str:
-    size, start = _number("I", data, at), _aligned(at, 4) + 4
-    if start + size > len(data):
-        raise IndexError(size)
-    return data[start : start + size - 1].decode()
+    return text_at(data, at)[0].decode()
 
 
 @cache

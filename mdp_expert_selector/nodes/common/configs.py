@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mdp_expert_selector.bags.writer import SUFFIXES, default_storage
-from mdp_expert_selector.declarations import TWIST_STAMPED, Declarations, parameter
-from mdp_expert_selector.settings import SEED
+from mdp_expert_selector.validation.declarations import TWIST_STAMPED, Declarations, parameter
+from mdp_expert_selector.validation.settings import SEED
 
 CELL = "geometry_msgs/msg/PointStamped"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.nodes.common.base import BaseNode
-from mdp_expert_selector.problems import Problem
 
 REPORTS_UNTIL_LOGGED = 4  # so that the warnings of every ordinary start-up stay out of the log
 

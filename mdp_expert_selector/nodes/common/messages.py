@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from mdp_expert_selector.declarations import full_type
 from mdp_expert_selector.errors import InputError, guess, located, unknown
-from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.user_files import describe, mapping, number
+from mdp_expert_selector.files.typed import describe, mapping, number
+from mdp_expert_selector.validation.declarations import full_type
+from mdp_expert_selector.validation.settings import Setting
 
 REALS = ("float", "double")
 EVERY = -1

@@ -1,28 +1,25 @@
-"""Reading messages as raw bytes, which is far quicker than deserializing them."""
+"""The header of a serialized message, and deserializing the rest only where that is needed."""
 
 from __future__ import annotations
 
 import functools
-import struct
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-# CDR has four bytes of preamble, of which the second says whether the rest is little-endian.
-HEADER = (struct.Struct(">iII"), struct.Struct("<iII"))  # seconds, nanoseconds, size of frame_id
-STAMP = slice(4, 12)
-FRAME_ID = 16  # where its text starts
+from mdp_expert_selector.nodes.common.cdr import PREAMBLE, layout_for, text_at
+
+STAMP = slice(PREAMBLE, PREAMBLE + 8)  # A header's frame_id follows it.
 
 
-def stamp_of(data: bytes) -> tuple[int, ...]:
-    """The seconds and nanoseconds of a message that starts with a header."""
-    return HEADER[data[1] & 1].unpack_from(data, 4)[:2]
+def stamp_of(data: bytes, at: int = PREAMBLE) -> tuple[int, ...]:
+    """The seconds and nanoseconds of a header, with which most messages start."""
+    return layout_for("iI", data).unpack_from(data, at)
 
 
 def frame_of(data: bytes) -> str:
-    size = HEADER[data[1] & 1].unpack_from(data, 4)[2]
-    return data[FRAME_ID : FRAME_ID + size].rstrip(b"\0").decode(errors="replace")
+    return text_at(data, STAMP.stop)[0].decode(errors="replace")
 
 
 def with_stamp_of(source: bytes, data: bytes) -> bytes:

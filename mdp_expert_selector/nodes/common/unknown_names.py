@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterable
 
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.nodes.common.configs import READERS
+from mdp_expert_selector.validation.declarations import Declarations
 
 OF_ROS = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 LISTS = {"expert": "experts", "lock": "locks", "reward": "rewards", "situation": "situations"}

@@ -7,6 +7,7 @@ from typing import Any
 
 from rclpy.serialization import serialize_message
 
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.configs import read_policy
@@ -14,7 +15,6 @@ from mdp_expert_selector.nodes.common.health import Health
 from mdp_expert_selector.nodes.common.messages import has_header, message_type
 from mdp_expert_selector.nodes.common.serialized import body_reader, with_stamp_of
 from mdp_expert_selector.nodes.expert.policies import make_policy
-from mdp_expert_selector.problems import Problem
 
 
 class ExpertNode(BaseNode):

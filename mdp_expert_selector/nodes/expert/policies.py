@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mdp_expert_selector.declarations import TWIST_STAMPED
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.mdp.table_file import load_table
 from mdp_expert_selector.mdp.world_file import load_world
@@ -22,11 +21,12 @@ from mdp_expert_selector.nodes.common.messages import (
 )
 from mdp_expert_selector.nodes.simulators import grid_messages
 from mdp_expert_selector.shipped import find_world
+from mdp_expert_selector.validation.declarations import TWIST_STAMPED
 
-Policy = Callable[[Any], Any]
+ExpertFunction = Callable[[Any], Any]
 
 
-def make_policy(config: PolicyConfig, name: str) -> Policy:
+def make_policy(config: PolicyConfig, name: str) -> ExpertFunction:
     if config.callable and not config.table:
         return _callable(config)
     if config.table and not config.callable:
@@ -37,7 +37,7 @@ def make_policy(config: PolicyConfig, name: str) -> Policy:
     raise InputError("give the expert one policy: the parameter callable, table or world")
 
 
-def _callable(config: PolicyConfig) -> Policy:
+def _callable(config: PolicyConfig) -> ExpertFunction:
     reference, action_type = config.callable, message_type(config.action.type)
     if ":" not in reference or ".py:" in reference:
         raise InputError(f"write callable as module:name, without .py, not {reference!r}")
@@ -69,7 +69,7 @@ def _callable(config: PolicyConfig) -> Policy:
     return policy
 
 
-def _table(config: PolicyConfig, name: str) -> Policy:
+def _table(config: PolicyConfig, name: str) -> ExpertFunction:
     path = Path(config.table).expanduser()
     table = load_table(path, random.Random(f"{name} {config.seed}"))
     observation_type = message_type(config.observation.type)
@@ -82,7 +82,7 @@ def _table(config: PolicyConfig, name: str) -> Policy:
     return lambda observation: actions[table.action(tuple(read(observation) for read in readers))]
 
 
-def _trained(config: PolicyConfig, name: str) -> Policy:
+def _trained(config: PolicyConfig, name: str) -> ExpertFunction:
     if (config.observation.type, config.action.type) != (CELL, TWIST_STAMPED):
         raise InputError(
             f"an expert trained on a world has observation.type {CELL} "

@@ -8,27 +8,27 @@ from collections.abc import Callable
 from typing import Any
 
 from mdp_expert_selector.control.output import Command
-from mdp_expert_selector.declarations import TWIST_STAMPED, TWISTS
 from mdp_expert_selector.errors import InputError, located
+from mdp_expert_selector.files.typed import parse_yaml
+from mdp_expert_selector.nodes.common.cdr import PREAMBLE, aligned, text_at
 from mdp_expert_selector.nodes.common.messages import build, is_finite, message_type
-from mdp_expert_selector.nodes.common.serialized import HEADER, age_of, read_or_none
-from mdp_expert_selector.nodes.selector.stop import Place, StopPattern
+from mdp_expert_selector.nodes.common.serialized import STAMP, age_of, read_or_none
+from mdp_expert_selector.nodes.selector.stop import FieldAddress, StopPattern
 from mdp_expert_selector.record.events import Cause
-from mdp_expert_selector.user_files import parse_yaml
+from mdp_expert_selector.validation.declarations import TWIST_STAMPED, TWISTS
 
 Translate = Callable[[bytes], "Command | Cause"]
 """What to forward for a suggestion, or why it is refused."""
 
 LITTLE_ENDIAN = b"\0\1\0\0"
+HEADER_WITHOUT_FRAME = struct.Struct("<iII4x")  # a stamp, and an empty string with its padding
 VELOCITIES = (struct.Struct(">6d"), struct.Struct("<6d"))
-AXES: list[Place] = [(part, axis) for part in ("linear", "angular") for axis in "xyz"]
+AXES: list[FieldAddress] = [(part, axis) for part in ("linear", "angular") for axis in "xyz"]
 CREEP = 1e-3  # m/s or rad/s; a controller that holds a pose never sends exactly zero
 
 
 def velocities_start(twist: bytes, is_stamped: bool) -> int:
-    if not is_stamped:
-        return 4
-    return 4 + (12 + int(HEADER[twist[1] & 1].unpack_from(twist, 4)[2]) + 7) // 8 * 8
+    return aligned(text_at(twist, STAMP.stop)[1], 8) if is_stamped else PREAMBLE
 
 
 def translator(
@@ -72,7 +72,7 @@ def translator(
             return data, size < CREEP
         header = b""
         if not is_stamped:
-            header = HEADER[1].pack(*divmod(int(now() * 1e9), 10**9), 1) + bytes(4)
+            header = HEADER_WITHOUT_FRAME.pack(*divmod(int(now() * 1e9), 10**9), 1)
         elif age_of(data, now()) > timeout:  # Without its stamp the base could not tell.
             return Cause.OLD_STAMP
         return LITTLE_ENDIAN + header + VELOCITIES[1].pack(*twist), size < CREEP

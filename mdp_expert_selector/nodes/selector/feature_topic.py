@@ -17,7 +17,7 @@ from mdp_expert_selector.errors import InputError, unknown
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import frame_of
 from mdp_expert_selector.nodes.selector.frames import Frames
-from mdp_expert_selector.nodes.selector.input_topic import Hearing, InputTopic
+from mdp_expert_selector.nodes.selector.input_topic import InputTopic, ListenOptions
 from mdp_expert_selector.nodes.selector.inputs import Inputs, type_of
 from mdp_expert_selector.nodes.selector.readers import feature_reader
 from mdp_expert_selector.nodes.selector.source import (
@@ -47,8 +47,8 @@ class FieldFeature(InputTopic):
         same = partial(_are_near, LEAP * size) if size else operator.eq
         trust = Trust(is_state=True, has_timeout=bool(feature.timeout), grace=0.0, same=same)
         channels = every_channel if decides_bans else one_for_each
-        hearing = Hearing(channels=channels, depth=QUEUE, trust=trust, is_urgent=decides_bans)
-        super().__init__(inputs, feature, hearing, now)
+        options = ListenOptions(channels=channels, depth=QUEUE, trust=trust, is_urgent=decides_bans)
+        super().__init__(inputs, feature, options, now)
 
     @property
     def frame(self) -> str:

@@ -13,14 +13,14 @@ from std_msgs.msg import String
 from mdp_expert_selector.control.clock import Clock
 from mdp_expert_selector.control.config import FleetConfig
 from mdp_expert_selector.control.inbox import Inbox
-from mdp_expert_selector.control.keeper import Keeper
-from mdp_expert_selector.nodes.common.base import BaseNode, Moment, qos
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.control.keeper import CheckpointKeeper
+from mdp_expert_selector.control.problems import Problem
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.nodes.common.base import BaseNode, IsGoodTime, qos
 from mdp_expert_selector.record.background import Background
 from mdp_expert_selector.record.bulletin import Bulletin, write_bulletin
 from mdp_expert_selector.record.checkpoint import Checkpoint
 from mdp_expert_selector.selection import Selector
-from mdp_expert_selector.stored import Json
 
 BANDWIDTH = 50_000  # bytes per second; a large fleet speaks less often, so that each receives this
 WORK_PERIOD = 0.02
@@ -35,10 +35,10 @@ class FleetTopic:
         self,
         node: BaseNode,
         config: FleetConfig,
-        keeper: Keeper,
+        keeper: CheckpointKeeper,
         clock: Clock,
         merge: Callable[[str, Json], None],
-        is_good_time: Moment,
+        is_good_time: IsGoodTime,
     ) -> None:
         self._node, self._keeper, header = node, keeper, keeper.header
         self._own = Bulletin(

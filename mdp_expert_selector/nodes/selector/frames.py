@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mdp_expert_selector.control.trust import Agreement, Rhythm
+from mdp_expert_selector.nodes.common.cdr import PREAMBLE, aligned, layout_for, number_at, text_at
+from mdp_expert_selector.nodes.common.serialized import stamp_of
 
 Vector = tuple[float, float, float]
 MAX_FRAMES = 10_000  # a detector may name a new frame for each thing that it sees
@@ -172,17 +174,12 @@ def _rotated(vector: Vector, i: float, j: float, k: float, w: float) -> Vector:
 def _transforms(
     message: bytes,
 ) -> Iterator[tuple[bytes, bytes, tuple[int, ...], tuple[float, ...]]]:
-    """A TFMessage in CDR, where each number is aligned to its size, counting from byte 4."""
-    order, body = "<" if message[1] & 1 else ">", message[4:]
-    (count,), at = struct.unpack_from(f"{order}I", body), 4
-    for _ in range(count):
-        stamp, at = struct.unpack_from(f"{order}iI", body, at), at + 8
-        names = []
-        for _ in range(2):
-            at += -at % 4
-            (size,) = struct.unpack_from(f"{order}I", body, at)
-            names.append(body[at + 4 : at + 3 + size].lstrip(b"/"))
-            at += 4 + size
-        at += -at % 8
-        yield names[0], names[1], stamp, struct.unpack_from(f"{order}7d", body, at)
-        at += 56
+    """Of a serialized TFMessage: each one's parent, child, stamp and pose."""
+    pose, at = layout_for("7d", message), PREAMBLE + 4
+    for _ in range(number_at("I", message, PREAMBLE)):
+        stamp = stamp_of(message, at)
+        parent, at = text_at(message, at + 8)
+        child, at = text_at(message, at)
+        at = aligned(at, 8)
+        yield parent.lstrip(b"/"), child.lstrip(b"/"), stamp, pose.unpack_from(message, at)
+        at += pose.size

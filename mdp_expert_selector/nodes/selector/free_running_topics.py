@@ -16,8 +16,9 @@ from mdp_expert_selector.control.copies import Copies
 from mdp_expert_selector.control.free_running import CALM_PERIOD, TICK_PERIOD, FreeRunning
 from mdp_expert_selector.control.goals import Goal
 from mdp_expert_selector.control.output import Output
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.situation import Reading
-from mdp_expert_selector.nodes.common.base import BaseNode, Moment, qos
+from mdp_expert_selector.nodes.common.base import BaseNode, IsGoodTime, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.common.serialized import age_of
 from mdp_expert_selector.nodes.selector.commands import Translate
@@ -29,7 +30,6 @@ from mdp_expert_selector.nodes.selector.lock_topics import LockTopics
 from mdp_expert_selector.nodes.selector.outputs import CommandOutput, NameOutput
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
-from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
 
@@ -59,7 +59,7 @@ class FreeRunningTopics:
         self._output: CommandOutput | NameOutput
         translate: Mapping[str, Translate] = {}
         output: Output
-        self.is_good_time: Moment = None
+        self.is_good_time: IsGoodTime = None
         if config.action.forwards:
             commands = self._output = CommandOutput(node, config)
             output = Handover(commands, config, self._now) if config.handover.is_on else commands

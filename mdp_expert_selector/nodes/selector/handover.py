@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.ramp import Ramp
-from mdp_expert_selector.declarations import TWIST_STAMPED
 from mdp_expert_selector.nodes.selector.commands import CREEP, VELOCITIES, velocities_start
 from mdp_expert_selector.nodes.selector.outputs import CommandOutput
+from mdp_expert_selector.validation.declarations import TWIST_STAMPED
 
 
 class Handover:

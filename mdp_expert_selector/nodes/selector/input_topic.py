@@ -24,7 +24,7 @@ CURES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hearing:
+class ListenOptions:
     """How an input is listened to. `Source` explains most of these."""
 
     channels: Callable[[Sequence[Any]], Collection[Channel]]
@@ -38,10 +38,10 @@ class InputTopic:
     """A subclass says what its field must be, and what becomes of its values."""
 
     def __init__(
-        self, inputs: Inputs, config: InputConfig, hearing: Hearing, now: Callable[[], float]
+        self, inputs: Inputs, config: InputConfig, options: ListenOptions, now: Callable[[], float]
     ) -> None:
         self.reader: ValueReader | None = None
-        self.trust = hearing.trust
+        self.trust = options.trust
         self.doubt: Doubt | None = Doubt.GONE
         self._label, self._now, self._echoes = config.label, now, Echoes()
         self._has_echoes, self._may_pause = True, config.is_feedback
@@ -53,10 +53,10 @@ class InputTopic:
             config.topic,
             config.type,
             self._prepare,
-            hearing.channels,
-            hearing.depth,
-            hearing.is_optional,
-            hearing.is_urgent,
+            options.channels,
+            options.depth,
+            options.is_optional,
+            options.is_urgent,
             self._published_by,
         )
         self.sources = [self.source]

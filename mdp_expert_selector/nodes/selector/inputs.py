@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from mdp_expert_selector.control.config import SelectorConfig
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError, located
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import message_type
 from mdp_expert_selector.nodes.selector.postponed import Postponed
-from mdp_expert_selector.problems import Problem
 
 COMMANDS = qos(10)
 REWARD_QUEUE = 1000

@@ -7,9 +7,9 @@ from typing import Any
 
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.selector.inputs import DISCOVERY_SECONDS
-from mdp_expert_selector.problems import Problem
 
 # `ros2 topic echo` has a hidden name. A base that is no ROS node gets one in capitals.
 ONLOOKERS = re.compile(r"(?!_[A-Z_]+_$)_.*|(rosbag2_)?recorder.*")

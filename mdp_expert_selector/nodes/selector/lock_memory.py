@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
-from mdp_expert_selector.files import sync_folder
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.control.problems import Problem
+from mdp_expert_selector.files.replacing import sync_folder
 
 LONGEST_WAIT = 0.005  # seconds by which a slow disk may delay a stop
 

@@ -10,15 +10,15 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mdp_expert_selector.control.config import LockConfig, SelectorConfig
 from mdp_expert_selector.control.free_running import FreeRunning
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.trust import Doubt, Trust
 from mdp_expert_selector.nodes.selector.commands import Translate
-from mdp_expert_selector.nodes.selector.input_topic import Hearing, InputTopic
+from mdp_expert_selector.nodes.selector.input_topic import InputTopic, ListenOptions
 from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.nodes.selector.lock_memory import LockMemory
 from mdp_expert_selector.nodes.selector.readers import lock_reader
 from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, every_channel
 from mdp_expert_selector.nodes.selector.value_reader import ValueReader
-from mdp_expert_selector.problems import Problem
 
 QUEUE = 10
 
@@ -36,8 +36,8 @@ class FlagTopic(InputTopic):
     ) -> None:
         self._lock, self._on_flag, self._tell_doubt = lock, on_flag, on_doubt
         trust = Trust(is_switch=True, has_timeout=bool(lock.timeout), grace=0.0)
-        hearing = Hearing(channels=every_channel, depth=QUEUE, trust=trust, is_urgent=True)
-        super().__init__(inputs, lock, hearing, now)
+        options = ListenOptions(channels=every_channel, depth=QUEUE, trust=trust, is_urgent=True)
+        super().__init__(inputs, lock, options, now)
 
     def _make_reader(self, kind: str) -> ValueReader:
         return lock_reader(self._lock, kind)

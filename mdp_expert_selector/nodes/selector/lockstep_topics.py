@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from mdp_expert_selector.control.config import SelectorConfig
 from mdp_expert_selector.control.lockstep import Lockstep
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.control.situation import as_reading
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import as_number, has_header
-from mdp_expert_selector.nodes.common.serialized import FRAME_ID, stamp_of
+from mdp_expert_selector.nodes.common.serialized import frame_of, stamp_of
 from mdp_expert_selector.nodes.selector.inputs import (
     COMMANDS,
     REWARD_QUEUE,
@@ -24,12 +25,11 @@ from mdp_expert_selector.nodes.selector.readers import (
     feature_reader,
     term_reader,
 )
-from mdp_expert_selector.problems import Problem
 from mdp_expert_selector.record.meaning import ONLY_TERM
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import Selector
 
-RESET_FRAME = b"reset\0"
+RESET_FRAME = "reset"
 
 
 class LockstepTopics:
@@ -81,7 +81,7 @@ class LockstepTopics:
         return lambda data: suggestion(expert, stamp_of(data), translate(data))
 
     def _on_observation(self, data: bytes) -> None:
-        begins_episode = data.startswith(RESET_FRAME, FRAME_ID)
+        begins_episode = frame_of(data) == RESET_FRAME
         features = [(n, as_reading(read(data), own)) for n, (read, own) in self._features.items()]
         self.control.observation(stamp_of(data), begins_episode, features)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,10 +17,10 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mdp_expert_selector.nodes.common.base import BaseNode
-from mdp_expert_selector.palette import COLOURS, SURE_SIZE, UNSURE_SIZE, badges
 from mdp_expert_selector.record.legend import Cell, Legend
+from mdp_expert_selector.record.palette import COLOURS, SURE_SIZE, UNSURE_SIZE, badges
 from mdp_expert_selector.selection import Selector
-from mdp_expert_selector.selection.situation import Situation
+from mdp_expert_selector.selection.strategy import Verdict
 
 SLICE = 0.001  # seconds of work at a time
 PAUSE = 0.5  # seconds between two drawings
@@ -62,44 +62,35 @@ class MapTopic:
 
     def _draw(self) -> Iterator[bool]:
         """Yields after each small job."""
-        legend = Legend(self._node.values)
-        situations: defaultdict[Cell, list[Situation]] = defaultdict(list)
+        selector, legend = self._selector, Legend(self._node.values)
+        here = legend.anywhere(selector.situation)
         votes: dict[tuple[str, str], Counter[str]] = {key: Counter() for key in legend.areas}
-        for situation in self._selector.situations():
-            keys = legend.areas_of(situation)
-            if keys and (allowed := legend.permitted(self._selector.experts, situation)):
-                expert, _, steps = self._selector.verdict(situation, available=allowed)
-                for key in keys:
-                    votes[key][expert] += steps + 1
-            if position := legend.position(situation):
-                feature, cell = position
-                situations[cell].append(situation)
-                self._frame, self._size = self._frame_of(feature.name), feature.resolution
+        shown: dict[Cell, tuple[bool, int, Verdict]] = {}
+        for situation in selector.situations():  # In this order it answers fastest.
+            if allowed := legend.permitted(selector.experts, situation):
+                verdict = selector.verdict(situation, available=allowed)
+                for key in legend.areas_of(situation):
+                    votes[key][verdict.expert] += verdict.steps + 1
+                if position := legend.position(situation):
+                    feature, cell = position
+                    self._frame, self._size = self._frame_of(feature.name), feature.resolution
+                    # That of the robot's present floor or other label, or else the most driven.
+                    ranked = (legend.anywhere(situation) == here, verdict.steps, verdict)
+                    shown[cell] = max(ranked, shown.get(cell, ranked))
             yield True
         for number, (key, own) in enumerate(votes.items()):
-            self._send_area(
-                number, key, legend.areas[key], max(own, key=own.__getitem__, default="")
-            )
+            best = max(own, key=own.__getitem__, default="")
+            self._send_area(number, key, legend.areas[key], best)
             yield True
-        cells, here = sorted(situations), legend.anywhere(self._selector.situation)
+        cells = sorted(shown)
         for sheet in range(max(len(self._shown), -(-len(cells) // SHEET))):
             markers: dict[tuple[str, bool], Any] = {}
             for cell in cells[sheet * SHEET : (sheet + 1) * SHEET]:
-                verdicts = []
-                for situation in situations[cell]:
-                    if allowed := legend.permitted(self._selector.experts, situation):
-                        verdict = self._selector.verdict(situation, available=allowed)
-                        verdicts.append(
-                            (legend.anywhere(situation) == here, verdict.steps, verdict)
-                        )
-                    yield True
-                if (
-                    verdicts
-                ):  # That of the robot's present floor or other label, or the most driven.
-                    expert, is_sure, _ = max(verdicts)[2]
-                    if (expert, is_sure) not in markers:
-                        markers[expert, is_sure] = self._squares(expert, is_sure, sheet)
-                    markers[expert, is_sure].points.append(self._centre(*cell))
+                expert, is_sure, _ = shown[cell][2]
+                if (expert, is_sure) not in markers:
+                    markers[expert, is_sure] = self._squares(expert, is_sure, sheet)
+                markers[expert, is_sure].points.append(self._centre(*cell))
+                yield True
             names = self._names(cells[0]) if cells and not sheet else []
             self._send(sheet, [*markers.values(), *names])
 

@@ -49,13 +49,14 @@ class ControllerPlugins(RemoteParameter):
     def missing(self) -> list[str]:
         """The experts that must not be named, since that might abort a goal."""
         if not isinstance(self.value, list):
-            return list(self._experts) * self.is_awaited
+            return list(self._experts) if self.is_awaited else []
         return [name for name in self._experts if name not in self.value]
 
     def faults(self) -> list[str]:
         if not isinstance(self.value, list):
-            is_late = self.is_awaited and self._node.uptime() > DISCOVERY_SECONDS
-            return ["controller_server has not said which plugins it has. Restart it"] * is_late
+            if self.is_awaited and self._node.uptime() > DISCOVERY_SECONDS:
+                return ["controller_server has not said which plugins it has. Restart it"]
+            return []
         return [
             f"experts: {unknown('controller plugin', name, self.value)}. "
             "Add it to the controller_plugins of controller_server, or remove it here"

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from mdp_expert_selector.control.config import SelectorConfig, read_config
 from mdp_expert_selector.control.config_checks import check_config
 from mdp_expert_selector.control.free_running import CALM_PERIOD, TICK_PERIOD
-from mdp_expert_selector.control.keeper import Keeper
+from mdp_expert_selector.control.keeper import CheckpointKeeper
 from mdp_expert_selector.control.naming import own_files, robot_name
 from mdp_expert_selector.errors import located
 from mdp_expert_selector.nodes.common.base import BaseNode
@@ -55,7 +55,7 @@ class SelectorNode(BaseNode):
             with located("fleet.topic"):
                 self.full_topic(config.fleet.topic)
         # Only now, so that a start that fails above has touched no file.
-        self._keeper = keeper = Keeper(config, selector, meaning, robot)
+        self._keeper = keeper = CheckpointKeeper(config, selector, meaning, robot)
         self._fleet = None
         if config.fleet.topic:
             parts = (self.control.clock, self.control.merge, self._topics.is_good_time)
@@ -72,7 +72,7 @@ class SelectorNode(BaseNode):
         self.when_awake(REPORT_PERIOD, self._report, self._topics.is_good_time)
         if any(feature.resolution or feature.areas for feature in config.situation.values()):
             self._drawing = MapTopic(self, selector, self._topics.frame_of)
-            self.when_awake(TICK_PERIOD, self._drawing.work, self._topics.is_good_time)
+            self.when_awake(TICK_PERIOD / 2, self._drawing.work, self._topics.is_good_time)
         self.when_awake(TICK_PERIOD, self.control.catch_up, self._topics.is_good_time)
         self.when_awake(config.checkpoint.period, keeper.save, self._topics.is_good_time)
         for note in keeper.notes:

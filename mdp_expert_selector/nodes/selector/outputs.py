@@ -11,14 +11,14 @@ from collections.abc import Callable, Sequence
 from std_msgs.msg import String
 
 from mdp_expert_selector.control.config import SelectorConfig
-from mdp_expert_selector.declarations import TWISTS
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.nodes.common.base import BaseNode, qos
 from mdp_expert_selector.nodes.common.messages import has_header
 from mdp_expert_selector.nodes.selector.commands import Translate, stop_message, translator
 from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.listeners import Listeners
 from mdp_expert_selector.nodes.selector.nav2_servers import ControllerPlugins
-from mdp_expert_selector.problems import Problem
+from mdp_expert_selector.validation.declarations import TWISTS
 
 JUST_NOW = 0.001  # seconds
 CONTROLLER_SELECTOR = "controller_selector"  # where Nav2's behaviour tree reads the name

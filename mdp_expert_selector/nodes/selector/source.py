@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
+from mdp_expert_selector.control.problems import Problem
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.nodes.common.base import qos
 from mdp_expert_selector.nodes.selector.inputs import Inputs
-from mdp_expert_selector.problems import Problem
 
 SEARCH_PERIOD = 0.1  # seconds; a publisher that has just started is not kept waiting for longer
 

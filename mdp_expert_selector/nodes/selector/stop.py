@@ -8,10 +8,10 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message, serialize_message
 
+from mdp_expert_selector.files.typed import parse_yaml
 from mdp_expert_selector.nodes.common.messages import fields
-from mdp_expert_selector.user_files import parse_yaml
 
-Place = tuple[str | int, ...]
+FieldAddress = tuple[str | int, ...]
 """The names and indices that lead to a value."""
 
 
@@ -41,7 +41,7 @@ class StopPattern:
         )
 
 
-def _named(typed: Any, place: Place = ()) -> Iterator[Place]:
+def _named(typed: Any, place: FieldAddress = ()) -> Iterator[FieldAddress]:
     if isinstance(typed, dict):
         for name, value in typed.items():
             yield from _named(value, (*place, *name.split(".")))
@@ -52,7 +52,7 @@ def _named(typed: Any, place: Place = ()) -> Iterator[Place]:
         yield place
 
 
-def _values(message: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+def _values(message: Any, place: FieldAddress) -> Iterator[tuple[FieldAddress, Any]]:
     """All that lie at or under a place, outside headers."""
     try:
         for step in place:
@@ -62,7 +62,7 @@ def _values(message: Any, place: Place) -> Iterator[tuple[Place, Any]]:
     yield from _flattened(message, place)
 
 
-def _flattened(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+def _flattened(value: Any, place: FieldAddress) -> Iterator[tuple[FieldAddress, Any]]:
     if hasattr(value, "get_fields_and_field_types"):
         for name in fields(value.__class__).keys() - {"header"}:
             yield from _flattened(getattr(value, name), (*place, name))

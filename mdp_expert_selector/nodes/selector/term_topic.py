@@ -12,7 +12,7 @@ from mdp_expert_selector.control.config import SelectorConfig, TermConfig
 from mdp_expert_selector.control.copies import Copies
 from mdp_expert_selector.control.meters import Changes, Edges
 from mdp_expert_selector.control.trust import Doubt, Trust
-from mdp_expert_selector.nodes.selector.input_topic import Hearing, InputTopic
+from mdp_expert_selector.nodes.selector.input_topic import InputTopic, ListenOptions
 from mdp_expert_selector.nodes.selector.inputs import REWARD_QUEUE, Inputs
 from mdp_expert_selector.nodes.selector.readers import episode_end_reader, term_reader
 from mdp_expert_selector.nodes.selector.source import Channel, one_for_all
@@ -48,10 +48,10 @@ class TermTopic(InputTopic):
             may_differ=term.mode in ("samples", "events"),
         )
         is_optional = bool(config.episode.action) and not config.reward.is_per_second
-        hearing = Hearing(
+        options = ListenOptions(
             channels=self._channels, depth=REWARD_QUEUE, trust=trust, is_optional=is_optional
         )
-        super().__init__(inputs, term, hearing, now)
+        super().__init__(inputs, term, options, now)
 
     @property
     def is_there(self) -> bool:

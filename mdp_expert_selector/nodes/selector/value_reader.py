@@ -24,9 +24,9 @@ from mdp_expert_selector.nodes.common.messages import (
     message_type,
 )
 from mdp_expert_selector.nodes.selector import conventions
-from mdp_expert_selector.nodes.selector.conditions import make_test
 from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.utm import utm
+from mdp_expert_selector.nodes.selector.value_tests import make_test
 
 GPS = "sensor_msgs/NavSatFix"
 MOST_CHOICES = 20
@@ -139,7 +139,9 @@ class ValueReader:
         except InputError as error:
             fault = f"{error}."
         choices = [name for name, each in leaves(self._message) if will_do(each)]
-        listed = ", ".join(choices[:MOST_CHOICES]) + ", ..." * (len(choices) > MOST_CHOICES)
+        listed = ", ".join(choices[:MOST_CHOICES]) + (
+            ", ..." if len(choices) > MOST_CHOICES else ""
+        )
         cure = f"Choose from: {listed}" if choices else "It has no field that would do"
         if config.label.startswith("reward") and not choices:
             cure += f"; to count its messages, set {config.label}.mode to events"

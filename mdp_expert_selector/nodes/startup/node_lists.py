@@ -9,12 +9,12 @@ from typing import Any
 
 from mdp_expert_selector.bags.writer import check_bag_is_new
 from mdp_expert_selector.control.config import read_config
-from mdp_expert_selector.declarations import Declarations
 from mdp_expert_selector.mdp.world_file import load_world
 from mdp_expert_selector.nodes.common.configs import CELL, read_gridworld
 from mdp_expert_selector.nodes.startup.parameter_files import given_by
-from mdp_expert_selector.settings import Setting
 from mdp_expert_selector.shipped import config_folder, find_world
+from mdp_expert_selector.validation.declarations import Declarations
+from mdp_expert_selector.validation.settings import Setting
 
 SELECTOR_TOPICS = ["selector/record", "selector/active", "/diagnostics"]
 SPELLS = {"baseline.share": 0.25, "baseline.seconds": 12.0}  # 120 steps, some ten crossings

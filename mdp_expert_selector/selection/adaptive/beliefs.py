@@ -73,7 +73,7 @@ class Belief:
 
 
 @dataclass(slots=True)
-class Place:
+class SituationBeliefs:
     """The beliefs in one situation."""
 
     experts: dict[str, Belief]
@@ -86,7 +86,7 @@ class Place:
 
 
 @dataclass(slots=True)
-class Outcome:
+class Residual:
     """How a stretch differed from what was believed, per step."""
 
     level: float = 0.0
@@ -111,7 +111,7 @@ class Beliefs:
         self._was_blind = table.situations == [BLIND]
         self._page_size = max(1, PAGE // len(experts))
         self._pages: dict[tuple[int, int], Forecast] = {}
-        self._places: dict[Situation, Place] = {}
+        self._places: dict[Situation, SituationBeliefs] = {}
         self._event_rates: dict[tuple[str, ...], dict[str, float]] = {}
         """These three are caches."""
         self._worths = [float(event.worth) for event in model.events]
@@ -141,7 +141,7 @@ class Beliefs:
         self.is_sparse = max(means) - min(means) > 10 * self.overall.spread
         """Whether the experts differ far less in their levels than in what else they earn."""
 
-    def at(self, situation: Situation) -> Place:
+    def at(self, situation: Situation) -> SituationBeliefs:
         """For a situation that is driven in, and so will be asked for again."""
         if (place := self._places.get(situation)) is None:
             if len(self._places) * len(self._experts) >= BELIEFS_KEPT:
@@ -149,14 +149,14 @@ class Beliefs:
             place = self._places[situation] = self.peek(situation)
         return place
 
-    def peek(self, situation: Situation) -> Place:
+    def peek(self, situation: Situation) -> SituationBeliefs:
         """The same without keeping it, for those who look at thousands."""
         if (place := self._places.get(situation)) is None:
             place = self.under(self.condition, situation)
             place.experts.update(self._changed.get(situation, ()))
         return place
 
-    def under(self, condition: int, situation: Situation) -> Place:
+    def under(self, condition: int, situation: Situation) -> SituationBeliefs:
         """As of the fit."""
         # Until the next fit, what was learned blind is all that is known of any situation.
         number = self._numbers.get(situation, 0 if self._was_blind else len(self._numbers))
@@ -219,13 +219,13 @@ class Beliefs:
         sums = stretch.sums
         return sum([weight * sums[n] for n, weight in self._levels if n < len(sums)])
 
-    def observe(self, stretch: Stretch) -> Outcome:
+    def observe(self, stretch: Stretch) -> Residual:
         """Bayes' rule for the level and the events. What is known only later just loses doubt."""
         situation, expert, steps, _, sums = stretch
         place = self._places.get(situation) or self.at(situation)
         self._new_steps[situation] = self._new_steps.get(situation, 0) + steps
         if (belief := place.experts.get(expert)) is None:
-            return Outcome()
+            return Residual()
         if not belief.is_changed:
             belief.is_changed, self._changed.setdefault(situation, {})[expert] = True, belief
         amount = 0.0
@@ -235,7 +235,7 @@ class Beliefs:
         belief.earned += amount
         gain = belief.level_variance / (belief.level_variance * steps + belief.level_noise)
         excess, kept, divisor = amount - belief.level * steps, 1 - gain * steps, steps or 1
-        outcome = Outcome(
+        outcome = Residual(
             excess / divisor, kept, (belief.mean * steps + excess / belief.pace) / divisor, amount
         )
         belief.level += gain * excess
@@ -251,7 +251,9 @@ class Beliefs:
         belief.add_up_variance(self._worths)
         return outcome
 
-    def _follow_visit(self, here: Situation, place: Place, belief: Belief, steps: int) -> None:
+    def _follow_visit(
+        self, here: Situation, place: SituationBeliefs, belief: Belief, steps: int
+    ) -> None:
         there, last, visit = self._visit
         if here == there:
             steps += visit
@@ -262,7 +264,7 @@ class Beliefs:
             steps = 0
         self._visit = (here, belief, steps)
 
-    def _observe_events(self, belief: Belief, stretch: Stretch, outcome: Outcome) -> None:
+    def _observe_events(self, belief: Belief, stretch: Stretch, outcome: Residual) -> None:
         progress = stretch.steps * belief.pace
         for number, column, size, weight in self._events:
             amount = stretch.sums[column] if column < self._own_columns else 0.0
@@ -294,16 +296,16 @@ class Beliefs:
         numbers = np.arange(page * self._page_size, min((page + 1) * self._page_size, self.count))
         return self._forecaster.forecast(self.model.design.labels[numbers], numbers, condition)
 
-    def _place(self, fields: list[list[float]], stay: float) -> Place:
+    def _place(self, fields: list[list[float]], stay: float) -> SituationBeliefs:
         beliefs = list(map(Belief, *fields))
         usual, squares = sum(fields[1]) / len(beliefs), 0.0
         for belief in beliefs:
             belief.add_up_variance(self._worths)
             squares += (belief.level - usual) ** 2 + belief.level_variance
         experts = dict(zip(self._experts, beliefs, strict=True))
-        return Place(experts, float(stay), sqrt(squares / len(beliefs)))
+        return SituationBeliefs(experts, float(stay), sqrt(squares / len(beliefs)))
 
-    def _overall(self, steps: np.ndarray) -> Place:
+    def _overall(self, steps: np.ndarray) -> SituationBeliefs:
         """Each situation counts by the time spent there. Of many, an even sample is taken."""
         time = np.cumsum(np.bincount(self.model.table.rows.situation, steps))
         size = max(16, OVERALL_SAMPLE // len(self._experts))

@@ -61,7 +61,7 @@ class LongRunVariance:
 
 
 @dataclass(slots=True)
-class Excursion:
+class Cusum:
     """Page's CUSUM: the ticks since their sum was last within what is allowed."""
 
     total: float = 0.0
@@ -83,18 +83,18 @@ class Excursion:
 
 
 @dataclass(slots=True)
-class Misses:
+class ForecastErrors:
     """By how much one expert's level has differed from what was believed."""
 
     total: float = 0.0
     steps: int = 0
     began: int = 0
     """These three are of the tick in progress."""
-    fall: Excursion = field(default_factory=Excursion)
-    rise: Excursion = field(default_factory=Excursion)
+    fall: Cusum = field(default_factory=Cusum)
+    rise: Cusum = field(default_factory=Cusum)
 
 
-class Change(NamedTuple):
+class Alarm(NamedTuple):
     is_fall: bool
     began: int
     """The step at which it did."""
@@ -104,14 +104,14 @@ class Change(NamedTuple):
 
 @dataclass
 class ChangeDetector:
-    experts: dict[str, Misses] = field(default_factory=dict)
+    experts: dict[str, ForecastErrors] = field(default_factory=dict)
     noise: LongRunVariance = field(default_factory=LongRunVariance)
 
     def add(
         self, expert: str, miss: float, steps: int, now: int, spread: float, tick: int
-    ) -> Change | None:
+    ) -> Alarm | None:
         """Take a stretch that ended now, and its level above what was believed."""
-        own = self.experts.get(expert) or self.experts.setdefault(expert, Misses())
+        own = self.experts.get(expert) or self.experts.setdefault(expert, ForecastErrors())
         if not own.steps:
             own.began = now - steps
         own.total += miss
@@ -127,7 +127,7 @@ class ChangeDetector:
             height = excursion.add(sign * miss, steps, allowed, own.began)
             if height * height > 2 * PROOF * math.log(now + 20) * variance * excursion.steps:
                 self.experts = {}
-                return Change(sign < 0, excursion.began, excursion.steps)
+                return Alarm(sign < 0, excursion.began, excursion.steps)
         return None
 
 

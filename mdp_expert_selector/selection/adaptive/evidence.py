@@ -7,14 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdp_expert_selector.selection.adaptive.design import FLEET
-from mdp_expert_selector.selection.adaptive.experience import Experience, join, largest
-from mdp_expert_selector.selection.adaptive.packing import pack_briefly, unpack_table
-from mdp_expert_selector.selection.adaptive.upgrade import evidence_from_version_1
-from mdp_expert_selector.selection.adaptive.work import finish
-from mdp_expert_selector.selection.schema import SCHEMA, Schema
-from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Mode
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     OBJECT,
     REAL,
@@ -27,6 +20,13 @@ from mdp_expert_selector.stored import (
     by_value,
     list_of,
 )
+from mdp_expert_selector.selection.adaptive.design import FLEET
+from mdp_expert_selector.selection.adaptive.experience import Experience, join, largest
+from mdp_expert_selector.selection.adaptive.packing import pack_briefly, unpack_table
+from mdp_expert_selector.selection.adaptive.upgrade import evidence_from_version_1
+from mdp_expert_selector.selection.adaptive.work import finish
+from mdp_expert_selector.selection.schema import SCHEMA, Schema
+from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Mode
 
 VERSION = 2
 MAX_ROWS, MAX_CHARACTERS, MAX_BYTES = 16_000, 450_000, 2**24  # the last is of the unpacked table

@@ -60,7 +60,7 @@ PRIOR_VISITS = 0.3  # of the usual length, in the length of each situation's vis
 PLACE_NOISE, ROW_NOISE = 8, 4  # samples' worth of the wider noise, in a place's and in a row's
 
 
-class Weights(NamedTuple):
+class ColumnWeights(NamedTuple):
     """By column of the table."""
 
     values: Array
@@ -88,7 +88,7 @@ class Level(NamedTuple):
     """These two are by row: those in which it was measured."""
 
 
-class Event(NamedTuple):
+class EventColumn(NamedTuple):
     column: int
     worth: float
     """Of one event of the column's size."""
@@ -106,7 +106,7 @@ class Model:
     entry at its end, for those that are not in the table."""
 
     table: Experience
-    weights: Weights
+    weights: ColumnWeights
     design: Design
     places: Array
     """Their keys."""
@@ -120,7 +120,7 @@ class Model:
     levels: list[Level]
     pace: Regression | None
     direction: Sparse | None
-    events: list[Event]
+    events: list[EventColumn]
     after: Sparse | None
     after_unit: Array
     """By place, what 1 stands for in `after`."""
@@ -128,7 +128,7 @@ class Model:
     """Whether the experts decide where the robot goes, as on a grid."""
 
 
-def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
+def fit(table: Experience, weights: ColumnWeights, condition: int) -> Work[Model]:
     """The table is a joined one, and every row has steps."""
     design = yield from design_for(table, condition)
     data = _Data(table, weights, design)
@@ -154,7 +154,7 @@ def fit(table: Experience, weights: Weights, condition: int) -> Work[Model]:
 class _Data:
     """What several channels need."""
 
-    def __init__(self, table: Experience, weights: Weights, design: Design) -> None:
+    def __init__(self, table: Experience, weights: ColumnWeights, design: Design) -> None:
         self.table, self.design = table, design
         rows = self.rows = table.rows
         self.reward = dot(table.filled(), weights.values)
@@ -212,7 +212,9 @@ class _Data:
         return expected
 
 
-def _measured_together(table: Experience, weights: Weights) -> list[tuple[Array, Array, Array]]:
+def _measured_together(
+    table: Experience, weights: ColumnWeights
+) -> list[tuple[Array, Array, Array]]:
     """The weights of each such group of levels, and its `Experience.measured`."""
     groups: dict[bytes, tuple[Array, Array, Array]] = {}
     for column in np.flatnonzero(weights.values * ~weights.is_event):
@@ -310,7 +312,7 @@ def _level_after(data: _Data, levels: list[Level]) -> Work[tuple[Sparse | None, 
 
 
 def _events_that_count(
-    table: Experience, weights: Weights, average: float
+    table: Experience, weights: ColumnWeights, average: float
 ) -> list[tuple[int, float]]:
     """Each column, and the worth of one event. A standstill costs what those steps would earn."""
     sums, steps = table.rows.sums.sum(axis=0), table.rows.steps.sum()
@@ -322,7 +324,7 @@ def _events_that_count(
     return [each for each in found if table.measured(table.columns[each[0]].term)[0].any()]
 
 
-def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
+def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[EventColumn]:
     rows, (term, size) = data.rows, data.table.columns[column]
     steps, steps_after = data.table.measured(term)
     count, progress = np.maximum(rows.sums[:, column] / size, 0) * (steps > 0), steps * paces
@@ -335,7 +337,7 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
     prior, noise = (payment, noise) if worth > 0 else (PENALTY, max(noise, 1.0))
     rate = yield from regress(data.design, Observations(count, progress, noise), prior, True)
     if worth > 0 or not steps_after.any():
-        return Event(column, worth, rate)
+        return EventColumn(column, worth, rate)
     links = data.links_in(steps)
     expected = data.following(rate.fitted * paces, links, rows.steps_after)
     share = steps_after / np.maximum(rows.steps_after, 1e-300)
@@ -353,4 +355,6 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[Event]:
     rate = yield from regress(data.design, seen, prior, True)
     progress = rows.steps * paces
     usual = data.by_place(expected) / data.by_place(progress)
-    return Event(column, worth, rate, after, np.append(usual, expected.sum() / progress.sum()))
+    return EventColumn(
+        column, worth, rate, after, np.append(usual, expected.sum() / progress.sum())
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, row_keys
-from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, Event, Level, Model
+from mdp_expert_selector.selection.adaptive.fit import LONG_STAY, EventColumn, Level, Model
 from mdp_expert_selector.selection.adaptive.work import Array
 
 PACE_RANGE = 5  # no expert is taken to be more than this much faster or slower than is usual
@@ -91,7 +91,7 @@ def _level(level: Level, groups: Array, row: Array, place: Array) -> Array:
     return np.array([*level.regression.predict(groups, row), noise])
 
 
-def _aftermath(event: Event, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:
+def _aftermath(event: EventColumn, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:
     """Its worth, and the square of how much better that might be."""
     if event.after is None or event.usual_after is None:
         return np.zeros(1), np.zeros(1)

@@ -50,7 +50,7 @@ class Journal(list[Stretch]):
         return Journal(self)  # Its stretches never change.
 
 
-class Onset(NamedTuple):
+class ConditionStart(NamedTuple):
     """From this stretch of the journal on, this condition holds."""
 
     first: int
@@ -87,7 +87,7 @@ def as_arrays(journal: Sequence[Stretch], width: int) -> Work[Stretches]:
 
 def tabulate(
     journal: Sequence[Stretch],
-    onsets: Sequence[Onset],
+    onsets: Sequence[ConditionStart],
     terms: list[str],
     columns: list[Column],
     count: int,

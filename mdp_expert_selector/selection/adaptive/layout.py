@@ -5,20 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive import conditions, segmenter, trials
-from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
-from mdp_expert_selector.selection.adaptive.flicker import Flicker
-from mdp_expert_selector.selection.adaptive.journal import Onset
-from mdp_expert_selector.selection.adaptive.limits import Turn
-from mdp_expert_selector.selection.adaptive.memory import Memory, Request
-from mdp_expert_selector.selection.adaptive.packing import COLUMNS, JOURNAL, TABLE
-from mdp_expert_selector.selection.adaptive.policy import Policy
-from mdp_expert_selector.selection.adaptive.run import Peers, Run, Standing
-from mdp_expert_selector.selection.adaptive.slumps import Slumps
-from mdp_expert_selector.selection.schema import SCHEMA
-from mdp_expert_selector.selection.situation import SITUATION
-from mdp_expert_selector.selection.strategy import CHOICE
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     FLAG,
     REAL,
@@ -35,16 +22,29 @@ from mdp_expert_selector.stored import (
     optional,
     pair,
 )
+from mdp_expert_selector.selection.adaptive import conditions, segmenter, trials
+from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
+from mdp_expert_selector.selection.adaptive.flicker import Flicker
+from mdp_expert_selector.selection.adaptive.journal import ConditionStart
+from mdp_expert_selector.selection.adaptive.limits import Turn
+from mdp_expert_selector.selection.adaptive.memory import FitRequest, Memory
+from mdp_expert_selector.selection.adaptive.packing import COLUMNS, JOURNAL, TABLE
+from mdp_expert_selector.selection.adaptive.policy import Policy
+from mdp_expert_selector.selection.adaptive.progress import AdaptiveProgress, Peers, Standing
+from mdp_expert_selector.selection.adaptive.slumps import Slumps
+from mdp_expert_selector.selection.schema import SCHEMA
+from mdp_expert_selector.selection.situation import SITUATION
+from mdp_expert_selector.selection.strategy import CHOICE
 
 
 def _all(form: Form[Any], names: str) -> dict[str, Form[Any]]:
     return dict.fromkeys(names.split(), form)
 
 
-_REALS, _ONSETS = list_of(REAL), list_of(Row(Onset, first=COUNT, condition=COUNT))
+_REALS, _ONSETS = list_of(REAL), list_of(Row(ConditionStart, first=COUNT, condition=COUNT))
 _BY_TERM = by_name(REAL)
 _REQUEST = Layout(
-    Request,
+    FitRequest,
     stretches=COUNT,
     changes=COUNT,
     robots=COUNT,
@@ -75,16 +75,21 @@ _SEGMENTER = Layout(
     segmenter.Segmenter,
     columns=COLUMNS,
     ranges=by_key(TEXT, RANGE),
-    spikes=by_key(COUNT, Row(segmenter.Occasions, count=COUNT, began=COUNT)),
+    spikes=by_key(COUNT, Row(segmenter.SpikeOccasions, count=COUNT, began=COUNT)),
     is_spoiled=FLAG,
     **_all(COUNT, "now steps settling"),
     **_all(_REALS, "sums unsettled"),
 )
 _EXCURSION = Row(
-    conditions.Excursion, **_all(REAL, "total allowed largest"), **_all(COUNT, "steps began")
+    conditions.Cusum, **_all(REAL, "total allowed largest"), **_all(COUNT, "steps began")
 )
 _MISSES = Row(
-    conditions.Misses, total=REAL, steps=COUNT, began=COUNT, fall=_EXCURSION, rise=_EXCURSION
+    conditions.ForecastErrors,
+    total=REAL,
+    steps=COUNT,
+    began=COUNT,
+    fall=_EXCURSION,
+    rise=_EXCURSION,
 )
 _BATCHES = Row(conditions.Batches, last=REAL, count=COUNT, variance=REAL)
 _DETECTOR = Layout(
@@ -92,17 +97,19 @@ _DETECTOR = Layout(
     experts=by_name(_MISSES),
     noise=Layout(conditions.LongRunVariance, scales=list_of(_BATCHES)),
 )
-_HABITS = Row(trials.Habits, **_all(COUNT, "last_trial longest_turn warm_up"))
+_HABITS = Row(trials.TrialHistory, **_all(COUNT, "last_trial longest_turn warm_up"))
 _TRIAL = Layout(trials.Trial, choice=CHOICE, steps_left=COUNT, **_all(REAL, "ahead to_beat"))
 _POLICY = Layout(
     Policy,
-    schedule=Layout(trials.Schedule, habits=by_name(_HABITS), since=COUNT, long_trial_cost=REAL),
+    schedule=Layout(
+        trials.TrialSchedule, habits=by_name(_HABITS), since=COUNT, long_trial_cost=REAL
+    ),
     slumps=Layout(Slumps, latest=by_name(pair(REAL, COUNT)), **_all(REAL, "products squares")),
     trial=optional(_TRIAL),
     next_look=COUNT,
 )
 _RUN = Layout(
-    Run,
+    AdaptiveProgress,
     segmenter=_SEGMENTER,
     memory=_MEMORY,
     detector=_DETECTOR,
@@ -125,7 +132,7 @@ _RUN = Layout(
 )
 
 
-def _write_run(run: Run) -> Json:
+def _write_run(run: AdaptiveProgress) -> Json:
     """A request's peer is null if its evidence is still the latest, so that it is stored once."""
 
     def without_copies(request: Any) -> Any:
@@ -140,7 +147,7 @@ def _write_run(run: Run) -> Json:
     )
 
 
-def _read_run(data: Any) -> Run:
+def _read_run(data: Any) -> AdaptiveProgress:
     run = _RUN.read(data)
     for request in filter(None, (run.memory.fitted, run.memory.fitting)):
         for name, evidence in request.peers.items():

@@ -1,7 +1,8 @@
 """All that was experienced, and when it is fitted.
 
-A fit is asked for with a `Request`, is done in slices while the robot drives, and then replaces the
-beliefs. The beliefs are never stored: the table, the journal and the request give them again.
+A fit is asked for with a `FitRequest`, and is done in slices while the robot drives. Its result
+replaces the beliefs. Those are never stored, since the table, the journal and the request give
+them again.
 """
 
 from __future__ import annotations
@@ -26,9 +27,14 @@ from mdp_expert_selector.selection.adaptive.experience import (
     no_experience,
     within_limits,
 )
-from mdp_expert_selector.selection.adaptive.fit import Model, Weights, fit
+from mdp_expert_selector.selection.adaptive.fit import ColumnWeights, Model, fit
 from mdp_expert_selector.selection.adaptive.fleet import pool
-from mdp_expert_selector.selection.adaptive.journal import Journal, Onset, Stretch, tabulate
+from mdp_expert_selector.selection.adaptive.journal import (
+    ConditionStart,
+    Journal,
+    Stretch,
+    tabulate,
+)
 from mdp_expert_selector.selection.adaptive.work import Job, Work, finish
 from mdp_expert_selector.selection.schema import Schema
 
@@ -39,11 +45,11 @@ SMALL, STEPS_PER_ROW, MOST_STEPS = 100, 2, 8192  # a larger table waits, so that
 
 
 @dataclass(frozen=True)
-class Request:
+class FitRequest:
     """With the table and the journal, all that a fit depends on."""
 
     stretches: int
-    onsets: list[Onset]
+    onsets: list[ConditionStart]
     is_new: bool
     """Whether the latest condition may yet prove to be an earlier one."""
     changes: int
@@ -70,7 +76,7 @@ class Request:
     def _is_event(self, column: Column) -> bool:
         return abs(column.size) > 2 * self.widths.get(column.term, 0.0)
 
-    def weigh(self, columns: list[Column]) -> Weights:
+    def weigh(self, columns: list[Column]) -> ColumnWeights:
         ignored = [self.columns[n] for n in self.doubted]
         is_event = [self._is_event(column) for column in columns]
         values = [
@@ -79,14 +85,14 @@ class Request:
             else self.weights.get(column.term, column.term == SUM)
             for column, event in zip(columns, is_event, strict=True)
         ]
-        return Weights(np.array(values, float), np.array(is_event))
+        return ColumnWeights(np.array(values, float), np.array(is_event))
 
 
 class Fitted(NamedTuple):
     table: Experience
     settled: int
     """How many of the journal's stretches have gone into the table."""
-    request: Request
+    request: FitRequest
     """What gives the same beliefs from that table and the rest of the journal."""
     beliefs: Beliefs | None
 
@@ -95,14 +101,14 @@ class Fitted(NamedTuple):
 class Memory:
     table: Experience = field(default_factory=no_experience)
     journal: Journal = field(default_factory=Journal)
-    onsets: list[Onset] = field(default_factory=lambda: [Onset(0, 1)])
+    onsets: list[ConditionStart] = field(default_factory=lambda: [ConditionStart(0, 1)])
     is_new: bool = False
     began: int = 0
     """The step at which the present condition did."""
     changes: int = 0
-    fitted: Request | None = None
+    fitted: FitRequest | None = None
     fitted_at: int = 0
-    fitting: Request | None = None
+    fitting: FitRequest | None = None
     slices: int = 0
     """Of the fit in progress, those that are done."""
     is_due: bool = False
@@ -140,7 +146,7 @@ class Memory:
             now >= (soonest if self.is_due else usual) or len(self.journal) >= longest_journal
         )
 
-    def begin_fit(self, request: Request) -> None:
+    def begin_fit(self, request: FitRequest) -> None:
         """In place of any that is in progress."""
         self.fitting, self.slices, self.is_due = request, 0, False
         self._job = Job(self._work(request))
@@ -171,13 +177,17 @@ class Memory:
             start -= self.journal[first].steps
         self.changes, condition = self.changes + 1, _unused(self.table, self.onsets)
         earlier = [each for each in self.onsets if each.first < first]
-        self.onsets, self.began, self.is_new = [*earlier, Onset(first, condition)], start, True
+        self.onsets, self.began, self.is_new = (
+            [*earlier, ConditionStart(first, condition)],
+            start,
+            True,
+        )
 
-    def experience(self, request: Request) -> Experience:
+    def experience(self, request: FitRequest) -> Experience:
         """The table with all of the journal in it."""
         return finish(_with_journal(self.table, self.journal, request))
 
-    def known(self, request: Request) -> Experience:
+    def known(self, request: FitRequest) -> Experience:
         """Our own rows up to now, and those of the peers as of the last fit."""
         own = self.experience(request).without(request.doubted)
         if self.beliefs is None or not request.peers:
@@ -191,11 +201,11 @@ class Memory:
         beliefs = finish(self._work(replace(self.fitted, weights=weights, is_new=False))).beliefs
         return beliefs.model if beliefs else None
 
-    def forget(self, expert: str, request: Request) -> None:
+    def forget(self, expert: str, request: FitRequest) -> None:
         table = self.experience(request)
         is_others = np.array([name != expert for name in table.experts], bool)
         self.table, self.journal = table.only(is_others[table.rows.expert]), Journal()
-        self.onsets, self.is_new = [Onset(0, self.condition)], False
+        self.onsets, self.is_new = [ConditionStart(0, self.condition)], False
 
     def _believe(self, beliefs: Beliefs | None) -> None:
         assert self.fitted is not None
@@ -209,7 +219,7 @@ class Memory:
         soonest = now + max(usual, least) / 10
         self._due = (soonest, now + max(usual, least), self.fitted.stretches + 2 * (KEPT + least))
 
-    def _work(self, request: Request) -> Work[Fitted]:
+    def _work(self, request: FitRequest) -> Work[Fitted]:
         journal = self.journal[: request.stretches]
         return _fit(self.table, journal, request, self._experts, self.beliefs)
 
@@ -217,7 +227,7 @@ class Memory:
 def _fit(
     table: Experience,
     journal: list[Stretch],
-    request: Request,
+    request: FitRequest,
     experts: Sequence[str],
     before: Beliefs | None,
 ) -> Work[Fitted]:
@@ -225,12 +235,16 @@ def _fit(
     first, condition = onsets[-1]
     if is_new and before and before.condition == condition:
         found = yield from recognise(before, journal[max(first, len(journal) - KEPT) :])
-        onsets, is_new, condition = [*onsets[:-1], Onset(first, found)], found == condition, found
+        onsets, is_new, condition = (
+            [*onsets[:-1], ConditionStart(first, found)],
+            found == condition,
+            found,
+        )
     if settled := len(journal) - KEPT if len(journal) > 2 * KEPT else 0:
         older = yield from tabulate(journal, onsets, request.terms, request.summed_as, settled)
         table = within_limits((yield from join([no_experience(columns), table, older])), condition)
         current = bisect_right([each.first for each in onsets], settled) - 1
-        onsets = [Onset(max(0, at - settled), number) for at, number in onsets[current:]]
+        onsets = [ConditionStart(max(0, at - settled), number) for at, number in onsets[current:]]
         journal, is_new = journal[settled:], is_new and first >= settled
     request = replace(request, stretches=len(journal), onsets=onsets, is_new=is_new)
     known = yield from _with_journal(table, journal, request)
@@ -243,7 +257,7 @@ def _fit(
         fleet, witnessed = yield from pool(peers, own, request.schema, request.weights)
         if witnessed > request.changes:  # Others have seen a change, and we have not yet.
             condition = _unused(table, onsets)
-            onsets = [*onsets, Onset(len(journal), condition)]
+            onsets = [*onsets, ConditionStart(len(journal), condition)]
             request = replace(request, onsets=onsets, is_new=False, changes=witnessed)
         known = known.only(known.rows.condition == condition) if witnessed else known
         known = yield from join([known, fleet])
@@ -253,13 +267,13 @@ def _fit(
     return Fitted(table, settled, request, Beliefs(model, experts, condition, len(columns)))
 
 
-def _unused(table: Experience, onsets: list[Onset]) -> int:
+def _unused(table: Experience, onsets: list[ConditionStart]) -> int:
     """A number for a new condition."""
     return 1 + max([int(table.rows.condition.max(initial=0))] + [each.condition for each in onsets])
 
 
 def _with_journal(
-    table: Experience, journal: Sequence[Stretch], request: Request
+    table: Experience, journal: Sequence[Stretch], request: FitRequest
 ) -> Work[Experience]:
     tables = [no_experience(request.columns), table]
     if journal:

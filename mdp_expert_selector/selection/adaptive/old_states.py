@@ -6,15 +6,7 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
-from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, SUM
-from mdp_expert_selector.selection.adaptive.layout import RUN, STANDING
-from mdp_expert_selector.selection.adaptive.run import Run, Standing
-from mdp_expert_selector.selection.adaptive.segmenter import Range
-from mdp_expert_selector.selection.adaptive.trials import long_trial_budget
-from mdp_expert_selector.selection.adaptive.upgrade import OldRow, table_of
-from mdp_expert_selector.selection.situation import BLIND, SITUATION
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     REAL,
     TEXT,
@@ -27,6 +19,14 @@ from mdp_expert_selector.stored import (
     list_of,
     optional,
 )
+from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE
+from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, SUM
+from mdp_expert_selector.selection.adaptive.layout import RUN, STANDING
+from mdp_expert_selector.selection.adaptive.progress import AdaptiveProgress, Standing
+from mdp_expert_selector.selection.adaptive.segmenter import Range
+from mdp_expert_selector.selection.adaptive.trials import long_trial_budget
+from mdp_expert_selector.selection.adaptive.upgrade import OldRow, table_of
+from mdp_expert_selector.selection.situation import BLIND, SITUATION
 
 
 def _object(**keys: Form[Any]) -> Layout[SimpleNamespace]:
@@ -119,8 +119,8 @@ def _row(situation: Any, expert: str, arm: list[Any], origin: float) -> OldRow:
     return OldRow(situation, expert, count, steps, visits, reward + origin * steps, scatter, exits)
 
 
-def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> Run:
-    run = Run()
+def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> AdaptiveProgress:
+    run = AdaptiveProgress()
     if rows:
         run.memory.table, run.segmenter.now = table_of(rows, run.memory.condition), now
         run.segmenter.columns, run.segmenter.sums = run.memory.table.columns, [0.0] * 3
@@ -132,13 +132,13 @@ def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> Run:
     return run
 
 
-def _keep_range(run: Run, low: float, high: float) -> None:
+def _keep_range(run: AdaptiveProgress, low: float, high: float) -> None:
     """So that rewards which were summed as levels are not taken for spikes from now on."""
     if len(run.memory.table) and low < high:
         run.segmenter.ranges[SUM] = Range(len(FIRST_COLUMNS), low, high, latest=low / 2 + high / 2)
 
 
-def _stored(run: Run, standings: dict[str, Standing]) -> Json:
+def _stored(run: AdaptiveProgress, standings: dict[str, Standing]) -> Json:
     run.is_outdated = bool(len(run.memory.table) or run.peers.evidence)
     return {
         "experts": by_name(STANDING).write(standings),

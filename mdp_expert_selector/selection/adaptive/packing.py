@@ -15,6 +15,17 @@ from typing import Any
 
 import numpy as np
 
+from mdp_expert_selector.files.forms import (
+    COUNT,
+    OBJECT,
+    REAL,
+    TEXT,
+    Form,
+    Json,
+    MalformedError,
+    Row,
+    list_of,
+)
 from mdp_expert_selector.selection.adaptive.experience import (
     FIRST_COLUMNS,
     GAP,
@@ -29,17 +40,6 @@ from mdp_expert_selector.selection.adaptive.journal import Journal, Stretch, as_
 from mdp_expert_selector.selection.adaptive.work import Array, finish
 from mdp_expert_selector.selection.situation import SITUATION
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
-from mdp_expert_selector.stored import (
-    COUNT,
-    OBJECT,
-    REAL,
-    TEXT,
-    Form,
-    Json,
-    MalformedError,
-    Row,
-    list_of,
-)
 
 MAX_BYTES = 2**30  # unpacked; 256 experts in 10,000 situations need less
 MOST_STEPS, MOST_PER_STEP = 1e12, 1e6  # of a row, and events in one of its steps

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from math import inf, log, sqrt
 from typing import NamedTuple
 
-from mdp_expert_selector.selection.adaptive.beliefs import OVERDUE, Place
-from mdp_expert_selector.selection.adaptive.conditions import Change
+from mdp_expert_selector.selection.adaptive.beliefs import OVERDUE, SituationBeliefs
+from mdp_expert_selector.selection.adaptive.conditions import Alarm
 from mdp_expert_selector.selection.adaptive.fit import LONG_STAY
 from mdp_expert_selector.selection.adaptive.limits import Turn
 from mdp_expert_selector.selection.adaptive.slumps import Slumps
-from mdp_expert_selector.selection.adaptive.trials import Rivals, Schedule, Trial
+from mdp_expert_selector.selection.adaptive.trials import Rivals, Trial, TrialSchedule
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
 LEAST_WIDTH, EXPLORATION = 0.35, 0.7  # a bound widens with the log of how much less is known
@@ -32,7 +32,7 @@ GAIN = 2.5  # spreads; what a better expert might gain per step
 STEP_TRIAL, EPISODE_TRIAL = 24, 4  # what a trial is taken to last; an episode cannot be cut short
 
 
-def leader_of(place: Place, available: Sequence[str], has_budget: bool = False) -> str:
+def leader_of(place: SituationBeliefs, available: Sequence[str], has_budget: bool = False) -> str:
     """The expert with the highest lower bound, of those that are shown to beat the incumbent.
 
     Under a budget that is the baseline. Otherwise it is whoever is best under the usual condition,
@@ -51,11 +51,11 @@ def leader_of(place: Place, available: Sequence[str], has_budget: bool = False) 
     return best
 
 
-def _incumbent(place: Place, available: Sequence[str]) -> str | None:
+def _incumbent(place: SituationBeliefs, available: Sequence[str]) -> str | None:
     return max(available, key=place.before.__getitem__) if place.before else None
 
 
-def is_sure(place: Place, best: str, available: Sequence[str]) -> bool:
+def is_sure(place: SituationBeliefs, best: str, available: Sequence[str]) -> bool:
     """Whether the evidence rules out that another expert is much better."""
     beliefs = place.experts
     means = [beliefs[name].mean for name in available]
@@ -67,7 +67,7 @@ def is_sure(place: Place, best: str, available: Sequence[str]) -> bool:
     )
 
 
-def bounds(place: Place, available: Sequence[str]) -> dict[str, float]:
+def bounds(place: SituationBeliefs, available: Sequence[str]) -> dict[str, float]:
     """Doubt is measured against the best known expert, since only differences matter."""
     beliefs, found = place.experts, {}
     least = min([beliefs[name].variance for name in available])
@@ -81,10 +81,10 @@ def bounds(place: Place, available: Sequence[str]) -> dict[str, float]:
     return found
 
 
-class Scene(NamedTuple):
+class ChoiceInputs(NamedTuple):
     """What a choice is made from."""
 
-    place: Place
+    place: SituationBeliefs
     available: Sequence[str]
     """Two or more."""
     leader: str
@@ -98,13 +98,13 @@ class Scene(NamedTuple):
 
 @dataclass
 class Policy:
-    schedule: Schedule = field(default_factory=Schedule)
+    schedule: TrialSchedule = field(default_factory=TrialSchedule)
     slumps: Slumps = field(default_factory=Slumps)
     trial: Trial | None = None
     next_look: int = 0
     """The step at which to look for a due trial again."""
 
-    def choose(self, scene: Scene, is_episodic: bool) -> Choice:
+    def choose(self, scene: ChoiceInputs, is_episodic: bool) -> Choice:
         place, available, leader, driver, now, _, _ = scene
         if trial := self.trial:
             if trial.goes_on and trial.choice.expert == driver != leader and driver in available:
@@ -124,7 +124,7 @@ class Policy:
             self.trial = self._due_trial(scene, is_episodic)
         return Choice(*self.trial.choice) if self.trial else Choice(leader, Reason.LEADS)
 
-    def _due_trial(self, scene: Scene, is_episodic: bool) -> Trial | None:
+    def _due_trial(self, scene: ChoiceInputs, is_episodic: bool) -> Trial | None:
         place, available, leader, _, now, situations, ceiling = scene
         gain, best = GAIN * place.spread, place.experts[leader]
         means = {name: place.experts[name].mean for name in available if name != leader}
@@ -138,7 +138,9 @@ class Policy:
             return trial
         return self.schedule.long_trial(rivals, now)
 
-    def plan(self, place: Place, expert: str, turn: int, visit: int, now: int) -> tuple[int, int]:
+    def plan(
+        self, place: SituationBeliefs, expert: str, turn: int, visit: int, now: int
+    ) -> tuple[int, int]:
         """The steps for settling, and those of the whole stretch, after some of turn and visit."""
         stay, steps = place.stay, place.experts[expert].steps
         if stay < PART_OF_VISIT:
@@ -152,7 +154,7 @@ class Policy:
             length = max(length, int(1.5 * stay) - visit)
         return settling, length
 
-    def needs(self, place: Place, expert: str, visit: int) -> bool:
+    def needs(self, place: SituationBeliefs, expert: str, visit: int) -> bool:
         """Whether a trial says little unless the expert finishes its visit."""
         belief = place.experts[expert]
         is_indirect = belief.indirect_variance * belief.pace**2 > 10 * belief.level_variance
@@ -163,13 +165,13 @@ class Policy:
         self.trial = None
         self.slumps.latest.clear()
 
-    def learn(self, turn: Turn, miss: float, steps: int, place: Place, now: int) -> None:
+    def learn(self, turn: Turn, miss: float, steps: int, place: SituationBeliefs, now: int) -> None:
         """Take a stretch of steps where stays are long, and its level above what was believed."""
         self.slumps.add(turn.expert, miss, steps, now, place.spread)
         habits = self.schedule.habits_of(turn.expert)
         habits.longest_turn = max(habits.longest_turn, turn.steps)
 
-    def follow(self, change: Change, turn: Turn) -> None:
+    def follow(self, change: Alarm, turn: Turn) -> None:
         """A rise that begins well into a long trial shows how long the expert needs to start."""
         self.slumps.latest.clear()
         is_long_trial = self.trial and self.trial.choice.reason is Reason.LONG_TRIAL

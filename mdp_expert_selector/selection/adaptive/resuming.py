@@ -11,13 +11,13 @@ from mdp_expert_selector.selection.adaptive.converting import (
     sum_factor,
 )
 from mdp_expert_selector.selection.adaptive.experience import SUM, column_for, within_limits
-from mdp_expert_selector.selection.adaptive.journal import Onset, Stretch
+from mdp_expert_selector.selection.adaptive.journal import ConditionStart, Stretch
 from mdp_expert_selector.selection.adaptive.limits import Turn
 from mdp_expert_selector.selection.adaptive.memory import Memory
 from mdp_expert_selector.selection.adaptive.policy import Policy
-from mdp_expert_selector.selection.adaptive.run import Run, Standing
-from mdp_expert_selector.selection.adaptive.segmenter import Occasions, Range, Segmenter
-from mdp_expert_selector.selection.adaptive.trials import Habits, Schedule
+from mdp_expert_selector.selection.adaptive.progress import AdaptiveProgress, Standing
+from mdp_expert_selector.selection.adaptive.segmenter import Range, Segmenter, SpikeOccasions
+from mdp_expert_selector.selection.adaptive.trials import TrialHistory, TrialSchedule
 from mdp_expert_selector.selection.adaptive.work import finish
 from mdp_expert_selector.selection.conversion import Conversion
 from mdp_expert_selector.selection.schema import Schema, Schemas
@@ -27,8 +27,8 @@ Standings = dict[str, Standing]
 
 
 def resumed(
-    run: Run, standings: Standings, schemas: Schemas, weights: Terms, is_episodic: bool
-) -> tuple[Run, Standings, list[str]]:
+    run: AdaptiveProgress, standings: Standings, schemas: Schemas, weights: Terms, is_episodic: bool
+) -> tuple[AdaptiveProgress, Standings, list[str]]:
     """Under the present schema and terms. Also says what that took, in sentences."""
     if not run.schema.is_described and schemas.assumed:
         _describe(run, schemas.assumed)
@@ -50,7 +50,7 @@ def resumed(
     return run, standings, notes
 
 
-def _describe(run: Run, assumed: Schema) -> None:
+def _describe(run: AdaptiveProgress, assumed: Schema) -> None:
     """Its peers had the same schema, or it would not have merged them."""
 
     def described(stored: Schema, weights: Terms) -> Schema:
@@ -66,8 +66,8 @@ def _describe(run: Run, assumed: Schema) -> None:
 
 
 def _converted(
-    run: Run, standings: Standings, conversion: Conversion, is_episodic: bool
-) -> tuple[Run, Standings]:
+    run: AdaptiveProgress, standings: Standings, conversion: Conversion, is_episodic: bool
+) -> tuple[AdaptiveProgress, Standings]:
     """All its experience is kept, and its debts. What was in progress begins anew."""
     old, ratio = run.segmenter, 1.0 if is_episodic else conversion.step_ratio
     if steps := old.steps:
@@ -79,13 +79,15 @@ def _converted(
     table = within_limits(finish(convert(table, conversion, renaming, is_episodic)), condition)
     segmenter, schedule = _segmenter(old, renaming, ratio), run.policy.schedule
     habits = {
-        name: Habits(*(round(each * ratio) for each in vars(own).values()))
+        name: TrialHistory(*(round(each * ratio) for each in vars(own).values()))
         for name, own in schedule.habits.items()
     }
-    new = Run(
+    new = AdaptiveProgress(
         segmenter,
-        Memory(table, onsets=[Onset(0, condition)], began=segmenter.now),
-        policy=Policy(Schedule(habits, round(schedule.since * ratio), schedule.long_trial_cost)),
+        Memory(table, onsets=[ConditionStart(0, condition)], began=segmenter.now),
+        policy=Policy(
+            TrialSchedule(habits, round(schedule.since * ratio), schedule.long_trial_cost)
+        ),
         turn=Turn(debt=run.turn.debt * ratio),
         peers=run.peers,
         earlier_steps=run.odometer - segmenter.now,
@@ -108,7 +110,9 @@ def _segmenter(old: Segmenter, renaming: Renaming, step_ratio: float) -> Segment
         term, size = old.columns[column]
         name, factor = renaming.get(term, ("", 0.0))
         if factor and name in new.ranges:
-            new.spikes[column_for(new.columns, name, size * factor)] = Occasions(occasions.count, 0)
+            new.spikes[column_for(new.columns, name, size * factor)] = SpikeOccasions(
+                occasions.count, 0
+            )
     new.sums = [0.0] * len(new.columns)
     return new
 

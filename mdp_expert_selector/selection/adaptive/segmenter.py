@@ -63,7 +63,7 @@ class Range:
 
 
 @dataclass(slots=True)
-class Occasions:
+class SpikeOccasions:
     """On which spikes of one column have come."""
 
     count: int
@@ -77,7 +77,7 @@ class Segmenter:
     """Whether the reward is a single level, which may have events hidden in it."""
     columns: list[Column] = field(default_factory=lambda: list(FIRST_COLUMNS))
     ranges: dict[str, Range] = field(default_factory=dict)
-    spikes: dict[int, Occasions] = field(default_factory=dict)
+    spikes: dict[int, SpikeOccasions] = field(default_factory=dict)
     now: int = 0
     """All steps so far."""
     is_spoiled: bool = False
@@ -165,7 +165,7 @@ class Segmenter:
             column = self._column(term, sample - usual.latest)
             sums += [0.0] * (len(self.columns) - len(sums))
             sums[column] += sample - usual.latest
-            occasions = self.spikes.setdefault(column, Occasions(1, self.now))
+            occasions = self.spikes.setdefault(column, SpikeOccasions(1, self.now))
             if self.now - occasions.began >= self.occasion:
                 occasions.count, occasions.began = occasions.count + 1, self.now
         return usual.latest

@@ -12,7 +12,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome, Place
+from mdp_expert_selector.files.forms import Json
+from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Residual, SituationBeliefs
 from mdp_expert_selector.selection.adaptive.conditions import ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE, Evidence, shared_table
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, SUM
@@ -23,14 +24,14 @@ from mdp_expert_selector.selection.adaptive.memory import Memory
 from mdp_expert_selector.selection.adaptive.outlook import outlooks
 from mdp_expert_selector.selection.adaptive.policy import (
     FIRST_LOOK,
+    ChoiceInputs,
     Policy,
-    Scene,
     bounds,
     is_sure,
     leader_of,
 )
+from mdp_expert_selector.selection.adaptive.progress import AdaptiveProgress, Standing
 from mdp_expert_selector.selection.adaptive.resuming import resumed
-from mdp_expert_selector.selection.adaptive.run import Run, Standing
 from mdp_expert_selector.selection.adaptive.segmenter import (
     EPISODE_OCCASION,
     FIRST_SAMPLES,
@@ -51,16 +52,15 @@ from mdp_expert_selector.selection.strategy import (
     TrialBudget,
     Verdict,
 )
-from mdp_expert_selector.settings import Setting
-from mdp_expert_selector.stored import Json
+from mdp_expert_selector.validation.settings import Setting
 
 
-class AdaptiveUcb(Strategy[Standing, Run]):
+class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
     name = "adaptive_ucb"
     revision = 3
     takes_situations = can_share = True
     knowledge_type = Standing
-    progress_type = Run
+    progress_type = AdaptiveProgress
 
     @classmethod
     def settings(cls, experts: Sequence[str]) -> list[Setting]:
@@ -146,7 +146,9 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return Choice(expert, Reason.FELL)
         return choice
 
-    def _choose(self, place: Place | None, available: Sequence[str], leader: str) -> Choice:
+    def _choose(
+        self, place: SituationBeliefs | None, available: Sequence[str], leader: str
+    ) -> Choice:
         """First the operator's limits."""
         run, turn = self.progress, self.progress.turn
         if holder := turn.holder(available):
@@ -168,7 +170,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         assert beliefs is not None
         assert fitted is not None
         rounds = beliefs.count * max(1, fitted.robots)
-        scene = Scene(
+        scene = ChoiceInputs(
             place, available, leader, turn.expert, run.segmenter.now, rounds, self._ceiling
         )
         return run.policy.choose(scene, self._is_episodic)
@@ -262,7 +264,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         if outcome and run.policy.trial and run.turn.expert == expert:
             run.policy.trial.add(outcome.worth, 0)
 
-    def _file(self, stretch: Stretch) -> Outcome | None:
+    def _file(self, stretch: Stretch) -> Residual | None:
         beliefs, memory = self._beliefs(), self.progress.memory
         memory.journal.append(stretch)
         if beliefs is None:
@@ -333,8 +335,12 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         return sorted(self.progress.peers.evidence)
 
     def prepare(
-        self, progress: Run, knowledge: dict[str, Standing], schemas: Schemas, weights: Terms
-    ) -> tuple[Run, dict[str, Standing], list[str]]:
+        self,
+        progress: AdaptiveProgress,
+        knowledge: dict[str, Standing],
+        schemas: Schemas,
+        weights: Terms,
+    ) -> tuple[AdaptiveProgress, dict[str, Standing], list[str]]:
         progress.check()
         run, knowledge, notes = resumed(progress, knowledge, schemas, weights, self._is_episodic)
         run.beliefs(self.experts)
@@ -407,7 +413,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
         beliefs = self._beliefs()
         return beliefs.count if beliefs else 1
 
-    def _place(self, situation: Situation) -> Place | None:
+    def _place(self, situation: Situation) -> SituationBeliefs | None:
         """Without a situation, all of them together."""
         if (beliefs := self._beliefs()) is None:
             return None
@@ -417,7 +423,7 @@ class AdaptiveUcb(Strategy[Standing, Run]):
             return beliefs.overall
         return beliefs.peek(situation)
 
-    def _leader(self, place: Place | None, available: Sequence[str]) -> str:
+    def _leader(self, place: SituationBeliefs | None, available: Sequence[str]) -> str:
         if untried := self._untried(available):
             baseline = available[0] if self._has_budget else None
             available = [n for n in available if n not in untried or n == baseline] or available

@@ -27,7 +27,7 @@ def long_trial_budget(rivals: int, age: int) -> float:
 
 
 @dataclass
-class Habits:
+class TrialHistory:
     """Of one expert."""
 
     last_trial: int = 0
@@ -71,14 +71,14 @@ class Rivals:
 
 
 @dataclass
-class Schedule:
-    habits: dict[str, Habits] = field(default_factory=dict)
+class TrialSchedule:
+    habits: dict[str, TrialHistory] = field(default_factory=dict)
     since: int = 0
     """The step at which the leader last fell. The age counts from there."""
     long_trial_cost: float = 0.0
 
-    def habits_of(self, expert: str) -> Habits:
-        return self.habits.get(expert) or self.habits.setdefault(expert, Habits())
+    def habits_of(self, expert: str) -> TrialHistory:
+        return self.habits.get(expert) or self.habits.setdefault(expert, TrialHistory())
 
     def short_trial(
         self, rivals: Rivals, deposed: str | None, steps: float, now: int

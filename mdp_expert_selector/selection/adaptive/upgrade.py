@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdp_expert_selector.files.forms import COUNT, REAL, TEXT, Json, Layout, MalformedError, list_of
 from mdp_expert_selector.selection.adaptive.experience import (
     FIRST_COLUMNS,
     SUM,
@@ -25,7 +26,6 @@ from mdp_expert_selector.selection.adaptive.packing import pack_briefly
 from mdp_expert_selector.selection.schema import SCHEMA, Schema
 from mdp_expert_selector.selection.situation import BLIND, SITUATION, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
-from mdp_expert_selector.stored import COUNT, REAL, TEXT, Json, Layout, MalformedError, list_of
 
 MAX_BYTES = 350_000  # of an unpacked table of version 1
 SAMPLE_STEPS = 16  # such a table does not say how many samples it rests on

@@ -4,19 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mdp_expert_selector.selection.adaptive.layout import RANGE
-from mdp_expert_selector.selection.oversight.caps import Allowance
-from mdp_expert_selector.selection.oversight.experiment import MOST_DOUBLINGS, Experiment
-from mdp_expert_selector.selection.oversight.ledger import Batch, Glitches, Ledger
-from mdp_expert_selector.selection.oversight.oversight import Watch
-from mdp_expert_selector.selection.oversight.spell import (
-    PARTS,
-    Glitch,
-    Spell,
-    SpellRecorder,
-    Suspect,
-)
-from mdp_expert_selector.stored import (
+from mdp_expert_selector.files.forms import (
     COUNT,
     FLAG,
     REAL,
@@ -27,6 +15,18 @@ from mdp_expert_selector.stored import (
     Row,
     by_name,
     list_of,
+)
+from mdp_expert_selector.selection.adaptive.layout import RANGE
+from mdp_expert_selector.selection.oversight.caps import Allowance
+from mdp_expert_selector.selection.oversight.experiment import MOST_DOUBLINGS, Experiment
+from mdp_expert_selector.selection.oversight.ledger import Glitches, Ledger, SpellGroup
+from mdp_expert_selector.selection.oversight.oversight import OversightState
+from mdp_expert_selector.selection.oversight.spell import (
+    PARTS,
+    Glitch,
+    Spell,
+    SpellRecorder,
+    Suspect,
 )
 
 LARGEST_SUM = 1e140  # so that its square is finite
@@ -62,7 +62,7 @@ SPELL = Layout(
     glitches=list_of(Row(Glitch, term=TEXT, value=REAL)),
     **_PARTS,
 )
-_BATCHES = list_of(Row(Batch, spells=COUNT, squares=_within(REAL, 1e-9, 1e60), **_PARTS))
+_BATCHES = list_of(Row(SpellGroup, spells=COUNT, squares=_within(REAL, 1e-9, 1e60), **_PARTS))
 _LEDGER = Layout(
     Ledger,
     steps=_SIZE,
@@ -108,4 +108,4 @@ _ALLOWANCE = Layout(
     worst=_SUM,
     events_since=COUNT,
 )
-WATCH = Layout(Watch, experiment=_EXPERIMENT, allowances=by_name(_ALLOWANCE))
+WATCH = Layout(OversightState, experiment=_EXPERIMENT, allowances=by_name(_ALLOWANCE))

@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Batch:
+class SpellGroup:
     """One spell, or several in a row. Each is multiplied by its weight."""
 
     spells: int
@@ -50,16 +50,16 @@ class Batch:
     squares: float
     """The steps, times the square of the weight."""
 
-    def __deepcopy__(self, _: Any) -> Batch:
+    def __deepcopy__(self, _: Any) -> SpellGroup:
         return self
 
-    def __add__(self, other: Batch) -> Batch:
+    def __add__(self, other: SpellGroup) -> SpellGroup:
         sums = {
             term: np.add(self.sums.get(term, 0), other.sums.get(term, 0)).tolist()
             for term in {**self.sums, **other.sums}
         }
         steps = np.add(self.steps, other.steps).tolist()
-        return Batch(self.spells + other.spells, steps, sums, self.squares + other.squares)
+        return SpellGroup(self.spells + other.spells, steps, sums, self.squares + other.squares)
 
 
 class Mean(NamedTuple):
@@ -82,8 +82,8 @@ class Ledger:
     steps: float = 0.0
     sums: dict[str, float] = field(default_factory=dict)
     """These two are of all spells, in full."""
-    baseline: list[Batch] = field(default_factory=list)
-    selector: list[Batch] = field(default_factory=list)
+    baseline: list[SpellGroup] = field(default_factory=list)
+    selector: list[SpellGroup] = field(default_factory=list)
     doublings: int = 0
     glitches: dict[str, Glitches] = field(default_factory=dict)
 
@@ -107,7 +107,7 @@ class Ledger:
             sums_by_part = {
                 term: [weight * each for each in own] for term, own in spell.sums.items()
             }
-            batch = Batch(
+            batch = SpellGroup(
                 1, [weight * n for n in spell.steps], sums_by_part, weight * weight * steps
             )
             _append(self.baseline if spell.is_baseline else self.selector, batch)
@@ -227,7 +227,7 @@ def _rounding(value: float) -> float:
     return (1e-9 * value) ** 2 + 1e-300
 
 
-def _append(batches: list[Batch], batch: Batch) -> None:
+def _append(batches: list[SpellGroup], batch: SpellGroup) -> None:
     batches.append(batch)
     if len(batches) > MOST_BATCHES:
         older = range(len(batches) - LATEST - 1)
@@ -235,7 +235,7 @@ def _append(batches: list[Batch], batch: Batch) -> None:
         batches[place : place + 2] = [batches[place] + batches[place + 1]]
 
 
-def _arrays(batches: Sequence[Batch], weights: Weights) -> tuple[Array, Array]:
+def _arrays(batches: Sequence[SpellGroup], weights: Weights) -> tuple[Array, Array]:
     """The steps and the weighted sums, by batch and part."""
     steps, none = np.reshape([batch.steps for batch in batches], (-1, PARTS)), [0.0] * PARTS
     sums = np.zeros_like(steps)
@@ -244,7 +244,7 @@ def _arrays(batches: Sequence[Batch], weights: Weights) -> tuple[Array, Array]:
     return steps, sums
 
 
-def _mean(batches: Sequence[Batch], weights: Weights, first: int) -> Mean | None:
+def _mean(batches: Sequence[SpellGroup], weights: Weights, first: int) -> Mean | None:
     """From that part of each spell on."""
     all_steps, all_sums = _arrays(batches, weights)
     steps, sums = all_steps[:, first:].sum(axis=1), all_sums[:, first:].sum(axis=1)

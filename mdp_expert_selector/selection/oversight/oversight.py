@@ -12,7 +12,7 @@ from mdp_expert_selector.selection.oversight.ledger import Comparison, Weights
 from mdp_expert_selector.selection.oversight.spell import Spell
 from mdp_expert_selector.selection.situation import Situation
 from mdp_expert_selector.selection.strategy import Choice, Reason, Strategy, Terms
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 ONE_NUMBER = ""
 """The term of a reward that is one number."""
@@ -31,7 +31,7 @@ def oversight_settings(is_episodic: bool) -> list[Setting]:
 
 
 @dataclass
-class Watch:
+class OversightState:
     """All that is stored of it."""
 
     experiment: Experiment = field(default_factory=Experiment)
@@ -40,7 +40,7 @@ class Watch:
 
 class Oversight:
     def __init__(self, experts: Sequence[str], seed: int, is_episodic: bool, period: float) -> None:
-        self.watch = Watch(Experiment(experts[0]))
+        self.watch = OversightState(Experiment(experts[0]))
         self.last_spell: Spell | None = None
         """A new object each time one ends."""
         self.at_most: dict[str, float] = {}
@@ -69,14 +69,14 @@ class Oversight:
         self.is_active = self._runs or bool(self.at_most) or self.is_behind
 
     @property
-    def stored(self) -> Watch | None:
+    def stored(self) -> OversightState | None:
         experiment = self.watch.experiment
         is_used = experiment.is_open or experiment.recorder.now or experiment.is_behind
         return self.watch if is_used or self.watch.allowances else None
 
-    def restore(self, watch: Watch | None, is_same_reward: bool = True) -> None:
+    def restore(self, watch: OversightState | None, is_same_reward: bool = True) -> None:
         """Spells of another baseline, or of other terms, say nothing now."""
-        before = (watch := watch or Watch()).experiment
+        before = (watch := watch or OversightState()).experiment
         if before.baseline != self._experts[0] or not is_same_reward:
             is_behind = before.is_behind and before.baseline == self._experts[0]
             watch.experiment = Experiment(self._experts[0], is_behind=is_behind)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from selection_rig import play, share
 
 from mdp_expert_selector import InputError, Selector
-from mdp_expert_selector.selection.adaptive import run
+from mdp_expert_selector.selection.adaptive import progress
 from mdp_expert_selector.selection.adaptive.packing import pack_briefly, unpack_table
 
 EXPERTS = [*"abcd"]
@@ -228,8 +228,8 @@ def test_evidence_is_bounded_whatever_was_learned():
 
 
 def test_the_limit_on_peers(monkeypatch):
-    monkeypatch.setattr(run, "MAX_PEERS", 2)
-    monkeypatch.setattr(run, "GONE", 100)
+    monkeypatch.setattr(progress, "MAX_PEERS", 2)
+    monkeypatch.setattr(progress, "GONE", 100)
     selector, fleet = Selector(EXPERTS), veterans(3, 100)
     with pytest.raises(InputError, match="the limit is 2 peers"):
         tell(selector, fleet)

@@ -16,7 +16,7 @@ from mdp_expert_selector.selection.adaptive.experience import (
     Column,
     join,
 )
-from mdp_expert_selector.selection.adaptive.journal import Onset, Stretch, tabulate
+from mdp_expert_selector.selection.adaptive.journal import ConditionStart, Stretch, tabulate
 from mdp_expert_selector.selection.adaptive.packing import pack_briefly, pack_table, unpack_table
 from mdp_expert_selector.selection.adaptive.regression import Observations, Prior, regress
 from mdp_expert_selector.selection.adaptive.work import finish
@@ -27,7 +27,9 @@ SPEED = 2
 
 def table_of(journal, count=None):
     count = len(journal) if count is None else count
-    return finish(join([finish(tabulate(journal, [Onset(0, 1)], ["speed"], COLUMNS, count))]))
+    return finish(
+        join([finish(tabulate(journal, [ConditionStart(0, 1)], ["speed"], COLUMNS, count))])
+    )
 
 
 def by_row(table, values):

@@ -10,9 +10,9 @@ import numpy as np
 
 from mdp_expert_selector.control.config import InputConfig
 from mdp_expert_selector.errors import InputError, located
+from mdp_expert_selector.files.typed import number
 from mdp_expert_selector.nodes.common.messages import is_number, is_text
 from mdp_expert_selector.record.legend import spelling
-from mdp_expert_selector.user_files import number
 
 
 def make_test(config: InputConfig, kind: str, owner: Any) -> Callable[[Any], bool]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from mdp_expert_selector.settings import Setting
+from mdp_expert_selector.validation.settings import Setting
 
 T = TypeVar("T")
 SECONDS = (0.001, 86400)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mdp_expert_selector.analysis.last_state import LastState
-from mdp_expert_selector.analysis.recording import Recording, Run, read_recording
+from mdp_expert_selector.analysis.recording import RecordedRun, Recording, read_recording
 from mdp_expert_selector.analysis.relearning import Relearning
 from mdp_expert_selector.analysis.replay import Replay
 from mdp_expert_selector.bags.reader import STORAGE_FILE
@@ -20,11 +21,14 @@ from mdp_expert_selector.selection import STRATEGIES, Selector
 
 def checkpoints_in(paths: Iterable[Path]) -> tuple[dict[str, Checkpoint], list[str]]:
     """By a name for errors. Also returns what could not be read of the bags."""
-    found, warnings = {}, []
+    found: dict[str, Checkpoint] = {}
+    warnings: list[str] = []
+    old_runs: dict[str, RecordedRun] = {}
     for path in map(Path.expanduser, paths):
         if path.is_dir() or path.name == "metadata.yaml" or STORAGE_FILE.fullmatch(path.name):
             own, missed = _in_bag(str(path), recording := read_recording(path))
-            found.update(own)
+            found.update({key: checkpoint for key, (_, checkpoint) in own.items()})
+            old_runs.update({key: run for key, (run, _) in own.items() if not run.header.robot})
             warnings += [*missed, *recording.damage]
             continue
         try:
@@ -33,7 +37,7 @@ def checkpoints_in(paths: Iterable[Path]) -> tuple[dict[str, Checkpoint], list[s
             raise InputError(f"cannot read the checkpoint {path}: {error.strerror}") from None
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
-    return found, warnings
+    return found, warnings + _match_old_runs(found, old_runs)
 
 
 def learned_in(paths: Sequence[Path]) -> tuple[Checkpoint, Selector, list[str]]:
@@ -47,8 +51,33 @@ def learned_in(paths: Sequence[Path]) -> tuple[Checkpoint, Selector, list[str]]:
         return checkpoint, selector_of(checkpoint), warnings
 
 
-def _in_bag(name: str, recording: Recording) -> tuple[dict[str, Checkpoint], list[str]]:
-    runs: dict[Run, tuple[LastState, Relearning]] = {}
+def _match_old_runs(found: dict[str, Checkpoint], runs: Mapping[str, RecordedRun]) -> list[str]:
+    """A bag of an earlier release does not say which checkpoint its selector wrote.
+
+    So that no driving counts twice, each checkpoint is taken to be that of its robot's last run.
+    """
+    notes = []
+    for name, file in [(name, each) for name, each in found.items() if each.digest]:
+        names = {file.robot, "/" + file.robot.partition("/")[2]}  # It may start with the host's.
+        earlier = [
+            key
+            for key, run in runs.items()
+            if found[key].robot in names and run.header.started <= file.written
+        ]
+        if not earlier:
+            continue
+        last = found[max(earlier, key=lambda key: runs[key].header.started)]
+        for key in [key for key in runs if found[key].history == last.history]:
+            if found[key].robot == last.robot:
+                found[key] = replace(found[key], robot=file.robot, history=file.history)
+                notes.append(f"{key} is taken to have written {name}, so only the longer counts")
+    return notes
+
+
+def _in_bag(
+    name: str, recording: Recording
+) -> tuple[dict[str, tuple[RecordedRun, Checkpoint]], list[str]]:
+    runs: dict[RecordedRun, tuple[LastState, Relearning]] = {}
     for run, batch in recording.batches():
         last, relearning = runs.get(run) or runs.setdefault(run, (LastState(), Relearning(run)))
         relearning.add(batch)
@@ -64,13 +93,13 @@ def _in_bag(name: str, recording: Recording) -> tuple[dict[str, Checkpoint], lis
             continue
         if not (relearning.replay or last.is_final):
             warnings.append(f"{key} counts only up to a gap, since no snapshot came after that")
-        found[key] = _checkpoint(run, replayed, history)
+        found[key] = (run, _checkpoint(run, replayed, history))
     if not found:
         raise InputError(f"{name} has no whole snapshot of what was learned. Record for longer")
     return found, warnings
 
 
-def _checkpoint(run: Run, replayed: Replay, history: str) -> Checkpoint:
+def _checkpoint(run: RecordedRun, replayed: Replay, history: str) -> Checkpoint:
     assert replayed.selector is not None
     parameters, namespace = replayed.parameters, run.selector.rpartition("/")[0]
     meaning = Meaning.of(parameters).with_topics(lambda t: str(t).removeprefix(f"{namespace}/"))

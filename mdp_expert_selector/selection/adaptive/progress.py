@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mdp_expert_selector.errors import InputError
-from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Outcome
+from mdp_expert_selector.selection.adaptive.beliefs import Beliefs, Residual
 from mdp_expert_selector.selection.adaptive.conditions import TICK, ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import Evidence
 from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS
 from mdp_expert_selector.selection.adaptive.fit import LONG_STAY
 from mdp_expert_selector.selection.adaptive.flicker import Flicker
 from mdp_expert_selector.selection.adaptive.limits import Turn
-from mdp_expert_selector.selection.adaptive.memory import Memory, Request
+from mdp_expert_selector.selection.adaptive.memory import FitRequest, Memory
 from mdp_expert_selector.selection.adaptive.packing import MOST_CONDITIONS
 from mdp_expert_selector.selection.adaptive.policy import Policy
 from mdp_expert_selector.selection.adaptive.segmenter import Segmenter
@@ -60,7 +60,7 @@ class Peers:
 
 
 @dataclass
-class Run:
+class AdaptiveProgress:
     segmenter: Segmenter = field(default_factory=Segmenter)
     memory: Memory = field(default_factory=Memory)
     detector: ChangeDetector = field(default_factory=ChangeDetector)
@@ -137,9 +137,9 @@ class Run:
         ):
             self.detector, self.policy.slumps = ChangeDetector(), Slumps()
 
-    def request(self) -> Request:
+    def request(self) -> FitRequest:
         memory, segmenter = self.memory, self.segmenter
-        return Request(
+        return FitRequest(
             stretches=len(memory.journal),
             onsets=memory.onsets,
             is_new=memory.is_new,
@@ -153,7 +153,7 @@ class Run:
             robots=1 + sum([segmenter.now - at < GONE for at in self.peers.heard_at.values()]),
         )
 
-    def watch(self, outcome: Outcome, steps: int, scored: int, is_episodic: bool) -> None:
+    def watch(self, outcome: Residual, steps: int, scored: int, is_episodic: bool) -> None:
         """Take how the driver's stretch went. If the world has changed, begin a new condition."""
         now, beliefs, policy = self.segmenter.now, self.memory.beliefs, self.policy
         assert beliefs is not None

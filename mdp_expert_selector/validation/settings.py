@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, located, unknown
-from mdp_expert_selector.user_files import number
+from mdp_expert_selector.files.typed import number
 
 MAX_NAMES = 256
 TOPIC_TOKEN = re.compile(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,99}")

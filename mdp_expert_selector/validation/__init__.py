@@ -1,0 +1,1 @@
+"""Checking what users give us: parameters, and arrays of numbers."""
