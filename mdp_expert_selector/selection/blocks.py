@@ -26,7 +26,7 @@ class Tally:
     total: float = 0.0
     weight: float = 0.0
     owed: float = 0.0
-    """Late rewards, which are added to its next one."""
+    """Late rewards. They are added to the expert's next reward."""
 
     @property
     def mean(self) -> float:

@@ -26,19 +26,19 @@ Pieces = list[tuple[Situation, float]]
 
 
 class NothingInCommonError(ValueError):
-    """Evidence is sound, but says nothing of our reward."""
+    """The evidence is valid, but says nothing about our reward."""
 
 
 class Conversion:
     def __init__(self, old: Schema, new: Schema) -> None:
         self.old, self.new = old, new
         self.step_ratio = old.period / new.period if old.period and new.period else 1.0
-        """The new steps in an old one."""
+        """How many new steps make one old step."""
         self.shared = _matches(old.terms, new.terms)
         """The old name of each term that both have, and its new name."""
         unused = [name for name in old.terms if name not in self.shared and name not in new.terms]
         self.names = {**self.shared, **{name: name for name in unused}}
-        """The same for all that are kept. A term that is no longer used may come back."""
+        """`shared`, plus the old terms that are unused now, which are kept for a later return."""
         before = {each.name: each for each in old.features or ()}
         after = {each.name: each for each in new.features or ()}
         self._features = {
@@ -46,15 +46,15 @@ class Conversion:
             for was, now in _matches(before, after).items()
             if bool(before[was].resolution) == bool(after[now].resolution)
         }
-        """By its new name, what a feature was."""
+        """The old feature for each new feature's name."""
 
     @property
     def result(self) -> Schema:
-        """That of converted experience."""
+        """The schema of the experience after the conversion."""
         old, new = self.old, self.new
         kept = {now: old.terms[was] for was, now in self.names.items()}
         described = {name: term for name, term in new.terms.items() if term.sources}
-        # The sum is a level. A term that it holds, and that is forgotten, keeps a name of no term.
+        # The sum is a level. A forgotten term in it gets a leading space, so it matches no term.
         sum_weights = {
             self.names.get(name, f" {name}"): weight * self.step_ratio / self.scale_of(name)
             for name, weight in old.sum_weights.items()
@@ -82,11 +82,11 @@ class Conversion:
         return min(max([1.0, *ratios]), 1e6)
 
     def scale_of(self, term: str) -> float:
-        """The factor on the sum of an old term, in the same driving."""
+        """The factor by which an old term's sum changes, for the same driving in new steps."""
         return self.step_ratio if self.old.terms.get(term, Term(True)).is_level else 1.0
 
     def pieces(self, situation: Situation, most: int) -> Pieces:
-        """A feature that the old situation lacks is unknown in the new ones."""
+        """Cut an old situation into about `most` new ones or fewer. Added features are None."""
         labels = {was.name: own for was, own in split(self.old.features or (), situation)}
         if situation and not labels:  # The old schema does not describe it.
             return [(situation, 1.0)]
@@ -154,7 +154,7 @@ class Conversion:
 def _matches(
     old: Mapping[str, Term | Feature], new: Mapping[str, Term | Feature]
 ) -> dict[str, str]:
-    """Old names and their new ones. Of several with one source, each first keeps its own name."""
+    """Map old names to new ones by source. If several share a source, equal names match first."""
     found = {}
     for name in [name for name in new if name in old]:
         ours, theirs = new[name].sources, old[name].sources
@@ -169,7 +169,7 @@ def _matches(
 
 
 def _cells(cell: int, ratio: float, most: int) -> list[tuple[Label, float]]:
-    """The new cells that an old one overlaps, and by how much. Of many, some evenly spaced."""
+    """The new cells that an old one overlaps, with their shares. Over `most`, an even sample."""
     low, high = cell * ratio, (cell + 1) * ratio
     if not max(abs(low), abs(high)) < LARGEST_LABEL:
         return [(None, 1.0)]
@@ -183,5 +183,5 @@ def _cells(cell: int, ratio: float, most: int) -> list[tuple[Label, float]]:
 
 
 def _stem(term: str) -> str:
-    """A term may be told in parts, as in battery/drift."""
+    """The term's name without its part: "battery" for "battery/drift"."""
     return term.partition("/")[0]

@@ -22,7 +22,7 @@ class Gittins(BlockStrategy):
         return [*super().settings(experts), discount]
 
     def configure(self, parameters: Mapping[str, Any]) -> None:
-        # Imported here so that the other strategies start without NumPy.
+        # Imported here so that the other strategies need not load that subpackage.
         from mdp_expert_selector.gittins import bernoulli_lookup
 
         super().configure(parameters)

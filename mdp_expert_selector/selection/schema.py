@@ -1,7 +1,7 @@
 """What the numbers in a table stand for: its step, its terms and its features.
 
-Experience is stored and shared with its schema. So it can still be used once the robot is set up
-differently, or by a robot that is. `conversion.py` finds what two schemas have in common.
+Experience is stored and shared with its schema. So it can still be used after the config changes,
+or by a robot with another config. `conversion.py` finds what two schemas have in common.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ class Term(NamedTuple):
     is_level: bool
     """Whether each step has a sample of it, so that its sum depends on the length of a step."""
     sources: Sequence[str] = ()
-    """Where it is read from, in each way of writing that. If empty, its name identifies it."""
+    """Where the term is read from, in all spellings. If this is empty, its name identifies it."""
 
 
 class Feature(NamedTuple):
@@ -41,7 +41,7 @@ class Feature(NamedTuple):
     resolution: float = 0.0
     """The size of its cells, or 0 for a label."""
     width: int = 1
-    """How many of a situation's labels are its: 2 for a position."""
+    """How many labels this feature takes up in a situation: 2 for a position."""
     sources: Sequence[str] = ()
 
 
@@ -52,7 +52,7 @@ class Schema:
     features: Sequence[Feature] | None = None
     """In the order of a situation's labels. None if they are not known."""
     terms: Mapping[str, Term] = field(default_factory=dict)
-    """Those that were ever measured. The selector adds any that has a weight."""
+    """All terms that were ever measured. The selector adds any term that has a weight."""
     sum_weights: Mapping[str, float] = field(default_factory=dict)
     """If some rewards are known only as the sum of their terms: the weights in that sum."""
 
@@ -74,17 +74,17 @@ class Schema:
         return bool(self.period) or self.features is not None
 
     def with_terms(self, names: Collection[str], events: Collection[str]) -> Schema:
-        """With just these terms."""
+        """A copy of the schema with only these terms."""
         terms = {name: self.terms.get(name) or Term(name not in events) for name in names}
         return replace(self, terms=terms, sum_weights={})
 
 
 class Schemas(NamedTuple):
-    """Those that a stored state is restored with."""
+    """The schemas with which a stored state is restored."""
 
     present: Schema
     assumed: Schema | None
-    """That of a state which does not describe itself."""
+    """The schema to assume if the state was stored without one."""
 
 
 def split(features: Sequence[Feature], situation: Situation) -> list[tuple[Feature, Situation]]:

@@ -148,12 +148,12 @@ class Selector:
         self._schema = schema.with_terms(self._weights, self._events)
         self._strategy.describe(self._schema)
         self.oversight = Oversight(self.experts, self._strategy.seed, episodic, schema.period)
-        """The spells and the caps. It is there to be looked at."""
+        """The baseline's spells and the caps. Callers may read it, but should not change it."""
         self.oversight.at_most = self._checked_caps({} if at_most is None else at_most)
         self._pass_on()
 
     def choose(self, available: Collection[str] | None = None, situation: Any = None) -> str:
-        """The expert to follow. It stays until an update, a new situation, or its dropping out.
+        """The expert to follow. It changes only on an update, in a new situation or if unavailable.
 
         A situation is a label (text, a bool or an integer) or a tuple of them, one per feature.
         Integers that are close are presumed alike. None stands for a feature that is unknown.
@@ -242,7 +242,7 @@ class Selector:
     def stood_still(self, expert: str, steps: int) -> None:
         """Say that the robot stood for some unscored steps, after this expert had driven.
 
-        It is charged for the lost time only as far as this happens to it more than to others.
+        The expert is charged for the lost time only as far as it causes more than the others do.
         """
         (expert,), steps = self._listed([expert]), as_number(steps, "steps")
         if not 0 <= steps < 2**63:
@@ -294,7 +294,7 @@ class Selector:
 
     @property
     def situation(self) -> Situation:
-        """That of the latest choice, with one label for each feature."""
+        """The situation of the latest choice, with one label for each feature."""
         return self._situation
 
     @property
@@ -303,11 +303,12 @@ class Selector:
         return len(self.experts) * self._strategy.count_situations()
 
     def best(self, situation: Any = None, *, available: Collection[str] | None = None) -> str:
-        """Who drives when nothing is being tried: there, or else overall.
+        """Who drives when nothing is being tried: in that situation, or overall if none is given.
 
-        Under a budget that is the first expert, unless another is proven better. A selector that
-        is frozen follows its `verdict` instead, whatever its budget. A cap that is reached comes
-        before both, and so does the baseline of a selector that has fallen behind it.
+        Under a trial budget that is the first expert, unless another is proven better. With
+        `learning` off, the selector follows its `verdict` instead and ignores the budget. Two
+        things come first: the safest expert while a cap is reached, and the baseline while the
+        selector has fallen behind it.
         """
         strategy, among, here = self._strategy, self._listed(available), self._checked(situation)
         if trusted := self.oversight.trusted(strategy, among, here, not self._is_frozen):
@@ -317,11 +318,11 @@ class Selector:
         )
 
     def verdict(self, situation: Any, *, available: Collection[str] | None = None) -> Verdict:
-        """The best expert there, and whether that is sure. Unlike `best`, it heeds no budget."""
+        """The best expert there, and whether that is sure. Unlike `best`, it ignores the budget."""
         return self._strategy.verdict(self._listed(available), self._checked(situation))
 
     def situations(self) -> Iterator[Situation]:
-        """Those of which it knows something, first its own and then its peers'."""
+        """The known situations: first the selector's own, and then those of its peers."""
         return self._strategy.situations()
 
     @property
@@ -334,7 +335,7 @@ class Selector:
         return self._strategy.estimates(self._checked(situation))
 
     def measured(self) -> dict[Situation, dict[str, tuple[float, float]]]:
-        """By situation and term, its sum and the steps that had it, with those of the peers."""
+        """For each situation and term: the sum, and the steps that measured it. Peers count too."""
         return self._strategy.measured()
 
     def forecast(self, *plans: Plan) -> list[dict[str, float | None]]:
@@ -360,8 +361,8 @@ class Selector:
     ) -> None:
         """Change some weights, caps or parameters, keeping all that was learned.
 
-        A bad one raises, and a cap of None is lifted. The next answer waits for a fit with the new
-        weights. If `wait` is false, the old ones hold until `catch_up` has done that fit.
+        A bad value raises InputError, and a cap of None is removed. The next answer waits for a fit
+        with the new weights. If `wait` is false, the old ones hold until `catch_up` has done it.
         """
         changes = self._by_full_name(parameters)
         for name, value in changes.items():
@@ -430,7 +431,7 @@ class Selector:
 
     @property
     def has_driven(self) -> bool:
-        """Whether it has ever learned from rewards of its own."""
+        """Whether the selector has ever learned from rewards of its own."""
         return self._strategy.has_driven()
 
     @property
@@ -520,7 +521,7 @@ class Selector:
         return not (self._learning or self.keeps_budget)
 
     def _pass_on(self, wait: bool = True) -> None:
-        """Tell the parts what may have changed."""
+        """Pass the present parameters and weights to the oversight and the strategy."""
         budget = self._strategy.budget()
         may_try = self._learning and self._may_experiment and not (budget and not budget.share)
         self.oversight.configure(self.parameters, self._weights, self._events, may_try)

@@ -34,7 +34,7 @@ class _WithBools(tuple[Label, ...]):
 
 
 def typed(labels: Situation) -> Situation:
-    """Labels that are known to be valid, as a situation."""
+    """Make a situation from labels that are already validated, keeping True apart from 1."""
     return _WithBools(labels) if bool in map(type, labels) else labels
 
 

@@ -44,11 +44,11 @@ class State:
     weights: dict[str, float]
     events: list[str]
     experts: dict[str, Any]
-    """The strategy's knowledge of each."""
+    """The strategy's knowledge of each expert."""
     progress: Any
     choice: Choice | None
     situation: Situation
-    """That of the choice."""
+    """The situation in which `choice` was made."""
     watch: OversightState | None
     """None if there were neither spells nor caps."""
 
@@ -83,13 +83,13 @@ def write_state(state: State) -> Json:
 
 
 def read_state(data: Any) -> State:
-    """A state of any version. Raises ValueError if it is none."""
+    """Read a state of any version. Raises ValueError if the data are not a valid state."""
     data = upgrade_state(data)
     return one_of(LAYOUTS).read(data.get("strategy")).read(data)
 
 
 def schema_in(state: Json) -> Schema:
-    """An empty one, if the state has none."""
+    """The schema in a stored state, or an empty schema if the state has none."""
     stored = OBJECT.read(state.get("progress")).get("schema")
     return Schema() if stored is None else SCHEMA.read(stored)
 

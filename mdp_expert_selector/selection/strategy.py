@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 LARGEST_REWARD = 1e100  # so that squares of rewards stay finite
 
 Terms = Mapping[str, float]
-"""What a step came to, by term and before the weights."""
+"""The value of each term in one step, before the weights."""
 Plan = Callable[[Situation], str | None]
 """Who drives in each situation, or None if nobody may."""
 Knowledge = TypeVar("Knowledge")
@@ -92,7 +92,7 @@ class Verdict(NamedTuple):
     is_sure: bool
     """Whether the evidence rules out that another is much better."""
     steps: int
-    """Those driven there, of which something is still known."""
+    """The steps driven there that are still in the selector's memory."""
 
 
 class TrialBudget(NamedTuple):
@@ -112,7 +112,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     revision: ClassVar[int] = 1
     """Raise it when the same rewards would lead to other choices. Replays go by it."""
     takes_situations: ClassVar[bool] = False
-    """If not, the only situation that it is ever given is `BLIND`."""
+    """If false, the strategy is only ever given the situation `BLIND`."""
     can_share: ClassVar[bool] = False
     knowledge_type: type[Knowledge]
     progress_type: type[Progress]
@@ -139,7 +139,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         return
 
     def describe(self, schema: Schema) -> None:
-        """Take the schema of what it is about to learn."""
+        """Set the schema of the rewards and situations that will follow."""
         return
 
     def catch_up(self) -> bool:
@@ -156,11 +156,11 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
 
     @abstractmethod
     def learn(self, expert: str, reward: float, terms: Terms | None) -> bool:
-        """Take one reward of the block and any terms that it is made of. Says if it may end."""
+        """Learn from one reward, and its terms if it has any. Returns whether the block may end."""
 
     @abstractmethod
     def end(self, expert: str, goes_on: bool) -> None:
-        """Close the block. Unless the robot `goes_on`, what comes next is not this one's doing."""
+        """Close the block. `goes_on` is false if it has no effect on what follows, as at a stop."""
 
     @abstractmethod
     def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
@@ -192,27 +192,27 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
         return Verdict(self.best(available, situation), is_sure=False, steps=0)
 
     def situations(self) -> Iterator[Situation]:
-        """Those of which something is known. Learning may go on between two of them."""
+        """The known situations. Learning may go on while the caller iterates."""
         return iter(())
 
     def budget(self) -> TrialBudget | None:
         return None
 
     def exploit(self, available: Sequence[str], situation: Situation, keeps_budget: bool) -> str:
-        """Start a block while nothing is learned."""
+        """Choose the expert for a block while learning is off."""
         return self.best(available, situation)
 
     def coast(self) -> bool:
-        """Take a step of such a block, and say whether it may end."""
+        """Count one step while learning is off. Returns whether the block may end."""
         return True
 
     def evidence(self, peer: str | None) -> Json:
-        """Its own experience, or what it has of a peer's."""
-        raise InputError(self._alone())
+        """This strategy's own experience or, given a peer, what was last merged from that peer."""
+        raise InputError(self._why_it_cannot_share())
 
     def merge(self, peer: str, evidence: Any, wait: bool) -> bool:
-        """Says whether it was news. Raises ValueError, and changes nothing, if it is of no use."""
-        raise InputError(self._alone())
+        """Return whether the evidence is new. If unusable, raise ValueError and change nothing."""
+        raise InputError(self._why_it_cannot_share())
 
     def has_driven(self) -> bool:
         return any(each != self.knowledge_type() for each in self.knowledge.values())
@@ -235,7 +235,7 @@ class Strategy(ABC, Generic[Knowledge, Progress]):
     def forecast(self, plans: Sequence[Plan]) -> list[dict[str, float | None]]:
         raise InputError(f"{self.name} knows no terms. Only adaptive_ucb can forecast them")
 
-    def _alone(self) -> str:
+    def _why_it_cannot_share(self) -> str:
         return f"{self.name} cannot share what it learns. Use the strategy adaptive_ucb"
 
     def count_situations(self) -> int:

@@ -43,7 +43,7 @@ def checked_events(given: Any, weights: Mapping[str, float]) -> tuple[str, ...]:
 
 
 def checked_caps(given: Any, events: Collection[str]) -> dict[str, float]:
-    """None lifts a cap."""
+    """Validate the caps, and return those that are not None. None means no cap."""
     if not isinstance(given, Mapping):
         raise InputError(f"at_most is by term, as in {{'bump': 0.001}}, unlike {describe(given)}")
     for term, cap in given.items():

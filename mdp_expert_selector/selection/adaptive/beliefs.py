@@ -19,14 +19,14 @@ from mdp_expert_selector.selection.situation import BLIND, Situation
 
 PAGE, PAGES_KEPT = 512, 32  # pairs of a situation and an expert that are forecast in one go
 BELIEFS_KEPT = 8192
-OVERALL_SAMPLE = 2048  # such pairs, from which the overall beliefs are averaged
+OVERALL_SAMPLE = 2048  # how many such pairs are sampled; from them the overall beliefs are averaged
 SURPRISE = 0.05  # a penalty that had less chance than this calls for a new fit
-OVERDUE = 2  # times the usual visit; an expert that takes longer has shown its pace
+OVERDUE = 2  # times the usual visit; a longer visit shows the pace before it ends
 
 
 @dataclass(slots=True)
 class Belief:
-    """About one expert in one situation. `Forecast` explains the fields that it has too."""
+    """The belief about one expert in one situation. `Forecast` explains the shared fields."""
 
     mean: float
     level: float
@@ -39,19 +39,20 @@ class Belief:
     earned: float
     events: list[list[float]]
     variance: float = 0.0
-    """Of the mean, from all channels."""
+    """The variance of `mean`, summed over all channels."""
     penalty: float = 0.0
     penalty_error: float = 0.0
-    """What penalties cost per step, and the standard error of its logarithm."""
+    """`penalty` is the cost of penalties per step, and this is the standard error of its log."""
     penalty_variance: float = 0.0
     is_changed: bool = False
 
     def hope(self, errors: float) -> float:
-        """How much less penalties might cost. No optimism makes a rate negative."""
+        """How much less the penalties cost if their log rate is `errors` standard errors lower."""
         return -self.penalty * expm1(-errors * self.penalty_error)
 
     def measure_indirectly(self, steps: int) -> None:
-        """The next fit will know how these steps went. Until then, they need not be repeated."""
+        """Shrink the indirect variance as if these steps were already fitted. Otherwise the expert
+        would be tried again and again until the next fit."""
         if before := self.indirect_variance:
             self.indirect_variance /= 1 + before * steps / self.indirect_noise
             least = self.level_variance / (self.pace * self.pace)
@@ -82,20 +83,20 @@ class SituationBeliefs:
     spread: float
     """The standard deviation by which the experts' levels may differ."""
     before: dict[str, float] | None = None
-    """Each expert's mean under the condition that was driven most, if that is another."""
+    """Each expert's mean under the most driven condition. None if that is the present one."""
 
 
 @dataclass(slots=True)
 class Residual:
-    """How a stretch differed from what was believed, per step."""
+    """How a stretch turned out. `level` is its level per step, minus the expected level."""
 
     level: float = 0.0
     weight: float = 0.0
-    """From 0 to 1: how much of that is news about the world, and not the belief's own error."""
+    """From 0 to 1: the share of the variance of `level` that is not the belief's own error."""
     worth: float = 0.0
-    """Not a difference: what the stretch was worth. For late amounts, in all."""
+    """The stretch's worth per step, not a difference. For a late reward, its total."""
     earned: float = 0.0
-    """Nor is this: its reward in all."""
+    """The stretch's total reward."""
     is_surprise: bool = False
 
 
@@ -113,7 +114,7 @@ class Beliefs:
         self._pages: dict[tuple[int, int], Forecast] = {}
         self._places: dict[Situation, SituationBeliefs] = {}
         self._event_rates: dict[tuple[str, ...], dict[str, float]] = {}
-        """These three are caches."""
+        """`_pages`, `_places` and `_event_rates` are caches."""
         self._worths = [float(event.worth) for event in model.events]
         fitted = np.sum([level.weights for level in model.levels], axis=0)
         self._levels = [(n, fitted[n].item()) for n in range(own_columns) if fitted[n]]
@@ -126,7 +127,7 @@ class Beliefs:
         self._changed: dict[Situation, dict[str, Belief]] = {}
         """The beliefs that stretches have changed since the fit."""
         self._visit: tuple[Situation | None, Belief | None, int] = (None, None, 0)
-        """The latest: where, whose stretch came last, and its steps."""
+        """The latest visit: its situation, the belief about its last driver, and its steps."""
         rows = table.rows
         self.conditions = set(np.unique(rows.condition).tolist())
         own_steps = rows.steps * (rows.condition != FLEET)
@@ -142,7 +143,7 @@ class Beliefs:
         """Whether the experts differ far less in their levels than in what else they earn."""
 
     def at(self, situation: Situation) -> SituationBeliefs:
-        """For a situation that is driven in, and so will be asked for again."""
+        """The beliefs in a situation. They are cached, so use this for where the robot drives."""
         if (place := self._places.get(situation)) is None:
             if len(self._places) * len(self._experts) >= BELIEFS_KEPT:
                 del self._places[next(iter(self._places))]
@@ -150,15 +151,15 @@ class Beliefs:
         return place
 
     def peek(self, situation: Situation) -> SituationBeliefs:
-        """The same without keeping it, for those who look at thousands."""
+        """Like `at`, but adds nothing to its cache. Use this to go through many situations."""
         if (place := self._places.get(situation)) is None:
             place = self.under(self.condition, situation)
             place.experts.update(self._changed.get(situation, ()))
         return place
 
     def under(self, condition: int, situation: Situation) -> SituationBeliefs:
-        """As of the fit."""
-        # Until the next fit, what was learned blind is all that is known of any situation.
+        """The beliefs under a condition as the last fit gave them, without later stretches."""
+        # Until the next fit, what was learned without features applies to every situation.
         number = self._numbers.get(situation, 0 if self._was_blind else len(self._numbers))
         forecast, line = self._forecast(condition, situation, number)
         place = self._place([field[line].tolist() for field in forecast], self.model.stay[number])
@@ -169,7 +170,7 @@ class Beliefs:
 
     @property
     def only_situation(self) -> Situation | None:
-        """None if more than one is known."""
+        """The one known situation, or None if there are several."""
         first = self.model.table.situations[0]
         return first if self.count == 1 and self._new_steps.keys() <= {first} else None
 
@@ -183,17 +184,17 @@ class Beliefs:
 
     @property
     def count(self) -> int:
-        """Of the situations, as of the fit."""
+        """The number of situations in the last fit."""
         return len(self._numbers)
 
     def steps_in(self, situation: Situation) -> int:
-        """Those that this robot has driven."""
+        """The steps that this robot has driven there, without those of its peers."""
         number = self._numbers.get(situation)
         fitted = 0 if number is None else round(self._steps[number])
         return fitted + self._new_steps.get(situation, 0)
 
     def event_rates(self, terms: Collection[str]) -> dict[str, float]:
-        """By expert, as they were counted wherever it drove."""
+        """Each expert's counted events per step, over all situations."""
         if (key := tuple(terms)) not in self._event_rates:
             table, rows = self.model.table, self.model.table.rows
             own = [n for n, column in enumerate(table.columns) if column.term in terms]
@@ -207,7 +208,7 @@ class Beliefs:
         return self._event_rates[key]
 
     def risk(self, belief: Belief, terms: Collection[str], errors: float) -> float:
-        """How much of these events it causes per step, so many standard errors above the mean."""
+        """The expert's rate of these events per step, `errors` standard errors above its mean."""
         columns, risk = self.model.table.columns, 0.0
         for number, column, size, _ in self._events:
             if columns[column].term in terms:
@@ -220,7 +221,7 @@ class Beliefs:
         return sum([weight * sums[n] for n, weight in self._levels if n < len(sums)])
 
     def observe(self, stretch: Stretch) -> Residual:
-        """Bayes' rule for the level and the events. What is known only later just loses doubt."""
+        """Update the level and event rates by Bayes' rule. Other channels only lose variance."""
         situation, expert, steps, _, sums = stretch
         place = self._places.get(situation) or self.at(situation)
         self._new_steps[situation] = self._new_steps.get(situation, 0) + steps
@@ -281,7 +282,7 @@ class Beliefs:
                 outcome.is_surprise = True
 
     def _forecast(self, condition: int, situation: Situation, number: int) -> tuple[Forecast, int]:
-        """One that holds the situation, and its line there."""
+        """A forecast that includes the situation, and the situation's index in it."""
         if number < self.count:
             page, line = divmod(number, self._page_size)
             if (condition, page) not in self._pages:
@@ -306,7 +307,7 @@ class Beliefs:
         return SituationBeliefs(experts, float(stay), sqrt(squares / len(beliefs)))
 
     def _overall(self, steps: np.ndarray) -> SituationBeliefs:
-        """Each situation counts by the time spent there. Of many, an even sample is taken."""
+        """The beliefs averaged over a sample of situations, weighted by the time spent in each."""
         time = np.cumsum(np.bincount(self.model.table.rows.situation, steps))
         size = max(16, OVERALL_SAMPLE // len(self._experts))
         drawn = np.searchsorted(time, (np.arange(size) + 0.5) / size * time[-1])

@@ -1,7 +1,7 @@
-"""Hidden conditions: noticing that the world has changed, and that it is as it once was.
+"""Hidden conditions: noticing that the world has changed, or is back in an earlier state.
 
 A change begins a new condition, which the fit treats as one more feature. So nothing is forgotten:
-what was learned before still counts, as far as the two prove to be alike.
+what was learned before still counts, as far as the conditions prove to be alike.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from mdp_expert_selector.selection.adaptive.design import FLEET
 from mdp_expert_selector.selection.adaptive.journal import Stretch
 from mdp_expert_selector.selection.adaptive.work import Work
 
-TICK = 16  # steps; an expert's misses are summed over this many before they are tested
+TICK = 16  # steps; forecast errors are summed over a *tick* this long, and then tested
 SCALES = 4  # noise is measured over 1, 2, 4 and 8 ticks; slower swings count as changes
 LEAST_BATCHES, BATCHES_KEPT = 8, 300  # of each scale
 MATTERS = 0.6  # of the experts' spread; a smaller change is unlikely to reorder them
@@ -62,7 +62,7 @@ class LongRunVariance:
 
 @dataclass(slots=True)
 class Cusum:
-    """Page's CUSUM: the ticks since their sum was last within what is allowed."""
+    """Page's CUSUM test. It sums the errors since their sum was last within the allowed drift."""
 
     total: float = 0.0
     allowed: float = 0.0
@@ -89,7 +89,7 @@ class ForecastErrors:
     total: float = 0.0
     steps: int = 0
     began: int = 0
-    """These three are of the tick in progress."""
+    """`total`, `steps` and `began` belong to the tick in progress."""
     fall: Cusum = field(default_factory=Cusum)
     rise: Cusum = field(default_factory=Cusum)
 
@@ -97,9 +97,9 @@ class ForecastErrors:
 class Alarm(NamedTuple):
     is_fall: bool
     began: int
-    """The step at which it did."""
+    """The step at which the change began."""
     steps: int
-    """The expert's own since then."""
+    """The steps that the expert has driven since then."""
 
 
 @dataclass
@@ -110,7 +110,7 @@ class ChangeDetector:
     def add(
         self, expert: str, miss: float, steps: int, now: int, spread: float, tick: int
     ) -> Alarm | None:
-        """Take a stretch that ended now, and its level above what was believed."""
+        """Add a stretch that has just ended. `miss` is its sum minus the expected sum."""
         own = self.experts.get(expert) or self.experts.setdefault(expert, ForecastErrors())
         if not own.steps:
             own.began = now - steps
@@ -132,7 +132,7 @@ class ChangeDetector:
 
 
 def recognise(beliefs: Beliefs, stretches: Sequence[Stretch]) -> Work[int]:
-    """The earlier condition that foretold these stretches, or else the present one."""
+    """The earlier condition that predicts these stretches well, or else the present one."""
     best, highest = beliefs.condition, RECOGNISED
     spread = beliefs.overall.spread
     for condition in sorted(beliefs.conditions - {FLEET, beliefs.condition}):

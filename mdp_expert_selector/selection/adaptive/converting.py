@@ -33,7 +33,7 @@ Renaming = Mapping[str, tuple[str, float]]
 def renaming_for(
     conversion: Conversion, weights: Mapping[str, float], is_episodic: bool
 ) -> Renaming:
-    """`weights` are the old ones. They add up the terms for a selector that takes one number."""
+    """Map old terms to new. If the new reward is one number, the old `weights` add up the terms."""
     names = {**conversion.names, SUM: SUM}
     found = {was: (now, conversion.scale_of(was)) for was, now in names.items()}
     if not conversion.new.terms:
@@ -56,7 +56,7 @@ def convert(
 
 
 def _renamed(table: Experience, renaming: Renaming, step_ratio: float) -> Experience:
-    """A term that is not listed is dropped. Two columns may now be one, until it is joined."""
+    """Rename and scale the columns, and drop unlisted terms. Call `join` to add up equal ones."""
     kept = [(VISITS, FIRST_COLUMNS[VISITS], 1.0)]
     kept.append((TIMED_STEPS, FIRST_COLUMNS[TIMED_STEPS], step_ratio))
     for number, (term, size) in enumerate(table.columns):
@@ -81,7 +81,7 @@ def _renamed(table: Experience, renaming: Renaming, step_ratio: float) -> Experi
 
 
 def sum_factor(sum_weights: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    """What turns a sum under the first weights into one under the second. 0 if nothing does."""
+    """The factor from a sum under `sum_weights` to one under `weights`. 0 if there is none."""
     if any(weights.get(term) for term, weight in sum_weights.items() if not weight):
         return 0.0
     ratios = [weights.get(term, 0.0) / weight for term, weight in sum_weights.items() if weight]
@@ -93,9 +93,9 @@ def sum_factor(sum_weights: Mapping[str, float], weights: Mapping[str, float]) -
 def with_sum_as_terms(
     table: Experience, sum_weights: Mapping[str, float], weights: Mapping[str, float]
 ) -> Work[Experience]:
-    """For a fit. Rewards that are known only as a sum count as if one of its terms were all of it.
+    """Prepare old rewards that are known only as a sum for a fit: credit them all to one term.
 
-    Under other weights than those of the sum, its steps tell nothing of any term.
+    If the weights are no longer in proportion to `sum_weights`, those steps count as unmeasured.
     """
     if not weights or SUM not in table.terms:
         return table

@@ -1,7 +1,7 @@
 """Which rows are presumed alike.
 
 A *view* puts the rows into groups, such as "the same expert in the same tile of 3 by 3 cells". The
-rows of a group share one effect. How much a view matters is for the data to say.
+rows of a group share one effect. The fit estimates from the data how much each view matters.
 """
 
 from __future__ import annotations
@@ -20,11 +20,11 @@ from mdp_expert_selector.selection.adaptive.work import Array, Work
 from mdp_expert_selector.selection.situation import MAX_FEATURES, Label, Situation
 
 FLEET = 0
-"""The condition of the rows that came from other robots. Ours are counted from 1."""
-TILES = (9, 5, 3, 2)  # cells; sizes that do not divide each other have their borders apart
+"""The condition of the rows that came from other robots. This robot's conditions start at 1."""
+TILES = (9, 5, 3, 2)  # cells; sizes that do not divide each other rarely share a border
 OFTEN = 0.1  # of the steps; rows that lack a feature are parents if they hold this many
 MOST_PAIRED = 4  # features; with more, their pairs would be too many
-# What a robot or a condition is presumed to change, as a part of the variance that all share.
+# The prior variance between robots and between conditions, as fractions of the shared variance.
 ROBOT_SHARE, CONDITION_SHARE = 0.01, 0.5
 ADDED_SHARE = 0.1  # the same for a feature that parents lack, since the robot did without it
 NAMES = 2**61  # the codes of labels that are no integers begin here
@@ -33,7 +33,7 @@ _MIX = np.array([pow(6364136223846793005, n + 1, 2**63) for n in range(MAX_FEATU
 
 
 class Views(NamedTuple):
-    """One entry for each view. The last one has a group for each row."""
+    """Each array has one entry per view. The last view puts each row in a group of its own."""
 
     tiles: Array
     """By feature: 0 if the view ignores it, or else how many labels make one tile."""
@@ -41,7 +41,7 @@ class Views(NamedTuple):
     by_robot: Array
     by_condition: Array
     share: Array
-    """Of the prior variance."""
+    """The view's share of the prior variance."""
 
     def keys(self, labels: Array, condition: Any, situation: Array, expert: Array) -> Array:
         """By view and row, a hash of the row's group. Its top byte is the view's number."""
@@ -56,17 +56,18 @@ class Views(NamedTuple):
 
 
 class Parents(NamedTuple):
-    """Rows that lack some features, as those from before they were added, or a peer's.
+    """Rows that lack some features: rows from before a feature was added, or a peer's rows.
 
-    A *parent* speaks for all values of what it lacks, so it has no part in the views that use that.
+    Such a *parent* row stands for all values of the missing features, so views that use those
+    features leave it out. Its *children* are the rows that have them and match it otherwise.
     """
 
     is_child: Array
     """By row: 1 if it has those features, and otherwise 0."""
     of_children: Array
-    """By view: whether it uses them."""
+    """For each view, whether it uses a feature that the parents lack."""
     view: int
-    """The one in which a parent is grouped with its children."""
+    """The view in which a parent is in one group with its children."""
     rows: Array
     """By group, the parent in it, or -1."""
 
@@ -79,11 +80,11 @@ class Design:
     groups: list[Array]
     """By view, each row's group."""
     keys: Array
-    """Those of all groups, in order."""
+    """The sorted keys of all groups, in all views."""
     parents: Parents | None = None
 
     def find(self, labels: Array, condition: int, situation: Array, expert: Array) -> Array:
-        """By view, where each row's group is in `keys`. One that is new lies past their end."""
+        """For each view, the index in `keys` of each row's group. A new group lies past the end."""
         view = np.arange(len(self.groups))[:, None]
         keys = self.views.keys(labels, np.array(condition), situation, expert) + (view << 55)
         found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
@@ -110,7 +111,7 @@ def design_for(table: Experience, condition: int) -> Work[Design]:
         is_known = (labels != _code(None))[rows.situation]
         view = int(np.argmax((views.tiles == known).all(axis=1) & (views.by_expert > 0)))
         own = np.flatnonzero((is_known == known).all(axis=1))
-        own = own[np.argsort(rows.steps[own])]  # Of several conditions, the most driven is left.
+        own = own[np.argsort(rows.steps[own])]  # So the most driven row of a group is its parent.
         by_group = np.full(len(design.keys) + len(groups), -1)
         by_group[sum(map(len, keys[:view])) + groups[view][own]] = own
         is_child, of_children = (is_known > known).any(axis=1), (views.tiles > 0)[:, known == 0]
@@ -175,7 +176,7 @@ def _groupings(labels: Array, known: Array) -> list[Array]:
 
 
 def _often_known_alone(labels: Array, steps: Array) -> Array:
-    """1 for each feature. But if much driving had only some of them, 1 for just those."""
+    """A mask of the features that parent rows have. It is all ones if too few steps lack any."""
     is_known, width = labels != _code(None), labels.shape[1]
     is_partial = is_known.any(axis=1) & ~is_known.all(axis=1)
     by_pattern = np.bincount(is_known @ 2 ** np.arange(width), steps * is_partial)

@@ -38,18 +38,18 @@ PAST_WEIGHT = 0.1  # what was learned under earlier conditions counts this much 
 class Evidence:
     mode: Mode
     experts: list[str]
-    """Those that it has tried."""
+    """The experts that the sender has tried."""
     steps: int
     odometer: int
-    """All the steps that it ever learned from. No reset and no other period lowers this."""
+    """All steps that the sender ever learned from. Neither a reset nor a new period lowers this."""
     changes: int
     """How often the robot has seen the world change."""
     weights: dict[str, float]
-    """They serve a receiver that has none of its own."""
+    """The sender's weights. A receiver whose reward is one number adds up the terms with them."""
     schema: Schema
     table: str
     history: str = ""
-    """That of the robot's checkpoint, if it is known."""
+    """The history ID of the sender's checkpoint, or empty if it is not known."""
 
     def __deepcopy__(self, _: Any) -> Evidence:
         return self
@@ -63,7 +63,7 @@ class Evidence:
 
 
 def shared_table(own: Experience, condition: int, doubted: list[int]) -> str:
-    """Past the limits of the format, the rows that were driven least are left out."""
+    """Pack our table for the peers. If it is too large, the least driven rows are left out."""
     factors = np.where(own.rows.condition == condition, 1.0, PAST_WEIGHT)
     table = finish(join([own.without(doubted).scaled(factors).under(FLEET)]))
     count = min(MAX_ROWS, MAX_BYTES // (30 * len(table.columns) + 500))
@@ -87,7 +87,7 @@ _LAYOUT = Layout(
 
 
 def _read(data: Any) -> Evidence:
-    """Of any version. The table is checked when it is unpacked."""
+    """Read evidence of any version. The table is checked later, when it is unpacked."""
     if OBJECT.read(data).get("version") == 1:
         data = evidence_from_version_1(data)
     elif data.get("version") != VERSION:

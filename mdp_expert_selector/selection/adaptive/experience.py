@@ -1,4 +1,4 @@
-"""The table of experience: what happened, as sums, with no weights and no opinion in it.
+"""The table of experience: what happened, as sums, with no weights and no estimates.
 
 A *row* is one expert's driving in one situation, under one hidden condition. A *link* says how much
 of one row's driving came just after another's. Rows add, so tables can be joined and cut down.
@@ -16,7 +16,7 @@ from mdp_expert_selector.selection.adaptive.work import Array, Work
 from mdp_expert_selector.selection.situation import Situation
 
 MAX_SITUATIONS = 10_000
-MAX_CONDITIONS = 6  # the one that was driven least makes room for another
+MAX_CONDITIONS = 6  # beyond this, the condition with the fewest steps is dropped
 LINKS_PER_ROW = 6  # on average; a robot that jumps at random would otherwise link all with all
 SIMILAR = 10.0  # events of one term and sign, whose sizes are within this factor, share a column
 SUM = ""
@@ -24,7 +24,7 @@ SUM = ""
 STANDSTILL = " standstill"
 """The term that counts the steps for which the robot stood. No user's term has this name."""
 GAP = " without "
-"""Before a term's name: the column that counts the steps in which it was not measured."""
+"""GAP + a term names the column that counts the steps in which that term was not measured."""
 
 H = TypeVar("H", bound=Hashable)
 
@@ -41,25 +41,25 @@ class Column(NamedTuple):
 
 
 FIRST_COLUMNS = (Column(" visits"), Column(" timed steps"))
-"""Of every table: the expert's share of finished visits, and the steps that those took."""
+"""Every table begins with these: the expert's share of finished visits, and their steps."""
 VISITS, TIMED_STEPS = range(2)
 
 
 class Rows(NamedTuple):
-    """One entry for each row. Those that are matrices have the table's columns."""
+    """Each array has one entry per row. The sums and the scatter also have the table's columns."""
 
     condition: Array
     situation: Array
     expert: Array
     samples: Array
-    """How many stretches of driving were summed."""
+    """How many samples were summed. A sample is one stretch, or several in a row."""
     steps: Array
     sums: Array
     scatter: Array
-    """Σ (x - mean τ)² / τ over those stretches, each with a sum x in τ steps: their noise."""
+    """Σ (x - mean τ)² / τ over those samples, each with a sum x in τ steps: their noise."""
     steps_after: Array
     sums_after: Array
-    """Of the driving just after the expert had handed over, or had left the situation."""
+    """The `_after` fields cover the driving just after the expert handed over or left."""
 
 
 class Links(NamedTuple):
@@ -68,17 +68,17 @@ class Links(NamedTuple):
     exits: Array
     """How often a visit ended in the source row, and the next began in the target row."""
     steps: Array
-    """The target's part of the source's `steps_after`."""
+    """How many of the source row's `steps_after` were driven in the target row."""
 
 
 @dataclass(frozen=True, eq=False)
 class Experience:
-    """It never changes, so a copy of the selector may share it."""
+    """The table. It is immutable, so a copy of the selector may share it."""
 
     situations: list[Situation]
     experts: list[str]
     terms: list[str]
-    """Those that were measured: in every step, unless they have a `GAP` column."""
+    """The measured terms. Each was measured in every step, unless it has a `GAP` column."""
     columns: list[Column]
     rows: Rows
     links: Links
@@ -102,7 +102,7 @@ class Experience:
         )
 
     def scaled(self, factors: Array) -> Experience:
-        """Each row counts only by its factor."""
+        """The table with each row's steps, samples and sums multiplied by that row's factor."""
         rows, links = self.rows, self.links
         exits, steps = links.exits * factors[links.source], links.steps * factors[links.source]
         # The scatter goes with the degrees of freedom, so that the noise stays what it was.
@@ -115,13 +115,13 @@ class Experience:
         return replace(self, rows=self.rows._replace(condition=np.full(len(self), condition)))
 
     def without(self, columns: Collection[int]) -> Experience:
-        """These columns are dropped."""
+        """The table without these columns."""
         kept, rows = [n for n in range(len(self.columns)) if n not in columns], self.rows
         rows = Rows(*[field[:, kept] if field.ndim > 1 else field for field in rows])
         return replace(self, columns=[self.columns[n] for n in kept], rows=rows)
 
     def measured(self, term: str) -> tuple[Array, Array]:
-        """By row, those of its `steps` and of its `steps_after` in which a term was measured."""
+        """For each row, how many of its `steps` and `steps_after` measured this term."""
         rows = self.rows
         if (GAP + term, 0.0) in self.columns:
             gap = self.columns.index(Column(GAP + term))
@@ -132,7 +132,7 @@ class Experience:
         return rows.steps * is_measured, rows.steps_after * is_measured
 
     def with_gaps(self, gaps: Mapping[str, tuple[Any, Any]]) -> Experience:
-        """Given those of the `steps` and `steps_after` in which these terms were not measured."""
+        """Set the `GAP` columns. `gaps` has each term's unmeasured `steps` and `steps_after`."""
         if not gaps:
             return self
         table = self.without(
@@ -151,7 +151,7 @@ class Experience:
         )
 
     def by_situation(self, terms: Iterable[str]) -> dict[Situation, dict[str, tuple[float, float]]]:
-        """Each term's sum, and the steps in which it was measured."""
+        """For each situation and term: the sum, and the steps in which the term was measured."""
         found: dict[Situation, dict[str, tuple[float, float]]] = {s: {} for s in self.situations}
         for term in terms:
             amounts = self.rows.sums[:, [column.term == term for column in self.columns]].sum(
@@ -183,7 +183,7 @@ def no_experience(columns: Sequence[Column] = FIRST_COLUMNS) -> Experience:
 
 
 def row_keys(condition: Any, situation: Any, expert: Any) -> Array:
-    """The rows of a joined table are sorted by these."""
+    """One integer key for each row. The rows of a joined table are sorted by it."""
     keys: Array = (condition << 40) + (situation << 20) + expert
     return keys
 
@@ -196,7 +196,7 @@ def total(groups: Array, values: Array, count: int) -> Array:
 
 
 def moved(matrix: Array, places: Sequence[int], width: int) -> Array:
-    """Each column at its new place. Those that share one are added."""
+    """Move column n to `places[n]`. Columns that move to the same place are added."""
     new = np.zeros((len(matrix), width))
     for column, place in enumerate(places):
         new[:, place] += matrix[:, column]
@@ -256,7 +256,7 @@ def _with_terms(table: Experience, terms: list[str]) -> Experience:
 
 
 def _steps_by_column(rows: Rows, columns: list[Column]) -> Array:
-    """Those in which each column was measured. Without any gap, one column stands for all."""
+    """The measured steps, by row and column. With no gaps, one column stands for all."""
     gaps = {
         term.removeprefix(GAP): n for n, (term, _) in enumerate(columns) if term.startswith(GAP)
     }
@@ -271,7 +271,10 @@ def _rest(steps: Array, unmeasured: Any) -> Array:
 
 
 def _add_rows(rows: Rows, columns: list[Column]) -> tuple[Rows, Array]:
-    """Also returns where each row went. The scatter adds as in Chan, Golub and LeVeque (1979)."""
+    """Add up the rows that have the same key. Also returns each old row's new index.
+
+    The scatter adds as in Chan, Golub and LeVeque (1979).
+    """
     keys, first, new_row = np.unique(row_keys(*rows[:3]), True, True)
     added = Rows(
         *(field[first] for field in rows[:3]),
@@ -285,7 +288,7 @@ def _add_rows(rows: Rows, columns: list[Column]) -> tuple[Rows, Array]:
 
 
 def within_limits(table: Experience, condition: int) -> Experience:
-    """Without the situations, past conditions and links that were driven least."""
+    """Drop the least driven situations, past conditions and links, to keep the size limits."""
     rows = table.rows
     by_condition = np.bincount(rows.condition, rows.steps, condition + 1).astype(float)
     by_condition[condition] = np.inf
@@ -297,7 +300,7 @@ def within_limits(table: Experience, condition: int) -> Experience:
 
 
 def largest(values: Array, count: int) -> Array:
-    """True for that many of the values. Of equal ones, the later are taken."""
+    """A mask of the `count` largest values. In a tie, the later value is taken."""
     kept = np.ones(len(values), bool)
     if len(values) > count:
         kept[np.argsort(values, kind="stable")[:-count]] = False

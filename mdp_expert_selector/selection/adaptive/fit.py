@@ -37,31 +37,28 @@ from mdp_expert_selector.selection.adaptive.regression import (
 from mdp_expert_selector.selection.adaptive.relevance import chances, evidence
 from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
-# The priors say how much each channel is presumed to vary. The data soon have the last word.
+# The priors say how much each channel is presumed to vary. The data soon outweigh them.
 LEVEL = Prior(1.0, 0.8)  # times the level's variance: over all rows, and within a situation
-PACE = Prior(0.05, 0.09)  # of the logarithm, as are those of the counts below
+PACE = Prior(0.05, 0.09)  # variances of the logarithm, as are the priors of the events below
 DIRECTION = Prior(0.001, 0.01)  # small, since on a planner's routes no expert decides where to go
 PENALTY, PAYMENT = Prior(2.0, 2.0), Prior(2.0, 0.3)
-PAYMENT_BY_VISIT = Prior(
-    2.0, 0.03
-)  # beside the pace; pay mostly comes with the job, whoever drives
+# Used where the pace is fitted too. Positive events mostly come with the job, whoever drives.
+PAYMENT_BY_VISIT = Prior(2.0, 0.03)
 PENALTY_AFTER = Prior(0.5, 1.0)
 LEVEL_AFTER = Prior(0.2, 0.25)  # times the noise of what follows one visit
 
-LEAST_AFTER = (
-    0.4  # a level's aftermath counts at least this much, or its cause might never be sought
-)
-DIRECTION_SLAB, LEVEL_SLAB = 0.5, 2.0  # the same where experts do differ
+LEAST_AFTER = 0.4  # the least weight of a level's aftermath, or its cause might never be explored
+DIRECTION_SLAB, LEVEL_SLAB = 0.5, 2.0  # prior variances in situations where experts do differ
 STEERED = 0.3  # of the situations; if experts differ in direction in more, they steer the robot
 
 LONG_STAY = 600  # steps; where visits take longer, their pace and direction do not count
-DISCOUNT, LOOK_AHEAD = 0.95, 40  # per visit, and visits
-PRIOR_VISITS = 0.3  # of the usual length, in the length of each situation's visits
-PLACE_NOISE, ROW_NOISE = 8, 4  # samples' worth of the wider noise, in a place's and in a row's
+DISCOUNT, LOOK_AHEAD = 0.95, 40  # the discount per visit, and how many visits are looked ahead
+PRIOR_VISITS = 0.3  # each situation's visit length starts from this many average visits
+PLACE_NOISE, ROW_NOISE = 8, 4  # the pooled noise counts as this many samples in a place, and a row
 
 
 class ColumnWeights(NamedTuple):
-    """By column of the table."""
+    """For each column of the table: its weight, and whether it counts events."""
 
     values: Array
     is_event: Array
@@ -72,11 +69,11 @@ class Sparse(NamedTuple):
 
     regression: Regression
     relevance: Array
-    """By situation, the chance that they do."""
+    """For each situation, the probability that the experts differ there."""
 
 
 class Level(NamedTuple):
-    """The weighted sum of those levels that were measured in the same steps. Mostly all were."""
+    """A weighted sum of the levels that were measured in the same steps: usually all of them."""
 
     weights: Array
     """By column."""
@@ -85,13 +82,13 @@ class Level(NamedTuple):
     """By place."""
     steps: Array
     steps_after: Array
-    """These two are by row: those in which it was measured."""
+    """For each row, how many of its `steps` and `steps_after` measured these levels."""
 
 
 class EventColumn(NamedTuple):
     column: int
     worth: float
-    """Of one event of the column's size."""
+    """The reward for one event of the column's size."""
     rate: Regression
     """Per step at the usual pace."""
     after: Regression | None = None
@@ -109,27 +106,27 @@ class Model:
     weights: ColumnWeights
     design: Design
     places: Array
-    """Their keys."""
+    """The places' sorted keys, from `row_keys`."""
     average: float
     """ρ, the reward per step under the present condition."""
     stay: Array
     """By situation, the steps of a visit."""
     reward: Array
     paces: Array
-    """These two are by row."""
+    """For each row, `reward` is its total reward and `paces` its fitted pace."""
     levels: list[Level]
     pace: Regression | None
     direction: Sparse | None
     events: list[EventColumn]
     after: Sparse | None
     after_unit: Array
-    """By place, what 1 stands for in `after`."""
+    """For each place, the factor that turns a value of `after` into reward per step."""
     is_steered: bool
     """Whether the experts decide where the robot goes, as on a grid."""
 
 
 def fit(table: Experience, weights: ColumnWeights, condition: int) -> Work[Model]:
-    """The table is a joined one, and every row has steps."""
+    """Fit all channels. The table must come from `join`, and every row must have steps."""
     design = yield from design_for(table, condition)
     data = _Data(table, weights, design)
     levels = []
@@ -152,7 +149,7 @@ def fit(table: Experience, weights: ColumnWeights, condition: int) -> Work[Model
 
 
 class _Data:
-    """What several channels need."""
+    """Arrays that several channels need, computed once."""
 
     def __init__(self, table: Experience, weights: ColumnWeights, design: Design) -> None:
         self.table, self.design = table, design
@@ -167,7 +164,7 @@ class _Data:
         self.is_brief = self.stay[rows.situation] < LONG_STAY
 
     def freedom_in(self, steps: Array) -> Array:
-        """The same for a part of each row's steps."""
+        """Each row's degrees of freedom, if only this many of its steps were measured."""
         freedom: Array = np.maximum(self.rows.samples * (steps / self.rows.steps) - 1, 0)
         return freedom
 
@@ -181,8 +178,8 @@ class _Data:
         return total(self.place, values, len(self.places))
 
     def pooled(self, squares: Array, freedom: Array, guess: float) -> Array:
-        """By place, a variance that leans on that of all places, and that on the guess."""
-        counts = self.rows.condition != FLEET  # A peer cannot make us doubt our own data.
+        """Each place's variance, shrunk towards the overall one, and that towards `guess`."""
+        counts = self.rows.condition != FLEET  # Noisy peers must not inflate our own noise.
         counts |= freedom[counts].sum() < PLACE_NOISE
         overall = (squares[counts].sum() + guess) / (freedom[counts].sum() + 1)
         own = (self.by_place(squares) + PLACE_NOISE * overall) / (
@@ -197,13 +194,13 @@ class _Data:
         return chances(total(situation, factors, len(self.table.situations)))
 
     def links_in(self, steps: Array) -> Links:
-        """As far as both their rows had these steps, in which a term was measured."""
+        """The links, scaled down to the part in which both rows measured a term in `steps`."""
         links, share = self.table.links, steps / self.rows.steps
         both = np.minimum(share[links.source], share[links.target])
         return links._replace(steps=links.steps * both)
 
     def following(self, per_step: Array, links: Links, steps_after: Array) -> Array:
-        """By row: what those steps after it would come to, if each row had this much per step."""
+        """For each row, the expected sum in `steps_after`, if the rows' rates are `per_step`."""
         size = len(self.table)
         usual = np.average(per_step, weights=self.rows.steps)  # for links that were cut
         steps = total(links.source, links.steps, size)
@@ -215,7 +212,8 @@ class _Data:
 def _measured_together(
     table: Experience, weights: ColumnWeights
 ) -> list[tuple[Array, Array, Array]]:
-    """The weights of each such group of levels, and its `Experience.measured`."""
+    """Group the levels that were measured in the same steps. For each group, return its weights and
+    the two arrays of `Experience.measured`."""
     groups: dict[bytes, tuple[Array, Array, Array]] = {}
     for column in np.flatnonzero(weights.values * ~weights.is_event):
         steps, steps_after = table.measured(table.columns[column].term)
@@ -252,7 +250,7 @@ def _pace(data: _Data) -> Work[Regression | None]:
     guess = PRIOR_VISITS * timed.sum() / max(visits[data.is_brief].sum(), 1e-9)
     usual = (data.by_situation(timed) + guess) / (data.by_situation(visits) + PRIOR_VISITS)
     usual, is_timed = usual[rows.situation], timed > 0
-    # The samples of one visit all have its pace, so together they are worth only one.
+    # The samples of one visit all have its pace, so together they count as one sample.
     squares = rows.scatter[:, VISITS] * usual * np.maximum(1, rows.samples / np.maximum(visits, 1))
     noise = data.pooled(squares * is_timed, data.freedom * is_timed, 0.1)[data.place]
     seen = Observations(visits * is_timed, timed / usual, noise)
@@ -291,7 +289,8 @@ def _direction(data: _Data) -> Work[Sparse | None]:
 
 
 def _level_after(data: _Data, levels: list[Level]) -> Work[tuple[Sparse | None, Array]]:
-    """In units of the noise of what follows: where that is calm, nobody upsets it."""
+    """Fit the level that follows each row, in units of its noise. So where the level that follows
+    is steady, no expert is presumed to disturb it."""
     rows, noise = data.rows, np.sum([level.noise for level in levels], axis=0)
     exposure = rows.steps * (rows.steps_after > 0) * data.is_brief
     if not exposure.any():
@@ -314,7 +313,7 @@ def _level_after(data: _Data, levels: list[Level]) -> Work[tuple[Sparse | None, 
 def _events_that_count(
     table: Experience, weights: ColumnWeights, average: float
 ) -> list[tuple[int, float]]:
-    """Each column, and the worth of one event. A standstill costs what those steps would earn."""
+    """Event columns, each with the reward of one event. A standstill costs the reward it misses."""
     sums, steps = table.rows.sums.sum(axis=0), table.rows.steps.sum()
     is_standstill = np.array([column.term == STANDSTILL for column in table.columns])
     lost = max(average, 0.0) * steps / (steps + sums[is_standstill].sum())
@@ -328,7 +327,7 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[EventCo
     rows, (term, size) = data.rows, data.table.columns[column]
     steps, steps_after = data.table.measured(term)
     count, progress = np.maximum(rows.sums[:, column] / size, 0) * (steps > 0), steps * paces
-    # Pay may come far more regularly than by chance, and penalties in bursts.
+    # Positive events may be far more regular than a Poisson process, and penalties come in bursts.
     guess = 5 * count.sum() / steps.sum() + 1e-12
     noise = (rows.scatter[:, column].sum() / size**2 + guess) / (
         dot(data.freedom_in(steps), count / np.maximum(steps, 1e-9)) + guess
@@ -344,7 +343,7 @@ def _event(data: _Data, column: int, worth: float, paces: Array) -> Work[EventCo
     followed = np.maximum(rows.sums_after[:, column] / size, 0) * (share > 0)
     seen = Observations(followed, expected * share, noise)
     after = yield from regress(data.design, seen, PENALTY_AFTER, True)
-    # Now that the causes are known, no row need answer for what it inherited.
+    # Fit the rate again, so that a row is not blamed for events that the row before it caused.
     inherited, caused = (
         total(links.target, links.steps * each, len(count))
         for each in (1, after.fitted[links.source] - 1)

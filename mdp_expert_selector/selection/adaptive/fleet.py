@@ -1,6 +1,6 @@
 """Adding up the rows of other robots, as far as they measure what we do.
 
-The result joins our own table, and the fit finds out how like the fleet this robot is.
+The result joins our own table, and the fit finds out how similar this robot is to the fleet.
 """
 
 from __future__ import annotations
@@ -32,12 +32,12 @@ from mdp_expert_selector.selection.conversion import Conversion
 from mdp_expert_selector.selection.schema import Schema
 from mdp_expert_selector.selection.strategy import Mode
 
-MOST_CONSULTED = 100  # peers, by the latest news; they already know more than one robot can check
-MOST_STEPS = 3  # times the median; a peer that claims more does not count more
+MOST_CONSULTED = 100  # only the peers that were heard last are used; more would add little
+MOST_STEPS = 3  # no peer counts for more than this times the median of the peers' steps
 
 
 def why_useless(peer: Evidence, schema: Schema, weights: Mapping[str, float]) -> str:
-    """Empty if its rows say something of our reward."""
+    """Why the peer's rows say nothing about our reward. Empty if they are of use."""
     conversion = Conversion(peer.schema, schema)
     if not weights or not peer.schema.terms:
         return ""
@@ -60,9 +60,9 @@ def why_useless(peer: Evidence, schema: Schema, weights: Mapping[str, float]) ->
 def pool(
     peers: Sequence[Evidence], own: Experience, schema: Schema, weights: Mapping[str, float]
 ) -> Work[tuple[Experience, int]]:
-    """Their rows. If some have seen a change that outdates the others', also its number, or else 0.
+    """The trusted peers' rows as one table, and the count of changes from `sound_peers`.
 
-    The peers come in the order of their news.
+    `peers` must be ordered by when they were last heard, the most recent last.
     """
     heard, values = [], weights or {SUM: 1.0}
     for peer in [each for each in peers if not why_useless(each, schema, weights)][

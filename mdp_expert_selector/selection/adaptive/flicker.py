@@ -1,8 +1,8 @@
-"""Riding out labels that flicker, once they are seen to.
+"""Ignoring brief changes of situation, once the labels have been seen to flicker.
 
 A *blip* leaves a situation and is back within a few steps. Following a misread label costs two
-switches, and cuts a visit in pieces. But a blip may be real, and the reward tells which: does it
-look like that of the situation that was left? Until blips are common and do, each counts at once.
+switches, and cuts a visit in pieces. But a blip may be real. So blips are ignored only when they
+are common and their reward looks like that of *home*, the situation that was left.
 """
 
 from __future__ import annotations
@@ -15,9 +15,9 @@ from mdp_expert_selector.selection.situation import BLIND, Situation
 LONGEST_BLIP = 5  # steps; also the most by which a real change is ever delayed
 COMMON = 0.3  # the part of all changes that blips must make up
 LEAST_CHANGES = 10  # a few early blips prove nothing
-CHANGES_KEPT = 400  # changes of label; some minutes, so that a mended sensor is trusted again
-LARGEST = 20.0  # spreads; one bump must not decide
-MOSTLY_HOME = 0.2  # of the time; rare pay says too little, so blips count as misread below this
+CHANGES_KEPT = 400  # changes of label; some minutes, so that a repaired sensor is trusted again
+LARGEST = 20.0  # caps one blip's part in `like_home`, so that one bump does not decide
+MOSTLY_HOME = 0.2  # with sparse rewards, blips are ignored if they take under this share of time
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class Flicker:
     """The latest situation that lasted."""
     left_home: int = 0
     earned: float = 0.0
-    """Since then. The strategy adds each reward."""
+    """The reward since the step `left_home`. The strategy adds to it."""
     changes: float = 0.0
     steps: float = 0.0
     blips: float = 0.0
@@ -53,7 +53,7 @@ class Flicker:
         self.seen, self.seen_since = situation, now
 
     def is_doubtful(self, now: int, reward_says_little: bool) -> bool:
-        """Whether what is seen may yet be misread: it has lasted under twice the usual blip."""
+        """Whether the label may still be a misreading: it has lasted under twice the usual blip."""
         lasted = now - self.seen_since
         if 2 * self.blips <= COMMON * (self.changes + LEAST_CHANGES):
             return False

@@ -23,13 +23,13 @@ class Forecast(NamedTuple):
     level_noise: Array
     pace: Array
     indirect_variance: Array
-    """Of what is known only once a visit is over: its pace, direction and aftermath."""
+    """The variance from pace, direction and aftermath, which are known only after a visit."""
     indirect_noise: Array
     steps: Array
     earned: Array
-    """The row's own reward in those steps."""
+    """The total reward that the expert earned there in `steps`."""
     events: Array
-    """The same by event: its rate, the variance of its logarithm, and its aftermath's rate."""
+    """For each event: its rate, the variance of the log rate, and the rate of its aftermath."""
 
 
 class Forecaster:
@@ -73,8 +73,8 @@ class Forecaster:
             rate, doubt = event.rate.predict(groups, row)
             rates[:, :, number, 0], rates[:, :, number, 1] = rate, doubt
             worth = event.worth * rate
-            is_parking = model.table.columns[event.column].term == STANDSTILL
-            mean += _above_the_usual(worth, steps) if is_parking else worth
+            is_standstill = model.table.columns[event.column].term == STANDSTILL
+            mean += _above_the_usual(worth, steps) if is_standstill else worth
             worth, doubt = _aftermath(event, groups, row, place)
             mean += (caused := _above_the_usual(worth * ones, steps))
             rates[:, :, number, 2] = caused / event.worth
@@ -86,13 +86,13 @@ class Forecaster:
 
 
 def _level(level: Level, groups: Array, row: Array, place: Array) -> Array:
-    """Its mean, the variance of that, and its noise."""
+    """The level's mean, the variance of that mean, and the noise of one step."""
     noise = np.where(row < 0, level.noise[place], level.regression.noise[row])
     return np.array([*level.regression.predict(groups, row), noise])
 
 
 def _aftermath(event: EventColumn, groups: Array, row: Array, place: Array) -> tuple[Array, Array]:
-    """Its worth, and the square of how much better that might be."""
+    """The worth of the events that follow an expert, and its possible improvement, squared."""
     if event.after is None or event.usual_after is None:
         return np.zeros(1), np.zeros(1)
     factor, doubt = event.after.predict(groups, row)
@@ -102,7 +102,7 @@ def _aftermath(event: EventColumn, groups: Array, row: Array, place: Array) -> t
 
 
 def _above_the_usual(values: Array, steps: Array) -> Array:
-    """What all experts share in a situation is nobody's doing."""
+    """Subtract each situation's mean over the experts, since no expert causes what all share."""
     weights = steps + 1
     usual = (values * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
     above: Array = values - usual
@@ -110,6 +110,6 @@ def _above_the_usual(values: Array, steps: Array) -> Array:
 
 
 def _find(keys: Array, wanted: Array) -> Array:
-    """Where each is among the sorted keys, or -1."""
+    """The index of each wanted key among the sorted keys, or -1."""
     found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     return np.where(keys[found] == wanted, found, -1)

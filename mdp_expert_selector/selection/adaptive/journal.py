@@ -26,23 +26,23 @@ from mdp_expert_selector.selection.adaptive.experience import (
 from mdp_expert_selector.selection.adaptive.work import Array, Work
 from mdp_expert_selector.selection.situation import Situation
 
-WINDOW, MOST_FOLLOWERS = 30, 4  # what follows a row: samples that begin within this many steps
-SHORT_SAMPLE, LONG_SAMPLE = 32, 256  # steps; noise is measured over long spans, as it is not white
-LONGEST_VISIT = 3  # times the usual one; the rest of a longer one is a wait, and tells of no pace
+WINDOW, MOST_FOLLOWERS = 30, 4  # a row's aftermath: up to 4 samples that begin within 30 steps
+SHORT_SAMPLE, LONG_SAMPLE = 32, 256  # steps; samples are long because the noise is correlated
+LONGEST_VISIT = 3  # times the usual one; further steps count as waiting, not as a slow pace
 CHUNK = 512  # stretches that are read in one go
 
 
 class Stretch(NamedTuple):
-    """What one decision led to."""
+    """The driving that one decision covered: one expert, in one situation."""
 
     situation: Situation
     expert: str
     steps: int
-    """0 for amounts that came late. They only add to a row."""
+    """0 for a reward that came late. Such a stretch only adds to a row's sums."""
     goes_on: bool
     """Whether the next stretch follows directly. After a stop or an episode it does not."""
     sums: Sequence[float]
-    """By column. Columns that were added since are left out."""
+    """By column. The list lacks any column that was added after this stretch."""
 
 
 class Journal(list[Stretch]):
@@ -92,7 +92,7 @@ def tabulate(
     columns: list[Column],
     count: int,
 ) -> Work[Experience]:
-    """The first `count` stretches as a table. Those after them only tell what followed.
+    """The first `count` stretches as a table. Later stretches count only as their aftermath.
 
     If two columns are equal, the later is added to the earlier.
     """
@@ -133,7 +133,7 @@ def tabulate(
 
 
 def _visits(situation: Array, steps: Array, leaves: Array) -> tuple[Array, Array]:
-    """Each stretch's share of its visit, and those of its steps that tell of the pace.
+    """Each stretch's share of its visit, and how many of its steps measure the pace.
 
     A visit that did not end counts as one of the usual pace, until it is overdue.
     """
@@ -152,7 +152,8 @@ def _visits(situation: Array, steps: Array, leaves: Array) -> tuple[Array, Array
 
 
 def _first_of_samples(keys: Array, steps: Array, goes_on: Array) -> Array:
-    """Stretches of one row that follow each other are summed, to ever longer samples."""
+    """The first stretch of each sample. Consecutive stretches of one row are summed into samples,
+    whose length doubles from SHORT_SAMPLE to LONG_SAMPLE."""
     is_new = np.append(True, (keys[1:] != keys[:-1]) | ~goes_on[:-1]) | (steps == 0)
     start = np.cumsum(steps) - steps
     driven = start - np.maximum.accumulate(start * is_new)
@@ -161,7 +162,7 @@ def _first_of_samples(keys: Array, steps: Array, goes_on: Array) -> Array:
 
 
 def _followers(keys: Array, steps: Array, goes_on: Array, counts: Array) -> tuple[Array, Array]:
-    """Pairs of the last sample in a row, and a sample that came soon after it."""
+    """Index pairs: the last sample before the row changes, and a sample that came soon after."""
     lasts = np.flatnonzero((keys[1:] != keys[:-1]) * counts[:-1])
     source = np.repeat(lasts, MOST_FOLLOWERS)
     target = source + np.tile(np.arange(1, MOST_FOLLOWERS + 1), len(lasts))

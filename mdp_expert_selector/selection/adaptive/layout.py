@@ -1,4 +1,4 @@
-"""What is stored of `adaptive_ucb`, key by key. None of it is a belief."""
+"""The stored format of `adaptive_ucb`, key by key. Beliefs are not stored, but fitted again."""
 
 from __future__ import annotations
 
@@ -133,7 +133,7 @@ _RUN = Layout(
 
 
 def _write_run(run: AdaptiveProgress) -> Json:
-    """A request's peer is null if its evidence is still the latest, so that it is stored once."""
+    """Store each peer's latest evidence only once: in a fit request, null stands for it."""
 
     def without_copies(request: Any) -> Any:
         latest = run.peers.evidence.get

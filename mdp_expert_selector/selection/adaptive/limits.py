@@ -1,6 +1,6 @@
 """What an operator lets the strategy do: how much it may try, and how soon it may switch.
 
-The limits stand outside the model. They hold whatever it believes, and no fit resets them.
+The limits stand outside the model. They apply no matter what it believes, and no fit resets them.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-REST = 4.0  # times √t steps without rivals after a capped turn, or the cap would only add switches
+REST = 4.0  # after `max_trial_steps`, rivals wait REST √t steps, or the limit only adds switches
 
 
 class Limits(NamedTuple):
@@ -30,10 +30,11 @@ class Turn:
     expert: str = ""
     steps: int = 0
     rival_steps: int = 0
-    """The latest of those, in which it was not the leader."""
+    """How many of the turn's latest steps the expert drove as a rival."""
     debt: float = 0.0
-    """A trial is borrowed, and none begins until the last is paid off at `trial_share` per step.
-    Nothing is saved up. So in any span of time, rivals drive for that share plus one trial."""
+    """Steps of trials still to be paid off, at `trial_share` per step. No trial begins until this
+    is 0, and no credit is saved up. So in any span of time, rivals drive for at most that share
+    plus one trial."""
     rest: int = 0
     """Steps until a rival may drive again."""
     held: int = 0

@@ -1,8 +1,8 @@
-"""All that was experienced, and when it is fitted.
+"""The table and the journal, and the scheduling of their fits.
 
 A fit is asked for with a `FitRequest`, and is done in slices while the robot drives. Its result
-replaces the beliefs. Those are never stored, since the table, the journal and the request give
-them again.
+replaces the beliefs. Beliefs are never stored, since they can be computed again from the table,
+the journal and the request.
 """
 
 from __future__ import annotations
@@ -39,9 +39,9 @@ from mdp_expert_selector.selection.adaptive.work import Job, Work, finish
 from mdp_expert_selector.selection.schema import Schema
 
 KEPT = 128  # stretches that stay in the journal, once it has twice as many
-GROWTH = 0.1  # of the run's age, from one fit to the next
-YOUTH = 3  # under a new condition, the age is at most this times the condition's
-SMALL, STEPS_PER_ROW, MOST_STEPS = 100, 2, 8192  # a larger table waits, so that a step costs little
+GROWTH = 0.1  # fit again when the run has become older by this fraction
+YOUTH = 3  # under a new condition, the run's age counts as at most 3 times the condition's age
+SMALL, STEPS_PER_ROW, MOST_STEPS = 100, 2, 8192  # a table of over SMALL rows is fitted less often
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,17 @@ class FitRequest:
     is_new: bool
     """Whether the latest condition may yet prove to be an earlier one."""
     changes: int
-    """Those that this robot has seen, or has been told of by its peers."""
+    """How many changes of condition this robot has seen, or has heard of from its peers."""
     columns: list[Column]
     weights: dict[str, float]
     schema: Schema
     doubted: list[int]
     """Columns that count for nothing, since they may be glitches."""
     widths: dict[str, float]
-    """Of each level's range. Spikes that it has come to include are part of the level again."""
+    """The width of each level's range. Old spikes that now fit in it count as level again."""
     peers: dict[str, Evidence]
     robots: int
-    """We, and the peers that have had news lately. They all make trials for each other."""
+    """1 for this robot, plus the peers with recent news. They all share the work of trials."""
 
     @property
     def terms(self) -> list[str]:
@@ -93,7 +93,7 @@ class Fitted(NamedTuple):
     settled: int
     """How many of the journal's stretches have gone into the table."""
     request: FitRequest
-    """What gives the same beliefs from that table and the rest of the journal."""
+    """The request that gives the same beliefs from the new table and the rest of the journal."""
     beliefs: Beliefs | None
 
 
@@ -104,20 +104,20 @@ class Memory:
     onsets: list[ConditionStart] = field(default_factory=lambda: [ConditionStart(0, 1)])
     is_new: bool = False
     began: int = 0
-    """The step at which the present condition did."""
+    """The step at which the present condition began."""
     changes: int = 0
     fitted: FitRequest | None = None
     fitted_at: int = 0
     fitting: FitRequest | None = None
     slices: int = 0
-    """Of the fit in progress, those that are done."""
+    """How many slices of the fit in progress are done."""
     is_due: bool = False
     """Whether there is news that should not wait for the usual time."""
 
     def __post_init__(self) -> None:
         self.beliefs: Beliefs | None = None
         self.is_ready = False
-        """Whether `beliefs` and the job are there. After a copy they are not."""
+        """Whether `beliefs` and `_job` have been computed. After a copy they have not."""
         self._job: Job[Fitted] | None = None
         self._due = (0.0, 0.0, 0.0)
 
@@ -147,7 +147,7 @@ class Memory:
         )
 
     def begin_fit(self, request: FitRequest) -> None:
-        """In place of any that is in progress."""
+        """Start a fit, and abandon any fit that is in progress."""
         self.fitting, self.slices, self.is_due = request, 0, False
         self._job = Job(self._work(request))
         self.advance()
@@ -170,7 +170,7 @@ class Memory:
         self._believe(result.beliefs)
 
     def begin_condition(self, began: int, now: int) -> None:
-        """From that step on, as far as the journal goes back."""
+        """Start a new condition at the step `began`, or as far back as the journal reaches."""
         first, start = len(self.journal), now
         while first and start > began:
             first -= 1

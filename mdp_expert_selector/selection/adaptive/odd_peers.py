@@ -16,7 +16,7 @@ from mdp_expert_selector.selection.situation import Situation
 
 COMPARED_ROWS = 64  # robots are compared on this many of their most driven rows
 ABSURD = 20  # times the usual standard deviation of the reward, or the usual pace
-ODD, MATTERS = 4, 0.25  # times the median squared miss, and the variance between the rows
+ODD, MATTERS = 4, 0.25  # an odd peer's error is over 4 medians, and over 1/4 of the rows' variance
 OVERFLOW = 1e120
 
 
@@ -29,9 +29,9 @@ class Summary(NamedTuple):
     means: Array
     variances: Array
     level_variances: Array
-    """The same without the events, of which even a huge one may be true."""
+    """`variances` without the events, because even a huge event may be real."""
     rows: dict[tuple[Situation, str], tuple[float, Array]]
-    """Their steps, and their means."""
+    """For the most driven rows: their steps, and the mean of each term."""
 
 
 Heard = list[tuple[Evidence, Summary]]
@@ -67,9 +67,10 @@ def _moments(rows: Rows, steps: Array, weights: Array) -> tuple[Array, float, fl
 
 
 def sound_peers(heard: Heard, own: Summary | None) -> tuple[Heard, int]:
-    """Without those that contradict the rest. But two that saw a change, and agree, are right.
+    """The peers that agree with the majority, and 0.
 
-    Then only those are sound, and the number of that change is returned too, in place of 0.
+    But if two or more of the others have seen a newer change and agree with each other, the
+    majority is outdated. Then return only those peers, and how many changes they have seen.
     """
     if len(heard := _plausible(heard, [own] if own else [])) < 3:
         return heard, 0
@@ -84,7 +85,7 @@ def sound_peers(heard: Heard, own: Summary | None) -> tuple[Heard, int]:
 
 
 def _plausible(heard: Heard, own: list[Summary]) -> Heard:
-    """Without those whose rewards are on another scale than most robots', or than ours."""
+    """Drop the peers whose rewards or pace are on another scale than most robots', or than ours."""
     heard = [
         (peer, each)
         for peer, each in heard
@@ -110,7 +111,7 @@ def _plausible(heard: Heard, own: list[Summary]) -> Heard:
 
 
 def _misses(heard: Heard) -> tuple[Array, float]:
-    """Each one's mean squared distance from the rows' medians, and the least that matters."""
+    """Each peer's mean squared distance from the rows' medians, and the least one that matters."""
     counts = Counter([key for _, summary in heard for key in summary.rows])
     keys = [key for key, _ in counts.most_common(COMPARED_ROWS)]
     absent = (0.0, np.nan * heard[0][1].means)
@@ -123,7 +124,7 @@ def _misses(heard: Heard) -> tuple[Array, float]:
 
 
 def _medians(values: Array) -> Array:
-    """Over the first axis, of the values that are there."""
+    """The medians over the first axis, ignoring NaN."""
     ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0, keepdims=True)
     middle = [np.take_along_axis(ordered, n, 0)[0] for n in ((count - 1) // 2, count // 2)]
     medians: Array = (middle[0] + middle[1]) / 2

@@ -33,7 +33,7 @@ def _object(**keys: Form[Any]) -> Layout[SimpleNamespace]:
     return Layout(SimpleNamespace, **keys)
 
 
-def _start(*forms: Form[Any]) -> Form[list[Any]]:
+def _first_items(*forms: Form[Any]) -> Form[list[Any]]:
     """The first items of a list."""
 
     def read(data: Any) -> list[Any]:
@@ -55,8 +55,8 @@ _VERSION_1 = _object(
         origin=REAL, samples=COUNT, extremes=_object(lowest=list_of(REAL), highest=list_of(REAL))
     ),
 )
-_ARM = _start(by_key(optional(SITUATION), _start(*[REAL] * 6)), *[REAL] * 5)
-_PLACES = list_of(_start(SITUATION, by_name(_ARM)))
+_ARM = _first_items(by_key(optional(SITUATION), _first_items(*[REAL] * 6)), *[REAL] * 5)
+_PLACES = list_of(_first_items(SITUATION, by_name(_ARM)))
 _VERSION_2 = _object(
     experts=by_name(_object(last_scored_in=optional(SITUATION), owed=REAL, warm_up=REAL)),
     progress=_object(
@@ -71,7 +71,7 @@ _VERSION_2 = _object(
 
 
 def from_version_1(state: Json) -> Json:
-    """It was blind, and knew each expert's mean over *samples* of four steps."""
+    """Version 1 had no situations, and stored each expert's mean over samples of four steps."""
     old = _VERSION_1.read(state)
     size, rows, standings = 1 if old.mode == "episodes" else 4, [], {}
     for name, expert in old.experts.items():
@@ -90,7 +90,7 @@ def from_version_1(state: Json) -> Json:
 
 
 def from_version_2(state: Json) -> Json:
-    """It had sums for each situation and expert, by where the visits led."""
+    """Version 2 stored sums for each situation and expert, split by where the visits led."""
     old, rows = _VERSION_2.read(state), []
     progress, places = old.progress, old.progress.atlas.places
     for situation, arms in places.opened + places.packed:
@@ -124,7 +124,7 @@ def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> Adaptiv
     if rows:
         run.memory.table, run.segmenter.now = table_of(rows, run.memory.condition), now
         run.segmenter.columns, run.segmenter.sums = run.memory.table.columns, [0.0] * 3
-        # What it could spend on long trials, it has spent.
+        # Treat the budget for long trials as spent, so that an upgrade does not start one.
         run.policy.schedule.long_trial_cost = long_trial_budget(len(warm_ups) - 1, now)
     for name, steps in warm_ups.items() if rows else ():
         habits = run.policy.schedule.habits_of(name)
@@ -133,7 +133,7 @@ def _run(rows: list[OldRow], now: int, warm_ups: Mapping[str, float]) -> Adaptiv
 
 
 def _keep_range(run: AdaptiveProgress, low: float, high: float) -> None:
-    """So that rewards which were summed as levels are not taken for spikes from now on."""
+    """Keep the old range, so that rewards which were summed as levels do not become spikes."""
     if len(run.memory.table) and low < high:
         run.segmenter.ranges[SUM] = Range(len(FIRST_COLUMNS), low, high, latest=low / 2 + high / 2)
 

@@ -1,6 +1,6 @@
-"""Tables and journals as short text: a line of JSON and then arrays, by zlib, in base64.
+"""Tables and journals as short text: a line of JSON and then arrays, as zlib in base64.
 
-Reading trusts none of it. docs/formats.md describes the layout.
+Everything that is read is validated. docs/formats.md describes the layout.
 """
 
 from __future__ import annotations
@@ -42,16 +42,16 @@ from mdp_expert_selector.selection.situation import SITUATION
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 MAX_BYTES = 2**30  # unpacked; 256 experts in 10,000 situations need less
-MOST_STEPS, MOST_PER_STEP = 1e12, 1e6  # of a row, and events in one of its steps
+MOST_STEPS, MOST_PER_STEP = 1e12, 1e6  # the most steps in a row, and the most events per step
 MOST_CONDITIONS, MOST_EXPERTS = 2**20, 2**20  # what fits into a row's key
-BRIEF_BITS = 8  # of each number that is shared; its error is far below that of any measurement
+BRIEF_BITS = 8  # mantissa bits of a shared number; the rounding is far below the noise
 
 COLUMNS = list_of(Row(Column, term=TEXT, size=REAL))
 _SITUATIONS, _NAMES = list_of(SITUATION), list_of(TEXT)
 
 
 def _pack(head: Json, arrays: Sequence[Array], effort: int = 3) -> str:
-    """The bytes of each column's numbers are sorted by their place, which compresses far better."""
+    """Pack arrays as text. The floats' bytes are grouped by position, to compress far better."""
     head = {**head, "shapes": [array.shape for array in arrays]}
     numbers = [np.ascontiguousarray(array.T, "<f8").view("u1").reshape(-1, 8) for array in arrays]
     parts = [json.dumps(head).encode(), b"\n", *[each.T.tobytes() for each in numbers]]
@@ -95,9 +95,9 @@ def pack_table(table: Experience) -> str:
 
 
 def pack_briefly(table: Experience) -> str:
-    """With rounded numbers. Levels are counted from their means, so an offset costs no digits.
+    """Pack with rounding. Levels are stored relative to their means, so an offset costs no digits.
 
-    Gaps are counted from the steps, so a few measured steps among many are not rounded away.
+    Gaps are stored relative to the steps, so a few measured steps among many are not rounded away.
     """
     rows, links, columns = table.rows, table.links, table.columns
     is_whole = [
@@ -120,7 +120,7 @@ def _rounded(array: Array) -> Array:
 
 
 def unpack_table(text: Any, most_bytes: int = MAX_BYTES) -> Experience:
-    """Raises ValueError if it is none."""
+    """Raises ValueError if the text is not a valid table."""
     head, arrays = _unpack(text, most_bytes)
     _require(len(arrays) == len(Rows._fields) + len(Links._fields))
     situations, experts = _SITUATIONS.read(head.get("situations")), _NAMES.read(head.get("experts"))

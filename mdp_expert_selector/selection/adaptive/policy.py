@@ -20,23 +20,24 @@ from mdp_expert_selector.selection.adaptive.slumps import Slumps
 from mdp_expert_selector.selection.adaptive.trials import Rivals, Trial, TrialSchedule
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
-LEAST_WIDTH, EXPLORATION = 0.35, 0.7  # a bound widens with the log of how much less is known
+LEAST_WIDTH, EXPLORATION = 0.35, 0.7  # a bound is mean + √(k v), with k = 0.35 + 0.7 ln(v / v₀)
 SHOWN = 1.5  # standard errors by which an expert must beat the incumbent, to lead
-SURE, CLOSE = 2.0, 0.1  # standard errors; and the part of the experts' span that is no matter
+SURE, CLOSE = 2.0, 0.1  # standard errors; and a negligible fraction of the range of the means
 
 FIRST_LOOK, SHORTEST, LONGEST = 4, 6, 16  # steps of a stretch
 SETTLING = 0.8  # times the fourth root of the run's age: a bias matters more as the noise shrinks
 PART_OF_VISIT = 5  # at most one step in this many of a visit is given up for settling
 
-GAIN = 2.5  # spreads; what a better expert might gain per step
-STEP_TRIAL, EPISODE_TRIAL = 24, 4  # what a trial is taken to last; an episode cannot be cut short
+GAIN = 2.5  # times `SituationBeliefs.spread`; what a better expert might gain per step
+STEP_TRIAL, EPISODE_TRIAL = 24, 4  # the assumed length of a trial; an episode cannot be cut short
 
 
 def leader_of(place: SituationBeliefs, available: Sequence[str], has_budget: bool = False) -> str:
     """The expert with the highest lower bound, of those that are shown to beat the incumbent.
 
-    Under a budget that is the baseline. Otherwise it is whoever is best under the usual condition,
-    so a change that levels all experts, as when the robot parks, leaves the leader as it was.
+    Under a trial budget the incumbent is the baseline. Otherwise it is the best expert under the
+    most driven condition. So a change that makes all experts equal, as when the robot parks, does
+    not change the leader.
     """
     first = available[0] if has_budget else _incumbent(place, available)
     beliefs, best, highest = place.experts, first or available[0], -inf
@@ -68,7 +69,7 @@ def is_sure(place: SituationBeliefs, best: str, available: Sequence[str]) -> boo
 
 
 def bounds(place: SituationBeliefs, available: Sequence[str]) -> dict[str, float]:
-    """Doubt is measured against the best known expert, since only differences matter."""
+    """Upper confidence bounds. Each widens with its variance relative to the smallest variance."""
     beliefs, found = place.experts, {}
     least = min([beliefs[name].variance for name in available])
     for name in available:
@@ -91,7 +92,7 @@ class ChoiceInputs(NamedTuple):
     driver: str
     now: int
     situations: int
-    """Times the robots that try rivals in them."""
+    """The number of situations, times the number of robots that run trials in them."""
     ceiling: Callable[[], float]
     """The most that any expert could earn per step."""
 
@@ -118,7 +119,7 @@ class Policy:
                 reason = Reason.SLUMP
         if best != leader:
             return Choice(best, reason)
-        # Where stays are long, the leader drives between two trials, so that each starts alike.
+        # Where visits are long, run the leader between trials, so each starts from a normal state.
         if now >= self.next_look and (driver == leader or place.stay < LONG_STAY):
             self.next_look = now + (1 if is_episodic else LONGEST)
             self.trial = self._due_trial(scene, is_episodic)
@@ -141,7 +142,10 @@ class Policy:
     def plan(
         self, place: SituationBeliefs, expert: str, turn: int, visit: int, now: int
     ) -> tuple[int, int]:
-        """The steps for settling, and those of the whole stretch, after some of turn and visit."""
+        """How many of the next stretch's steps are for settling, and its whole length.
+
+        `turn` and `visit` are the steps already driven in this turn and in this visit.
+        """
         stay, steps = place.stay, place.experts[expert].steps
         if stay < PART_OF_VISIT:
             return 0, SHORTEST
@@ -161,18 +165,19 @@ class Policy:
         return is_indirect and 0 < visit < OVERDUE * place.stay
 
     def enter(self) -> None:
-        """Another situation."""
+        """Call this when the robot enters another situation."""
         self.trial = None
         self.slumps.latest.clear()
 
     def learn(self, turn: Turn, miss: float, steps: int, place: SituationBeliefs, now: int) -> None:
-        """Take a stretch of steps where stays are long, and its level above what was believed."""
+        """Record a stretch in a long visit. `miss` is its level minus the expected level."""
         self.slumps.add(turn.expert, miss, steps, now, place.spread)
         habits = self.schedule.habits_of(turn.expert)
         habits.longest_turn = max(habits.longest_turn, turn.steps)
 
     def follow(self, change: Alarm, turn: Turn) -> None:
-        """A rise that begins well into a long trial shows how long the expert needs to start."""
+        """React to a detected change. A fall restarts the trial schedule. A rise that begins late
+        in a long trial shows how many steps the expert needs to warm up."""
         self.slumps.latest.clear()
         is_long_trial = self.trial and self.trial.choice.reason is Reason.LONG_TRIAL
         if change.is_fall:

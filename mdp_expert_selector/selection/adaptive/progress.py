@@ -29,22 +29,22 @@ GONE = 36_000  # steps without news; only then does a peer make room for another
 
 @dataclass
 class Standing:
-    """Of one expert."""
+    """What is stored about one expert, apart from its rows in the table."""
 
     last_situation: Situation | None = None
-    """Where it was last scored. None while it is untried."""
+    """Where the expert was last scored. None while it is untried."""
     owed: dict[str, float] = field(default_factory=dict)
-    """Late amounts by term, which wait for its next stretch."""
+    """Late rewards by term. They are added once the expert has finished its next stretch."""
 
 
 @dataclass
 class Peers:
     evidence: dict[str, Evidence] = field(default_factory=dict)
-    """In the order of their latest news."""
+    """Each peer's latest evidence. The peer that was heard most recently comes last."""
     heard_at: dict[str, int] = field(default_factory=dict)
 
     def add(self, name: str, evidence: Evidence, now: int) -> bool:
-        """Says whether it was news. Raises ValueError, and changes nothing, if it is of no use."""
+        """Return whether the evidence is new. If it is unusable, raise and change nothing."""
         if self.evidence.get(name) == evidence:
             return False
         is_full = name not in self.evidence and len(self.evidence) >= MAX_PEERS
@@ -65,7 +65,7 @@ class AdaptiveProgress:
     memory: Memory = field(default_factory=Memory)
     detector: ChangeDetector = field(default_factory=ChangeDetector)
     route_detector: ChangeDetector = field(default_factory=ChangeDetector)
-    """The first watches each expert's level, and this one the reward of the whole route."""
+    """`detector` watches each expert's level, and this one the reward of the whole route."""
     policy: Policy = field(default_factory=Policy)
     flicker: Flicker = field(default_factory=Flicker)
     turn: Turn = field(default_factory=Turn)
@@ -73,7 +73,7 @@ class AdaptiveProgress:
     weights: dict[str, float] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
     earlier_steps: int = 0
-    """What the odometer has above the present steps."""
+    """The odometer minus `segmenter.now`. It is not 0 after a reset or a change of period."""
     is_outdated: bool = False
     """Whether the weights or the peers have changed, so that the next answer waits for a fit."""
     has_fallen: bool = False
@@ -81,7 +81,7 @@ class AdaptiveProgress:
     visit_steps: int = 0
     length: int = 0
     is_rival: bool = False
-    """These two are of the stretch in progress."""
+    """`length` (the planned steps) and `is_rival` belong to the stretch in progress."""
 
     @property
     def odometer(self) -> int:
@@ -113,7 +113,7 @@ class AdaptiveProgress:
         self._adopt()
 
     def catch_up(self, experts: Sequence[str]) -> bool:
-        """Do a slice of the fit that new weights are waiting for. Says whether they were."""
+        """Do one slice of the fit for new weights. Returns False if there is nothing to do."""
         memory = self.memory
         if self.is_outdated or not memory.fitted or memory.fitted.weights == self.weights:
             return False
@@ -130,7 +130,7 @@ class AdaptiveProgress:
         self.memory.adopt(self.segmenter.now)
         if not before or not (now := self.memory.fitted) or before.weights == now.weights:
             return
-        # These have measured a reward that is no longer the robot's.
+        # The detectors and the trial measured the reward under the old weights, so restart them.
         self.route_detector, self.policy.trial = ChangeDetector(), None
         if any(
             before.weights.get(level) != now.weights.get(level) for level in self.segmenter.ranges
@@ -154,7 +154,7 @@ class AdaptiveProgress:
         )
 
     def watch(self, outcome: Residual, steps: int, scored: int, is_episodic: bool) -> None:
-        """Take how the driver's stretch went. If the world has changed, begin a new condition."""
+        """Pass a stretch's result to the policy and detectors. A change begins a new condition."""
         now, beliefs, policy = self.segmenter.now, self.memory.beliefs, self.policy
         assert beliefs is not None
         place, tick = beliefs.at(self.situation), 1 if is_episodic else TICK

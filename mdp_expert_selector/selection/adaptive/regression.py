@@ -18,11 +18,11 @@ from mdp_expert_selector.selection.adaptive.work import Array, Work, dot
 
 SWEEPS = 3  # over all views; more move the means by far less than their errors
 PRIOR_GROUPS = 0.5  # a view's prior variance counts as much as this many well measured groups
-# Where only one expert has driven, a surprise may be its own or everyone's. So the more situations
-# differ, the more the experts are taken to differ too: by at least this part of the priors' ratio.
+# Where only one expert has driven, an unusual value may be due to it or to the situation. So the
+# ratio of the experts' variance to the situations' is kept above this fraction of its prior value.
 LEAST_RATIO = 0.3
 # Most robots are like their fleet, and a few are far from it. The sweeps lower a variance faster
-# than they raise it, so they begin with this many times the prior's.
+# than they raise it, so the variance between robots starts at this many times its prior.
 ODD_ROBOT = 20.0
 CONFLICT = 2.5  # standard errors; a row that is further from its forecast is an exception to it
 LARGEST_LOG_RATE = 50.0
@@ -32,12 +32,12 @@ class Prior(NamedTuple):
     """The variance of the quantity before any data, summed over the views."""
 
     common: float
-    """From situation to situation, whoever drives."""
+    """`common` is between situations, whoever drives, and `expert` is between the experts."""
     expert: float
 
 
 class Observations(NamedTuple):
-    """By row."""
+    """The data for one regression. Each array has one entry per row."""
 
     amount: Array
     exposure: Array
@@ -50,12 +50,12 @@ class Regression:
     is_count: bool
     mean: float
     effects: Array
-    """Of the design's groups, and then of a new group in each view."""
+    """The effect of each group in the design, and then that of an unseen group in each view."""
     variances: Array
-    """Of the same. They are 0 where all experts share the effect, as that changes no choice."""
+    """The variances of `effects`. An effect that all experts share has 0: it changes no choice."""
     amount: Array
     exposure: Array
-    """These two are divided by the noise. Their last entry stands for a row that is not there."""
+    """`amount` and `exposure` are divided by the noise. The last entry stands for a missing row."""
     noise: Array
     fitted: Array
     """The posterior mean of each row."""
@@ -102,7 +102,7 @@ def _bounded(log_rate: Array) -> Array:
 def regress(
     design: Design, seen: Observations, prior: Prior, is_count: bool = False
 ) -> Work[Regression]:
-    """Some row must have an exposure."""
+    """Fit one quantity. At least one row must have an exposure above 0."""
     views, size = design.views, len(seen.amount)
     exposure = (seen.exposure + 1e-9 * seen.exposure.max() * (seen.exposure == 0)) / seen.noise
     if not is_count:  # A row without exposure must say nothing, however small the noise.
@@ -141,7 +141,7 @@ def regress(
             spreads[view] = (dot(effect, effect) + PRIOR_GROUPS * priors[view]) / (
                 dot(weights, variance) + PRIOR_GROUPS
             )
-            if views.by_expert[view] and views.tiles[view].any():  # The view before is its twin.
+            if views.by_expert[view] and views.tiles[view].any():  # view - 1 is for all experts.
                 least = LEAST_RATIO * spreads[view - 1] / priors[view - 1] * priors[view]
                 spreads[view] = max(spreads[view], least)
             variances[view] = 1 / (weights + 1 / spreads[view])

@@ -21,7 +21,7 @@ from mdp_expert_selector.selection.adaptive.work import Array, Work
 from mdp_expert_selector.selection.conversion import Conversion
 from mdp_expert_selector.selection.situation import Situation
 
-LEAST_PIECES, MOST_PIECES = 4, 100  # of a situation; between these, as many as a table has room for
+LEAST_PIECES, MOST_PIECES = 4, 100  # bounds on the limit of new situations per old one
 CHUNK = 50  # situations that are converted in one go
 
 
@@ -45,13 +45,13 @@ def regroup(table: Experience, conversion: Conversion) -> Work[Experience]:
     situation, share = np.concatenate(targets)[piece], np.array(shares)[piece]
     factors = share * _standardised(cut, situation, share)
     yield 20 * len(row)
-    # Each piece of a row is followed by the like piece of the row that followed it.
+    # Each piece of a row is followed by the matching piece of the row that followed it.
     first = np.flatnonzero(nth == 0)
     link, nth = _repeated(count[rows.situation[links.source]])
     source = first[links.source[link]] + nth
     target = first[links.target[link]] + nth % count[rows.situation[links.target[link]]]
     exits = links.exits[link] * (situation[source] != situation[target])
-    # Visits are as many as borders are crossed: more with finer cells, and fewer with coarser.
+    # Each border crossing ends a visit, so finer cells give more visits, and coarser cells fewer.
     left, had_left = (
         total(situation[source], each * share[source], len(situations)) + 1e-9
         for each in (exits, links.exits[link])
@@ -78,7 +78,7 @@ def _repeated(counts: Array) -> tuple[Array, Array]:
 def _standardised(rows: Rows, situation: Array, share: Array) -> Array:
     """A factor on each row, so that the experts of a joined situation have the same mix of parts.
 
-    Each drove mostly in the parts where it is best, so plain sums would flatter it (Simpson's
+    An expert drove mostly where it is best, so plain sums would overrate it (Simpson's
     paradox). Its parts are weighted by the robot's time there instead, and together count for
     as many steps as would give that precision (Kish's effective sample size).
     """

@@ -1,8 +1,8 @@
 """Whether the experts differ at all in a channel, situation by situation.
 
 In most places an expert does not decide where the robot goes next, and harms nothing after it has
-left. There such a channel is only noise. So it counts by the chance that it is more: a
-spike-and-slab prior, whose share of slabs is fitted to all situations together.
+left. There such a channel is only noise. So each channel is weighted by the probability that the
+experts really differ. The prior is spike-and-slab, with a slab share fitted over all situations.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import numpy as np
 from mdp_expert_selector.selection.adaptive.regression import Observations
 from mdp_expert_selector.selection.adaptive.work import Array
 
-SHARES = np.array([0.003, 0.03, 0.15, 0.5, 0.95])  # of the situations; each is as likely
+SHARES = np.array([0.003, 0.03, 0.15, 0.5, 0.95])  # equally likely values of the slab share
 
 
 def evidence(seen: Observations, place: Array, slab: float) -> Array:
@@ -30,7 +30,7 @@ def evidence(seen: Observations, place: Array, slab: float) -> Array:
 
 
 def chances(log_factors: Array) -> Array:
-    """That they differ: for each Bayes factor, and then where there is no evidence."""
+    """The probability that the experts differ: for each Bayes factor, and last for no evidence."""
     odds = np.exp(np.clip(np.append(log_factors, 0.0), -20, 20))
     slabs = np.outer(SHARES, odds)
     likelihoods = slabs + 1 - SHARES[:, None]

@@ -29,7 +29,7 @@ Standings = dict[str, Standing]
 def resumed(
     run: AdaptiveProgress, standings: Standings, schemas: Schemas, weights: Terms, is_episodic: bool
 ) -> tuple[AdaptiveProgress, Standings, list[str]]:
-    """Under the present schema and terms. Also says what that took, in sentences."""
+    """Convert a stored run to the present schema and terms. Also returns notes on what changed."""
     if not run.schema.is_described and schemas.assumed:
         _describe(run, schemas.assumed)
     conversion = Conversion(run.schema, schemas.present)
@@ -51,7 +51,7 @@ def resumed(
 
 
 def _describe(run: AdaptiveProgress, assumed: Schema) -> None:
-    """Its peers had the same schema, or it would not have merged them."""
+    """Set the schema of a run that was stored without one, and of its peers, which had the same."""
 
     def described(stored: Schema, weights: Terms) -> Schema:
         if not weights:
@@ -68,7 +68,7 @@ def _describe(run: AdaptiveProgress, assumed: Schema) -> None:
 def _converted(
     run: AdaptiveProgress, standings: Standings, conversion: Conversion, is_episodic: bool
 ) -> tuple[AdaptiveProgress, Standings]:
-    """All its experience is kept, and its debts. What was in progress begins anew."""
+    """Convert the run, keeping its experience and debts. Any stretch or trial in progress ends."""
     old, ratio = run.segmenter, 1.0 if is_episodic else conversion.step_ratio
     if steps := old.steps:
         run.memory.journal.append(
@@ -98,7 +98,7 @@ def _converted(
 
 
 def _segmenter(old: Segmenter, renaming: Renaming, step_ratio: float) -> Segmenter:
-    """It knows each level's range, so what was usual before is no spike now."""
+    """A new segmenter with the old ranges converted, so that usual values do not become spikes."""
     new = Segmenter(now=round(old.now * step_ratio))
     for term, usual in old.ranges.items():
         name, factor = renaming.get(term, ("", 0.0))

@@ -2,7 +2,7 @@
 
 An event always counts in full. A level may hide events too, as when one number has both the speed
 and the bumps in it. So a sample far outside the level's usual range is a *spike*, and is summed in
-a column of its own. The fit takes a spike for a sensor's glitch until its like has come again.
+a column of its own. The fit takes a spike for a sensor's glitch until a similar spike comes again.
 """
 
 from __future__ import annotations
@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 
 from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, Column, column_for
 
-FIRST_SAMPLES = 20  # they give the first range
-ABSURD = 100  # times the width of their middle half; a first sample this far out was a glitch
+FIRST_SAMPLES = 20  # a level's first range is taken from this many samples
+ABSURD = 100  # a first sample this many interquartile ranges out is a glitch
 RARE = 16  # spikes are at most one sample in this many. If more come, the range was too narrow
-STEP_OCCASION, EPISODE_OCCASION = 50, 2  # so many spikes in a row are still one occasion
+STEP_OCCASION, EPISODE_OCCASION = 50, 2  # spikes within so many steps (episodes) are one occasion
 LEAST_EVENT = 1e-100  # so that the squares of events are not 0
 NEVER = 30  # orders of magnitude; a spike this far beyond the range is an error code
 
@@ -28,7 +28,7 @@ class Range:
     column: int
     low: float = 1.0
     high: float = -1.0
-    """Nothing lies between these two until the first samples are in."""
+    """Until the first samples are in, `low` is above `high`, so the range is empty."""
     latest: float = 0.0
     first: list[float] = field(default_factory=list)
     recent_spikes: float = 0.0
@@ -39,7 +39,7 @@ class Range:
         return max(self.high - self.low, 0.0)
 
     def begin(self, sample: float) -> bool:
-        """Take one of the first samples. With the last, says whether a glitch was among them."""
+        """Add one of the first samples. The last sets the range, and returns True on a glitch."""
         self.first.append(sample)
         if len(self.first) < FIRST_SAMPLES:
             return False
@@ -51,7 +51,7 @@ class Range:
         return len(sound) < len(samples)
 
     def is_spike(self, sample: float, now: int, occasion: int) -> bool:
-        """If it is none, the range grows to hold it."""
+        """Whether the sample is a spike. If it is not, the range grows to include it."""
         if not self.low - self.width <= sample <= self.high + self.width:
             self.recent_spikes = max(0.0, self.recent_spikes - (now - self.last_spike) / RARE) + 1
             self.last_spike = now
@@ -64,7 +64,7 @@ class Range:
 
 @dataclass(slots=True)
 class SpikeOccasions:
-    """On which spikes of one column have come."""
+    """On how many separate occasions a column's spikes came, and when the latest began."""
 
     count: int
     began: int
@@ -81,14 +81,14 @@ class Segmenter:
     now: int = 0
     """All steps so far."""
     is_spoiled: bool = False
-    """Whether a glitch was summed before there was a range to tell it by."""
+    """Whether a glitch was summed before there was a range to detect it with."""
     steps: int = 0
     sums: list[float] = field(default_factory=lambda: [0.0] * len(FIRST_COLUMNS))
-    """These two are of the stretch in progress."""
+    """`steps` and `sums` belong to the stretch in progress."""
     settling: int = 0
-    """Its first steps still show the last driver, so their levels are left out."""
+    """How many first steps of the stretch still show the last driver. Their levels are left out."""
     unsettled: list[float] = field(default_factory=list)
-    """The sums when those steps were over."""
+    """The sums at the end of the settling steps."""
 
     def add_level(self, term: str, sample: float) -> None:
         if (usual := self.ranges.get(term)) is None:
@@ -111,7 +111,7 @@ class Segmenter:
         return self.steps
 
     def close(self) -> list[float]:
-        """The stretch's sums, as if it had been settled from its start."""
+        """End the stretch and return its sums. Levels are scaled up from the settled steps."""
         sums, steps, settling = self.sums, self.steps, self.settling
         if 0 < settling < steps:  # An expert that is always stopped at once must not go unscored.
             for usual in self.ranges.values():
@@ -137,7 +137,7 @@ class Segmenter:
         return sums
 
     def doubted(self) -> list[int]:
-        """The columns of spikes that may be glitches. The larger, the more often they must come."""
+        """The columns of spikes that may be glitches. Larger spikes need more occasions."""
         found = []
         for column, occasions in self.spikes.items():
             term, size = self.columns[column]
@@ -160,7 +160,7 @@ class Segmenter:
             if usual.width > 2 * width and self.steps:  # Its earlier steps were summed as spikes.
                 self.settling = 0
             return sample
-        # Where the user has named the terms, a spike just after a switch is the switch's.
+        # Where the user has named the terms, a spike just after a switch is dropped as its effect.
         if self.is_one_number or self.steps >= self.settling or sums is not self.sums:
             column = self._column(term, sample - usual.latest)
             sums += [0.0] * (len(self.columns) - len(sums))

@@ -1,8 +1,8 @@
-"""The parts put together. docs/model.md gives the whole on one page.
+"""The `adaptive_ucb` strategy, put together from its parts. docs/model.md gives the model.
 
     terms -> Segmenter -> Memory (journal and table) -> fit -> Beliefs -> Policy -> Limits -> choice
 
-Each block is a *stretch*: `begin` plans it, `learn` sums its steps, and `end` files it.
+Each block is a *stretch*: `begin` plans it, `learn` sums its steps, and `end` records it.
 """
 
 from __future__ import annotations
@@ -116,7 +116,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
     def begin(self, available: Sequence[str], situation: Situation) -> Choice:
         run, beliefs, limits = self.progress, self._beliefs(), self._limits
         turn, now = run.turn, run.segmenter.now
-        if run.segmenter.steps:  # A restored stretch, whose expert cannot go on with it.
+        if run.segmenter.steps:  # Discard a restored stretch that its expert cannot continue.
             run.segmenter.close()
         if situation != run.situation:
             run.situation, run.visit_steps = situation, 0
@@ -149,7 +149,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
     def _choose(
         self, place: SituationBeliefs | None, available: Sequence[str], leader: str
     ) -> Choice:
-        """First the operator's limits."""
+        """Apply the operator's limits, then run untried experts, and only then ask the policy."""
         run, turn = self.progress, self.progress.turn
         if holder := turn.holder(available):
             return Choice(holder, Reason.LEADS if holder == leader else Reason.TOO_SOON)
@@ -176,7 +176,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
         return run.policy.choose(scene, self._is_episodic)
 
     def _ceiling(self) -> float:
-        """The most that a step can earn, if the reward is levels and nothing else."""
+        """The most that a step can earn. It is infinite unless the reward has only levels."""
         run = self.progress
         assert run.memory.beliefs is not None
         model, ranges = run.memory.beliefs.model, run.segmenter.ranges
@@ -274,12 +274,15 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
         return outcome
 
     def _start_anew(self) -> None:
-        """The first samples held a glitch. Later on, one is left to the test for a change."""
+        """Discard what was learned from a level's first samples, because one was a glitch.
+
+        This is done only at the start of a run. Later, the change detector has to handle it.
+        """
         run = self.progress
         run.segmenter.is_spoiled = False
         if run.segmenter.now <= 2 * FIRST_SAMPLES:
             self.knowledge = {name: Standing() for name in self.experts}
-            for stretch in run.memory.journal:  # Its events are sound, and still count.
+            for stretch in run.memory.journal:  # The events are valid, so they are kept.
                 owed = self.knowledge.setdefault(stretch.expert, Standing()).owed
                 for (term, _), amount in zip(run.segmenter.columns, stretch.sums, strict=False):
                     if amount and term in self._events:
@@ -363,7 +366,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
             return available[0]
         untried, place = self._untried(available), beliefs.at(situation)
         tried = [name for name in available if name not in untried] or available
-        # The one with the best record drives, unless the model is sure that another is safer here.
+        # Take the expert with the lowest counted event rate, unless another is clearly safer here.
         record = beliefs.event_rates(events)
         usual = min(tried, key=lambda name: record.get(name, math.inf))
         errors = {**dict.fromkeys(tried, 1), usual: -1}
@@ -414,7 +417,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
         return beliefs.count if beliefs else 1
 
     def _place(self, situation: Situation) -> SituationBeliefs | None:
-        """Without a situation, all of them together."""
+        """The beliefs in a situation. For `BLIND`, their average over all situations."""
         if (beliefs := self._beliefs()) is None:
             return None
         if situation == BLIND and (only := beliefs.only_situation) is not None:

@@ -1,7 +1,7 @@
-"""Trying rivals whose bounds would never call for it: one may have improved, or may start slowly.
+"""Scheduled trials of rivals with low bounds, since a rival may have improved or start slowly.
 
-Costs are in *gains*: what a better expert might earn per step. Trials thin out as the root of the
-run's age, which balances their cost against that of noticing a change late.
+Costs are in *gains*: what a better expert might earn per step. The time between trials grows
+with the square root of the run's age. That balances their cost against noticing a change late.
 """
 
 from __future__ import annotations
@@ -12,35 +12,36 @@ from math import sqrt
 
 from mdp_expert_selector.selection.strategy import Choice, Reason
 
-LEAST_GAP, LARGEST_GAP = 0.1, 3.0  # gains; even an equal's trial costs something
+LEAST_GAP, LARGEST_GAP = 0.1, 3.0  # gains; even a trial of an equally good expert costs something
 GAP_POWER = 2.5  # above 1, since a rival that is far behind is also less likely to catch up
 SPACING = 4.0  # a rival waits this times √(age · rivals · situations · cost) steps for a trial
-FIRST_RETRY = 50  # steps; a leader that a change has deposed is tried each time the age doubles
+FIRST_RETRY = 50  # steps; the leader from before a change is tried each time the age doubles
 HEAD_START = 5.0  # steps' worth of gain that a trial may lose before it is ended
 LONG_TRIAL, LONG_TRIAL_GROWTH = 300, 5  # steps; and times the expert's longest turn so far
-LONG_TRIAL_BUDGET, MATURE_AGE = 7.0, 20_000  # together they may cost this times √(age · rivals)
+LONG_TRIAL_BUDGET, MATURE_AGE = 7.0, 20_000  # all long trials may cost 7 √(age · rivals)
 
 
 def long_trial_budget(rivals: int, age: int) -> float:
-    """In steps' worth of gain. At first it is cut, since short trials have more to find."""
+    """The most that long trials may cost, in gains. It is less before MATURE_AGE, when short trials
+    have more to find."""
     return LONG_TRIAL_BUDGET * sqrt(max(rivals, 0) * age * min(1, age / MATURE_AGE))
 
 
 @dataclass
 class TrialHistory:
-    """Of one expert."""
+    """What the trial schedule remembers about one expert."""
 
     last_trial: int = 0
     longest_turn: int = 0
     warm_up: int = 0
-    """The steps that it was seen to need to get going."""
+    """How many steps the expert was seen to need before it drives well."""
 
 
 @dataclass
 class Trial:
     choice: Choice
     steps_left: int
-    """It lasts for at least these, and then for as long as it is `ahead` of the leader."""
+    """The trial lasts at least this many more steps, and then while `ahead` is positive."""
     ahead: float
     to_beat: float
 
@@ -94,7 +95,7 @@ class TrialSchedule:
         return None
 
     def long_trial(self, rivals: Rivals, now: int) -> Trial | None:
-        """For the rival whose turns were shortest, if it can be paid for. It is paid at once."""
+        """A long trial for the rival with the shortest turns, if the budget covers its cost."""
         name = min(rivals.means, key=lambda each: self.habits_of(each).longest_turn)
         steps = max(LONG_TRIAL, LONG_TRIAL_GROWTH * self.habits[name].longest_turn)
         cost = self.long_trial_cost + steps * (rivals.gap(name) ** 3 + 0.5)

@@ -1,5 +1,7 @@
-"""The sums that earlier releases stored, as rows of the table. They knew only the whole reward, so
-it becomes the term `SUM`, which counts with a weight of 1 beside any others."""
+"""Turning the sums that earlier releases stored into rows of the table.
+
+Those releases knew only the whole reward, so it becomes the term `SUM`, with a weight of 1.
+"""
 
 from __future__ import annotations
 
@@ -80,7 +82,8 @@ def table_of(old: Sequence[OldRow], condition: int) -> Experience:
 
 
 def evidence_from_version_1(data: Json) -> Json:
-    """Its table has a line of JSON for each situation, an empty line, their counts, and rows."""
+    """Convert evidence of version 1. Its table has a line of JSON for each situation, an empty
+    line, each situation's number of rows, and then the rows."""
     old = _EVIDENCE.read(data)
     try:
         unpacker = zlib.decompressobj()

@@ -10,12 +10,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-SAVED_STEPS, SAVED_EPISODES = 9000, 25  # the allowance of this many can be saved up
-OWED = 8  # times that much can be owed
-PRICE_STEPS = 0.1  # of those: for so long it must be used up, for the price to double
-FALL = 4  # times as long it must be plentiful, for the price to halve
-FIRST_PRICE = 0.02  # at least this part of the reward, if the events come at the cap's rate
-HIGHEST_PRICE = 256  # times the first
+SAVED_STEPS, SAVED_EPISODES = 9000, 25  # the bucket holds the allowance of this many
+OWED = 8  # the bucket can be overdrawn by this many times its size
+PRICE_STEPS = 0.1  # the price doubles once the bucket was empty for this fraction of SAVED_STEPS
+FALL = 4  # the price halves once the bucket was over half full for this many times as long
+FIRST_PRICE = 0.02  # at the cap's rate, the first price costs at least this fraction of the reward
+HIGHEST_PRICE = 256  # times the first price
 
 
 def first_price(weight: float, reward: float, cap: float) -> float:
@@ -25,7 +25,7 @@ def first_price(weight: float, reward: float, cap: float) -> float:
 @dataclass
 class Allowance:
     spent: float = 0.0
-    """How far it is below full."""
+    """How far the bucket is below full."""
     price: float = 0.0
     pressure: float = 0.0
     """At 1 the price doubles, and at -1 it halves."""
@@ -34,7 +34,7 @@ class Allowance:
     is_used_up: bool = False
     worst: float = 0.0
     events_since: int = 0
-    """Since it was used up: what was spent then, and the steps with an event."""
+    """`worst` is `spent` when the allowance ran out. This counts the steps with an event since."""
 
     @property
     def is_broken(self) -> bool:

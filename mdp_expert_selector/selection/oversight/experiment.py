@@ -18,7 +18,7 @@ from mdp_expert_selector.selection.oversight.spell import Spell, SpellRecorder
 LEAST_SHARE, FALLBACK_SHARE = 0.03, 0.8
 # Standard errors. The test is repeated after each spell, so these are above the usual 2.
 CLEARLY_AHEAD, STILL_AHEAD, BEHIND, BACK = 3.2, 2.3, 2.7, 2.0
-SPELLS_TO_THIN = 12  # of the baseline; fewer would leave its interval wide for good
+SPELLS_TO_THIN = 12  # the baseline's share falls only after this many, or its interval stays wide
 RECENT = 6  # spells of the selector; if these show no lead any more, the baseline is tried again
 MOST_DOUBLINGS = 4
 
@@ -32,10 +32,10 @@ class Experiment:
     """Whether a spell is in progress."""
     is_baseline: bool = False
     has_driven: bool = False
-    """Whether it is the baseline's, and whether that could drive in it."""
+    """`is_baseline` says if the spell is the baseline's, and this if the baseline drove in it."""
     chance: float = 0.0
     drawn: int = 0
-    """The baseline's spells so far."""
+    """How many spells have gone to the baseline."""
     due: float = 0.0
     """The sum of all chances so far."""
     halvings: int = 0
@@ -48,9 +48,11 @@ class Experiment:
         return max(usual / 2**self.halvings, min(usual, LEAST_SHARE))
 
     def begin(self, length: int, chance: float, seed: int) -> None:
-        """Each whole unit of the summed chances holds one random point, which picks a spell.
+        """Begin a spell, and draw who gets it by stratified sampling.
 
-        So with a chance of a quarter, one of every four spells is the baseline's.
+        The chances are summed, and each whole unit of the sum holds one random point. The spell
+        that passes the point is the baseline's. So with a chance of a quarter, it gets one in every
+        four.
         """
         self.due += chance
         self.is_baseline = (

@@ -21,8 +21,8 @@ Weights = Mapping[str, float]
 
 Z_95 = 1.96
 LEAST_SPELLS = 4  # of the baseline, for an interval
-MOST_BATCHES, LATEST = 32, 12  # of each kind; beyond the latest, neighbours are joined to make room
-SETTLED = 2.5  # a part that differs from the rest by more standard errors is left out of each spell
+MOST_BATCHES, LATEST = 32, 12  # of each kind; all but the LATEST may be joined to make room
+SETTLED = 2.5  # standard errors; an early part of the spells that differs by more is left out
 STILL_IMPROVING = 3.1  # standard errors; a rise like this late in the spells makes them too short
 MAD_TO_DEVIATION = 1.48  # from the median absolute deviation of normal noise
 UNSEEN_EVENTS = 3.7  # the upper end for the mean of a Poisson count that was 0
@@ -42,7 +42,7 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True)
 class SpellGroup:
-    """One spell, or several in a row. Each is multiplied by its weight."""
+    """A *batch*: one spell, or several in a row. Steps and sums are multiplied by their weight."""
 
     spells: int
     steps: list[float]
@@ -67,7 +67,7 @@ class Mean(NamedTuple):
     noise: float
     """The variance of a sum over one step."""
     steps: float
-    """As many equally weighted ones as would give the same precision."""
+    """The effective number of steps: so many of equal weight would give the same precision."""
     batches: int
 
 
@@ -81,7 +81,7 @@ class Glitches:
 class Ledger:
     steps: float = 0.0
     sums: dict[str, float] = field(default_factory=dict)
-    """These two are of all spells, in full."""
+    """`steps` and `sums` are the totals of all spells, with no part left out."""
     baseline: list[SpellGroup] = field(default_factory=list)
     selector: list[SpellGroup] = field(default_factory=list)
     doublings: int = 0
@@ -89,7 +89,7 @@ class Ledger:
 
     @property
     def spells(self) -> int:
-        """The baseline's that count."""
+        """How many of the baseline's spells count in the comparison."""
         return sum([batch.spells for batch in self.baseline])
 
     def add(self, spell: Spell) -> None:
@@ -118,7 +118,7 @@ class Ledger:
         events: Collection[str],
         open_spell: tuple[float, Weights] = (0.0, {}),
     ) -> Comparison:
-        """For a weighted sum of terms. `open_spell` has the steps and sums of one in progress."""
+        """Compare a weighted sum of terms. `open_spell` is the spell in progress: steps, sums."""
         if not (steps := self.steps + open_spell[0]):
             return Comparison()
         earned = [
@@ -161,7 +161,7 @@ class Ledger:
         return z_for((ours.value - theirs.value) / math.sqrt(sum(errors)), freedom)
 
     def is_still_improving(self, weights: Weights) -> bool:
-        """Whether the baseline's spells end before it has got going, all of them or only a few."""
+        """Whether some or all of the baseline's spells end while its reward is still rising."""
         steps, sums = self._by_part(weights)
         if len(steps) < 3:
             return False
@@ -177,7 +177,8 @@ class Ledger:
         return _z(rates[:, -1].mean() - np.median(start), 2.5 * noise, rates) > STILL_IMPROVING
 
     def _first_settled(self, weights: Weights) -> int:
-        """The first part always shows the driver before. Up to half of a spell may."""
+        """The first part of a spell that counts. Earlier parts still show the previous driver:
+        always part 0, and at most half of the spell."""
         steps, sums = self._by_part(weights)
         if len(steps) < 3:
             return 1
@@ -192,14 +193,14 @@ class Ledger:
         return 1
 
     def _by_part(self, weights: Weights) -> tuple[Array, Array]:
-        """Of the baseline's batches that have every part, as if each had the weight 1."""
+        """Steps and sums by part, for the baseline's complete batches, with the weights undone."""
         steps, sums = _arrays(self.baseline, weights)
         scale = steps.sum(axis=1) / np.array([batch.squares for batch in self.baseline])
         whole = (steps[:, 1:] > 0).all(axis=1)
         return np.maximum(steps * scale[:, None], 1e-9)[whole], (sums * scale[:, None])[whole]
 
     def _size_of(self, term: str) -> float:
-        """Of one event: 1, unless smaller amounts were seen."""
+        """The size of one event of this term: 1, unless smaller amounts were seen."""
         singles = [b for b in self.baseline + self.selector if b.spells == 1 and term in b.sums]
         amounts = [x * sum(b.steps) / b.squares for b in singles for x in b.sums[term] if x]
         smallest = min(amounts, key=abs, default=1.0)
@@ -219,7 +220,7 @@ def t_for(z: float, freedom: float) -> float:
 
 
 def _z(mean: float, variance: float, rates: Array) -> float:
-    """For a mean over the batches of `rates`, each of which has that variance."""
+    """The z score of a mean over the batches of `rates`, each of which has that variance."""
     return z_for(mean / math.sqrt(variance / len(rates) + _rounding(rates.max())), len(rates) - 1)
 
 
@@ -245,7 +246,7 @@ def _arrays(batches: Sequence[SpellGroup], weights: Weights) -> tuple[Array, Arr
 
 
 def _mean(batches: Sequence[SpellGroup], weights: Weights, first: int) -> Mean | None:
-    """From that part of each spell on."""
+    """The mean per step, over the parts from `first` on. None if they have no steps."""
     all_steps, all_sums = _arrays(batches, weights)
     steps, sums = all_steps[:, first:].sum(axis=1), all_sums[:, first:].sum(axis=1)
     if not (kept := steps > 0).any():

@@ -32,7 +32,7 @@ def oversight_settings(is_episodic: bool) -> list[Setting]:
 
 @dataclass
 class OversightState:
-    """All that is stored of it."""
+    """All that is stored of an `Oversight`."""
 
     experiment: Experiment = field(default_factory=Experiment)
     allowances: dict[str, Allowance] = field(default_factory=dict)
@@ -42,10 +42,10 @@ class Oversight:
     def __init__(self, experts: Sequence[str], seed: int, is_episodic: bool, period: float) -> None:
         self.watch = OversightState(Experiment(experts[0]))
         self.last_spell: Spell | None = None
-        """A new object each time one ends."""
+        """The spell that ended last. It is a new object each time."""
         self.at_most: dict[str, float] = {}
         self.is_active = False
-        """Whether it needs to see the steps."""
+        """Whether the selector must call `impose` and `observe`."""
         self._experts, self._seed, self._share, self._runs = experts, seed, 0.0, False
         self._opening = (
             OPENING_EPISODES if is_episodic else round(OPENING_SECONDS / (period or USUAL_PERIOD))
@@ -75,7 +75,7 @@ class Oversight:
         return self.watch if is_used or self.watch.allowances else None
 
     def restore(self, watch: OversightState | None, is_same_reward: bool = True) -> None:
-        """Spells of another baseline, or of other terms, say nothing now."""
+        """Take a stored state. Its spells are dropped if the baseline or the reward differs."""
         before = (watch := watch or OversightState()).experiment
         if before.baseline != self._experts[0] or not is_same_reward:
             is_behind = before.is_behind and before.baseline == self._experts[0]
@@ -101,12 +101,12 @@ class Oversight:
         return [term for term, own in self.watch.allowances.items() if own.is_used_up]
 
     def priced(self, weights: Weights) -> dict[str, float]:
-        """Those that the strategy goes by. A capped term always costs, so that it is modelled."""
+        """The weights minus the caps' prices. A capped term never gets 0, so that it is fitted."""
         prices = {t: weights[t] - own.price or -1e-30 for t, own in self.watch.allowances.items()}
         return {**weights, **prices}
 
     def forget(self, expert: str | None) -> None:
-        """The caps go on counting, since what has happened to the robot still has."""
+        """Restart the comparison if the baseline is forgotten. The caps keep their counts."""
         if expert in (None, self._experts[0]):
             self.watch.experiment = Experiment(self._experts[0])
 
@@ -117,7 +117,7 @@ class Oversight:
         situation: Situation,
         may_fall_back: bool,
     ) -> Choice | None:
-        """Who must drive while nothing is tried, if that is not the best known."""
+        """Who overrides the best expert: the safest at a cap, or the baseline as a fallback."""
         if used_up := self.used_up:
             return Choice(strategy.safest(available, situation, used_up), Reason.SAFEST)
         if may_fall_back and self.is_behind and self._experts[0] in available:
@@ -135,7 +135,7 @@ class Oversight:
         experiment = self.watch.experiment
         if self._runs and not experiment.is_open:
             self._begin_spell()
-        if not experiment.is_baseline:  # While it is behind, its spells are its only chance.
+        if not experiment.is_baseline:  # In its own spells, even a selector that is behind chooses.
             return self.trusted(strategy, available, situation, may_fall_back and not self._runs)
         if experiment.baseline in available:
             return Choice(experiment.baseline, Reason.BASELINE)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from mdp_expert_selector.selection.adaptive.segmenter import STEP_OCCASION, Range
 from mdp_expert_selector.selection.strategy import Terms
 
-PART_ENDS = (1, 2, 4, 6, 9, 12)  # twelfths; the parts show whether the baseline starts slowly
+PART_ENDS = (1, 2, 4, 6, 9, 12)  # twelfths of a spell; its parts show if the baseline starts slowly
 PARTS = len(PART_ENDS)
 # Widths of a level's range. A sample that is further out is a glitch. If the reward is one number,
-# it may be a crash instead, so there it counts if its like has come before, unless it is absurd.
+# it may be a crash instead, so such samples count from the second on, unless they exceed ABSURD.
 GLITCH, ABSURD = 100, 10_000
 MOST_SUSPECTS = 600  # in one spell
 
@@ -26,14 +26,14 @@ class Glitch(NamedTuple):
 class Spell:
     is_baseline: bool
     chance: float
-    """That the baseline would be drawn for it."""
+    """The probability that this spell would go to the baseline."""
     doublings: int
-    """Of its length, for a baseline that starts slowly."""
+    """How often the spells' length had been doubled, for a baseline that starts slowly."""
     steps: list[float]
     sums: dict[str, list[float]]
-    """These two are by part."""
+    """`steps` and each term's `sums` have one entry for each part of the spell."""
     glitches: list[Glitch]
-    """They are not in the sums."""
+    """The samples that were taken for glitches, and left out of the sums."""
 
 
 class Suspect(NamedTuple):
@@ -53,7 +53,7 @@ class SpellRecorder:
     steps: list[float] = field(default_factory=lambda: [0.0] * PARTS)
     sums: dict[str, list[float]] = field(default_factory=dict)
     suspects: list[Suspect] = field(default_factory=list)
-    """All these are of the spell in progress."""
+    """The fields from `length` to here belong to the spell in progress."""
     now: int = 0
     ranges: dict[str, Range] = field(default_factory=dict)
     has_crashed: bool = False
@@ -95,7 +95,7 @@ class SpellRecorder:
         return spell
 
     def _screen(self, term: str, usual: Range, value: float) -> float:
-        """What to sum for now."""
+        """The value to sum now. A spike is replaced by the last usual value until `close`."""
         if usual.low > usual.high:
             samples = [*usual.first, value]
             if usual.begin(value):  # A glitch was among the first samples, which are summed again.
