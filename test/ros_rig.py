@@ -57,7 +57,7 @@ class Rig:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def end_all(self):
         running = [process for process in self.processes if process.poll() is None]
         for process in running:
             process.terminate()
@@ -66,6 +66,9 @@ class Rig:
                 process.wait(PATIENCE)
             finally:
                 process.kill()
+
+    def __exit__(self, *_):
+        self.end_all()
         self.executor.shutdown()
         self.node.destroy_node()
         self.context.shutdown()

@@ -42,7 +42,7 @@ def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]
     if not selector.can_share:
         strategy = checkpoint.state["strategy"]
         raise InputError(f"{strategy} knows only the whole reward. A what-if needs adaptive_ucb")
-    meaning, is_episodic = checkpoint.meaning, checkpoint.state["mode"] == "episodes"
+    meaning, is_episodic = checkpoint.meaning, checkpoint.is_episodic
     changes = read_overrides(typed, meaning, selector.experts)
     legend, before = (
         legend_of(checkpoint, changes),

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     checkpoint, selector, warnings = learned_in([arguments.checkpoint])
     answer = what_if(checkpoint, selector, typed) if typed else None
     estimates, legend = selector.estimates(), legend_of(checkpoint, answer and answer["set"])
-    is_episodic = checkpoint.state["mode"] == "episodes"
+    is_episodic = checkpoint.is_episodic
     where = learned(selector, legend, penalties_of(checkpoint.meaning, selector, is_episodic))
     limits = {**checkpoint.limits, **(answer["set"] if answer else {})}
     enabled = legend.permitted(selector.experts, BLIND)

@@ -12,6 +12,7 @@ from mdp_expert_selector import __version__
 from mdp_expert_selector.files.forms import OBJECT, REAL, TEXT, Json, Layout, list_of, optional
 from mdp_expert_selector.record.meaning import MEANING, Meaning
 from mdp_expert_selector.record.migrations import MAX_STATE_BYTES, upgrade_checkpoint
+from mdp_expert_selector.selection.strategy import Mode
 
 FORMAT = "mdp_expert_selector.checkpoint"
 VERSION = 3
@@ -42,6 +43,10 @@ class Checkpoint:
     """What other strategies learned with this file. It is kept for their return."""
     digest: str = ""
     """Of the file that it was read from."""
+
+    @property
+    def is_episodic(self) -> bool:
+        return self.state.get("mode") == Mode.EPISODES.value
 
 
 _LAYOUT: Layout[Any] = Layout(

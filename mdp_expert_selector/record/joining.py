@@ -111,8 +111,9 @@ def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector,
         experts = {name: None for each in checkpoints.values() for name in each.state["experts"]}
         first = selector_of(base)
         terms: Json = {"weights": first.weights, "events": first.events}
-        is_episodic = base.state["mode"] == "episodes"
-        selector = Selector(experts, episodic=is_episodic, schema=schema_in(first.state()), **terms)
+        selector = Selector(
+            experts, episodic=base.is_episodic, schema=schema_in(first.state()), **terms
+        )
     for refusal in take_in(selector, whose, found):
         raise InputError(refusal)
     for name in selector.peers:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from mdp_expert_selector.errors import InputError, printable, unknown
 from mdp_expert_selector.files.typed import describe
 from mdp_expert_selector.selection.adaptive import AdaptiveUcb
+from mdp_expert_selector.selection.conversion import Conversion
 from mdp_expert_selector.selection.gittins import Gittins
 from mdp_expert_selector.selection.oversight import Comparison, Oversight, oversight_settings
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 from mdp_expert_selector.selection.schema import Schema, Schemas
 from mdp_expert_selector.selection.situation import BLIND, MAX_LABEL_LENGTH, Situation, as_situation
-from mdp_expert_selector.selection.state import State, read_state, write_state
+from mdp_expert_selector.selection.state import State, read_state, schema_in, write_state
 from mdp_expert_selector.selection.strategy import (
     LARGEST_REWARD,
     Choice,
@@ -453,11 +455,13 @@ class Selector:
         return twin
 
     def become(self, twin: Selector) -> None:
-        """Take over what a `copy` has learned since. The weights and parameters stay our own."""
+        """Take over what a `copy` has learned since. Our parameters and caps' accounts stay."""
         ours, theirs = self._strategy, twin._strategy
         ours.knowledge, ours.progress = theirs.knowledge, theirs.progress
         self.choice, self._situation = None, twin._situation
-        self.oversight.restore(twin.oversight.watch)
+        self.oversight.restore(
+            replace(twin.oversight.watch, allowances=self.oversight.watch.allowances)
+        )
         self._pass_on()
 
     def restore(self, state: Mapping[str, Any], *, schema: Schema | None = None) -> list[str]:
@@ -482,9 +486,7 @@ class Selector:
         strategy.knowledge.update({n: k for n, k in knowledge.items() if k != untried})
         is_whole = progress is saved.progress  # Otherwise the block in progress is over.
         strategy.progress, self._situation = progress, saved.situation if is_whole else BLIND
-        self.oversight.restore(
-            saved.watch, is_whole and saved.weights.keys() == self._weights.keys()
-        )
+        self._restore_oversight(saved, Conversion(schema_in(dict(state)), self._schema))
         self._pass_on()
         choice = saved.choice if is_whole else None
         is_imposed = choice and choice.reason in (Reason.SAFEST, Reason.FALLBACK)
@@ -500,6 +502,17 @@ class Selector:
             if state.get(key) != value:
                 return f"its {key} is {describe(state.get(key))}, not {value!r}"
         return ""
+
+    def _restore_oversight(self, saved: State, conversion: Conversion) -> None:
+        """The spells hold under other features, and a cap's account under another name."""
+        names = conversion.shared
+        if saved.watch:
+            accounts = saved.watch.allowances.items()
+            saved.watch.allowances = {names.get(term, term): own for term, own in accounts}
+        is_same = saved.weights.keys() == self._weights.keys() and conversion.step_ratio == 1
+        self.oversight.restore(
+            saved.watch, is_same and all(names.get(t) == t for t in saved.weights)
+        )
 
     def _state(self) -> State:
         strategy = self._strategy

@@ -115,3 +115,4 @@ def test_three_hosts_agree_after_loss_a_partition_and_a_kill(ros, tmp_path):
         paths[2].unlink()
         start(2)
         ros.until(lambda: all(knows(number, *"abc", "b2") for number in range(3)))
+        ros.end_all()  # Cyclone DDS takes long to close once its network interface has gone.

@@ -101,6 +101,10 @@ def tabulate(
     sums = moved(sums, [columns.index(column) for column in columns], len(columns))
     firsts, conditions = np.array(onsets).T
     condition = conditions[np.searchsorted(firsts, np.arange(len(journal)), "right") - 1]
+    for own in np.unique(expert[steps == 0]):  # What comes late belongs to its expert's last row.
+        is_own = expert == own
+        last_driven = np.maximum.accumulate(np.arange(len(steps)) * (is_own & (steps > 0)))
+        condition[is_own] = condition[last_driven[is_own]]
     order = np.argsort(steps == 0, kind="stable")
     condition, situation, expert, steps, goes_on, sums = (
         field[order] for field in (condition, situation, expert, steps, goes_on, sums)

@@ -8,7 +8,7 @@ a column of its own. The fit takes a spike for a sensor's glitch until a similar
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mdp_expert_selector.selection.adaptive.experience import FIRST_COLUMNS, Column, column_for
@@ -135,6 +135,15 @@ class Segmenter:
             sums += [0.0] * (len(self.columns) - len(sums))
             sums[column] += amount
         return sums
+
+    def within_ranges(self, sums: Sequence[float], steps: int) -> list[float]:
+        """A stretch's sums, with each level's mean clipped to its usual range."""
+        clipped = list(sums)
+        for usual in self.ranges.values():
+            if steps and usual.column < len(sums) and usual.low <= usual.high:
+                total = max(sums[usual.column], usual.low * steps)
+                clipped[usual.column] = min(total, usual.high * steps)
+        return clipped
 
     def doubted(self) -> list[int]:
         """The columns of spikes that may be glitches. Larger spikes need more occasions."""

@@ -18,9 +18,8 @@ from mdp_expert_selector.selection.adaptive.conditions import ChangeDetector
 from mdp_expert_selector.selection.adaptive.evidence import EVIDENCE, Evidence, shared_table
 from mdp_expert_selector.selection.adaptive.experience import STANDSTILL, SUM
 from mdp_expert_selector.selection.adaptive.fleet import why_useless
-from mdp_expert_selector.selection.adaptive.journal import Stretch
+from mdp_expert_selector.selection.adaptive.journal import Journal, Stretch
 from mdp_expert_selector.selection.adaptive.limits import Limits
-from mdp_expert_selector.selection.adaptive.memory import Memory
 from mdp_expert_selector.selection.adaptive.outlook import outlooks
 from mdp_expert_selector.selection.adaptive.policy import (
     FIRST_LOOK,
@@ -34,7 +33,6 @@ from mdp_expert_selector.selection.adaptive.progress import AdaptiveProgress, St
 from mdp_expert_selector.selection.adaptive.resuming import resumed
 from mdp_expert_selector.selection.adaptive.segmenter import (
     EPISODE_OCCASION,
-    FIRST_SAMPLES,
     STEP_OCCASION,
 )
 from mdp_expert_selector.selection.conversion import NothingInCommonError
@@ -238,7 +236,7 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
         if outcome:
             run.watch(outcome, steps, scored, self._is_episodic)
         if segmenter.is_spoiled:
-            self._start_anew()
+            self._remove_glitch()
         self.progress.keep_fitting(self.experts, self._is_episodic)
 
     def amend(self, expert: str, reward: float, terms: Terms | None) -> None:
@@ -273,22 +271,17 @@ class AdaptiveUcb(Strategy[Standing, AdaptiveProgress]):
         memory.is_due |= outcome.is_surprise
         return outcome
 
-    def _start_anew(self) -> None:
-        """Discard what was learned from a level's first samples, because one was a glitch.
-
-        This is done only at the start of a run. Later, the change detector has to handle it.
-        """
-        run = self.progress
+    def _remove_glitch(self) -> None:
+        """A level's first samples held one. Bring their stretches back into its usual range."""
+        run, journal = self.progress, Journal()
         run.segmenter.is_spoiled = False
-        if run.segmenter.now <= 2 * FIRST_SAMPLES:
-            self.knowledge = {name: Standing() for name in self.experts}
-            for stretch in run.memory.journal:  # The events are valid, so they are kept.
-                owed = self.knowledge.setdefault(stretch.expert, Standing()).owed
-                for (term, _), amount in zip(run.segmenter.columns, stretch.sums, strict=False):
-                    if amount and term in self._events:
-                        owed[term] = owed.get(term, 0.0) + amount
-            run.memory, run.policy, run.detector = Memory(), Policy(), ChangeDetector()
-            run.route_detector = ChangeDetector()
+        for stretch in run.memory.journal:
+            journal.append(
+                stretch._replace(sums=run.segmenter.within_ranges(stretch.sums, stretch.steps))
+            )
+        run.memory.journal, run.policy = journal, Policy(run.policy.schedule)
+        run.detector, run.route_detector = ChangeDetector(), ChangeDetector()
+        run.fit_now()
 
     def forget(self, expert: str) -> None:
         super().forget(expert)

@@ -53,6 +53,8 @@ class Oversight:
         self._horizon = SAVED_EPISODES if is_episodic else SAVED_STEPS
         self._weights: Weights = {ONE_NUMBER: 1.0}
         self._events: Sequence[str] = ()
+        self._is_cap_news = False
+        """Whether a late event has used up an allowance since the block began."""
 
     def configure(
         self, parameters: Mapping[str, Any], weights: Weights, events: Sequence[str], may_run: bool
@@ -132,7 +134,7 @@ class Oversight:
         may_fall_back: bool,
     ) -> Choice | None:
         """Who must drive the next block, if the strategy is not free to choose."""
-        experiment = self.watch.experiment
+        experiment, self._is_cap_news = self.watch.experiment, False
         if self._runs and not experiment.is_open:
             self._begin_spell()
         if not experiment.is_baseline:  # In its own spells, even a selector that is behind chooses.
@@ -150,7 +152,7 @@ class Oversight:
             if must_end := experiment.recorder.add(told, self._events):
                 self._end_spell()
         if terms is not None and self.at_most:
-            must_end |= self._spend(terms, 1)
+            must_end |= self._spend(terms, 1) or self._is_cap_news
             for term, own in self.watch.allowances.items():
                 how = (self._weights[term], self.at_most[term], self._horizon)
                 is_repriced |= own.adjust_price(reward, *how)
@@ -162,7 +164,7 @@ class Oversight:
                 {ONE_NUMBER: reward} if terms is None else terms
             )
         if terms is not None:
-            self._spend(terms, 0)
+            self._is_cap_news |= self._spend(terms, 0)
 
     def compare(self, weights: Weights) -> Comparison:
         recorder = self.watch.experiment.recorder

@@ -203,7 +203,7 @@ def test_an_event_among_the_first_steps_outlasts_a_glitch_there():
     selector = Selector(["a"], **BUMPS)
     play(selector, lambda _, t, g: {"speed": 1e6 if t == 10 else g.random(), "bump": t == 2}, 120)
     selector.interrupt()
-    assert selector.estimates()["a"].mean == pytest.approx(0.5 - 200 / 100, abs=0.25)
+    assert selector.estimates()["a"].mean == pytest.approx(0.5 - 200 / 120, abs=0.15)
 
 
 @pytest.mark.parametrize(
@@ -222,3 +222,25 @@ def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(damage):
     with pytest.raises(InputError, match="cannot restore"):
         fresh.restore(state)
     assert fresh.state() == Selector(SPEEDS, **BUMPS).state()
+
+
+def test_a_glitch_among_a_new_terms_first_episodes_costs_no_episode():
+    before = Selector(["a", "b"], episodic=True, weights={"x": 1})
+    play(before, lambda _, t, g: {"x": g.gauss(1, 0.1)}, 19)
+    after = Selector(["a", "b"], episodic=True, weights={"x": 1, "y": 1})
+    after.restore(before.state())
+    play(after, lambda _, t, g: {"x": g.gauss(1, 0.1), "y": 1e6 if t == 5 else g.gauss(1, 0.1)}, 20)
+    (sums,) = after.measured().values()
+    assert sums["x"] == pytest.approx((39, 39), rel=0.1)
+    assert sums["y"] == pytest.approx((20, 20), rel=0.1)
+
+
+def test_a_late_penalty_counts_although_the_world_has_changed_since_its_expert_drove():
+    selector = Selector(["a", "b"], **BUMPS)
+    play(selector, lambda e, t, g: {"speed": g.gauss(0.8 if e == "a" else 0.7, 0.05)}, 1500)
+    for step in range(300):
+        selector.choose(["a"])
+        selector.update({"speed": 0.2 + step % 7 / 100})
+    selector.amend("b", {"bump": 1})
+    assert selector.evidence()["changes"] == 1
+    assert sum(own["bump"][0] for own in selector.measured().values()) == 1

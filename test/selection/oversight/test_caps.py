@@ -3,8 +3,9 @@
 import pytest
 from selection_rig import play
 
-from mdp_expert_selector import InputError, Selector
+from mdp_expert_selector import Feature, InputError, Schema, Selector
 from mdp_expert_selector.selection import Reason
+from mdp_expert_selector.selection.schema import Term
 
 HOUR, CAP = 36_000, 60 / 36_000
 RISKS = {"hall": 0.001, "yard": 0.003, "ward": 0.02}  # of the fast expert, per step
@@ -90,3 +91,41 @@ def test_a_late_event_counts_and_neither_a_reset_nor_a_restart_forgives_it():
 def test_mistakes_are_named(given, error):
     with pytest.raises(InputError, match=error):
         make(**given)
+
+
+def capped(name="bump", features=(), **given):
+    terms = {"speed": Term(True, ("odom",)), name: Term(False, ("bumper",))}
+    own = {"weights": {"speed": 1, name: -5}, "events": [name], "at_most": {name: 1e-4}}
+    return Selector(["careful", "fast"], schema=Schema(0.1, features, terms), **own, **given)
+
+
+def speeds(expert, step, draw):
+    return {"speed": draw.gauss(0.5 + 0.5 * (expert == "fast"), 0.05)}
+
+
+def test_a_late_event_that_uses_up_the_allowance_ends_the_block():
+    play(selector := capped(), speeds, 1000)
+    selector.interrupt()
+    selector.amend(selector.choose(), {"bump": 3})
+    selector.update({"speed": 1.0})
+    selector.choose()
+    assert selector.choice.reason is Reason.SAFEST
+
+
+def test_neither_a_new_name_nor_a_shipped_table_changes_what_is_owed():
+    owing, other, renamed = capped(), capped(), capped("hit")
+    play(owing, lambda *step: {**speeds(*step), "bump": 1}, 5)
+    renamed.restore(owing.state())
+    assert renamed.oversight.used_up == ["hit"]
+    other.become(owing.copy())
+    owing.become(capped())
+    assert (owing.oversight.used_up, other.oversight.used_up) == (["bump"], [])
+
+
+def test_the_comparison_outlasts_a_new_feature():
+    spells = {"baseline_share": 0.25, "baseline_steps": 50}
+    before, after = capped(**spells), capped(features=[Feature("zone")], **spells)
+    play(before, speeds, 3000)
+    after.restore(before.state())
+    assert after.comparison() == before.comparison()
+    assert after.comparison()["reward"].interval[0] > 0.3
