@@ -52,7 +52,7 @@ def compare_with(baseline: str, timeline: Timeline) -> Json:
 
 
 def over_all(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json:
-    """The mean of the runs that have an interval, by their steps. So are the ends of theirs."""
+    """Average the runs that have an interval, weighted by steps. Interval ends are averaged too."""
     measured = [
         pair for pair in zip(timelines, summaries, strict=True) if pair[1]["baseline"]["interval"]
     ]
@@ -103,7 +103,7 @@ def _why_no_interval(name: str, ledger: Ledger) -> str:
 
 
 def _exact(name: str, timeline: Timeline) -> float | None:
-    """By the simulator's steady rewards."""
+    """The true gain per step over the named expert, by the simulator's steady rewards."""
     steps, steady = len(timeline.rewards), timeline.steady_rewards
     if not steps or 0 not in steady or not all(name in phase for phase in steady.values()):
         return None

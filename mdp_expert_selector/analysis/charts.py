@@ -26,7 +26,7 @@ DAY = 86400
 
 
 class TimeAxis:
-    """Time on a robot, by the clock if that is known. In lockstep time means little, so steps."""
+    """The x axis: time on a robot, as the time of day if that is known, and steps in lockstep."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline, self._by_time = (
@@ -147,7 +147,7 @@ def _draw_estimates(
 def _draw_events(
     plots: list[Any], timeline: Timeline, summary: Json, time_axis: TimeAxis, points: int
 ) -> None:
-    """At most one of a kind in each column, however many there were."""
+    """Draw stops, dropouts and changes. Each column shows at most one stop and one dropout."""
     earned, (start, end) = plots[1], time_axis.x([0, time_axis.end])
     stopped, dropouts, edges = np.zeros(points, bool), set(), np.linspace(start, end, points + 1)
     for mark in timeline.marks:
@@ -179,7 +179,7 @@ def _draw_events(
 
 
 def _legend(axes: Any, handles: list[Any], labels: list[str]) -> None:
-    """Between the title and the plot, where it hides nothing."""
+    """Put the legend between the title and the plot, where it hides nothing."""
     if handles:
         columns = max(
             1, int((axes.figure.get_figwidth() - MARGIN) / (0.5 + 0.08 * max(map(len, labels))))

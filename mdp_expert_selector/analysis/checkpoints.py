@@ -20,7 +20,7 @@ from mdp_expert_selector.selection import STRATEGIES, Selector
 
 
 def checkpoints_in(paths: Iterable[Path]) -> tuple[dict[str, Checkpoint], list[str]]:
-    """By a name for errors. Also returns what could not be read of the bags."""
+    """The checkpoints, by a name to use in errors, and warnings on unreadable parts of bags."""
     found: dict[str, Checkpoint] = {}
     warnings: list[str] = []
     old_runs: dict[str, RecordedRun] = {}
@@ -85,7 +85,7 @@ def _in_bag(
     found, warnings, histories = {}, [], dict[str, str]()
     for run, (last, relearning) in runs.items():
         key, header = f"{name}, run {run.header.run} of {run.selector}", run.header
-        # Earlier releases recorded no history. That of a run which resumed is its forerunner's.
+        # Earlier releases recorded no history id. A resumed run takes that of the run before.
         history = histories.get(run.topic, "") if header.resumed else header.run
         history = histories[run.topic] = header.history if header.robot else history
         if (replayed := relearning.replay or last.replay) is None:

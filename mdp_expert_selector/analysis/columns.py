@@ -17,7 +17,7 @@ REASONS: list[Reason | None] = [None, *Reason]
 
 class Moment(NamedTuple):
     step: int
-    """The steps credited before it, in this bag."""
+    """The number of steps in this bag that were credited before this moment."""
     seconds: float
     """Since the first event. Jumps back in time are left out."""
 

@@ -45,7 +45,7 @@ def load_floor_plan(path: Path) -> FloorPlan:
 
 
 def _read_image(path: Path) -> tuple[Image.Image, tuple[int, int]]:
-    """In shades of grey and shrunk, and the size that it had."""
+    """The image, in grey and shrunk, and its original size in pixels."""
     try:
         with Image.open(path) as file:
             if file.width * file.height > MOST_PIXELS:

@@ -16,7 +16,7 @@ class LastState:
     def __init__(self) -> None:
         self._whole: list[tuple[RecordedRun, Batch]] = []
         self._begun: list[tuple[RecordedRun, Batch]] = []
-        """From a snapshot whose parts are still coming."""
+        """The batches since a snapshot whose parts are still coming."""
         self.is_final = False
         """False if a gap has cut the last snapshot off from the end."""
 
@@ -33,7 +33,7 @@ class LastState:
 
     @cached_property
     def replay(self) -> Replay | None:
-        """Once all batches are added. None if there is no snapshot that can be read."""
+        """Use it only after all batches are added. None if no snapshot can be read."""
         with suppress(InputError, IndexError):
             replayed = Replay(self._whole[0][0], {}, follows=True)
             for _, batch in self._whole:

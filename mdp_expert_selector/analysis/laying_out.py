@@ -45,7 +45,7 @@ class _Builder:
         self._available: frozenset[str] = frozenset()
         self._locks: dict[str, Mark] = {}
         self._stops: list[Mark] = []
-        """These two have yet to end."""
+        """`_locks` and `_stops` hold the marks that have not ended yet."""
         self._last_step_of: dict[str, int] = {}
         self._owed: defaultdict[str, float] = defaultdict(float)
         self._is_running = False
@@ -104,7 +104,7 @@ class _Builder:
         return timeline
 
     def _take_parameters(self, parameters: Json, first_expert: str) -> None:
-        """Spells of another baseline, or of other terms or steps, do not go with those to come."""
+        """Take new parameters. If the baseline or the reward differs, drop the earlier spells."""
         timeline = self._timeline
         if parameters != timeline.parameters:
             before = Meaning.of(timeline.parameters or parameters)

@@ -12,7 +12,7 @@ from mdp_expert_selector.record.meaning import Meaning
 from mdp_expert_selector.selection import Selector
 from mdp_expert_selector.selection.situation import BLIND, Situation, as_situation
 
-NEARLY_ALL = 0.95  # of the steps; an expert that is best where these were driven is so everywhere
+NEARLY_ALL = 0.95  # an expert that is best for this share of the steps counts as best everywhere
 NEVER_MET: Json = {"best": None, "sure": False, "steps": 0, "estimates": {}}
 CLEAR_SHARE = 2 / 3  # of a label's steps must be in cells that are sure of its best expert
 
@@ -68,7 +68,7 @@ def best_of(selector: Selector, among: Collection[str], where: Json | None) -> s
 
 
 def _joined(selector: Selector, found: list[SituationVerdict]) -> Json:
-    """The cells of one label, each by its steps."""
+    """One verdict for all cells of a label or an area, each weighted by its steps."""
     votes, sure, weights, sums = (defaultdict[str, float](float) for _ in range(4))
     for situation, (expert, is_sure, steps), among in found:
         votes[expert] += steps + 1

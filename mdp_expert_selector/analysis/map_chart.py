@@ -58,7 +58,7 @@ def draw_trouble(chart: Json, term: str, plan: FloorPlan | None, width: float) -
 def draw_areas(
     areas: list[Json], badges: dict[str, Badge], plan: FloorPlan | None, width: float
 ) -> Any:
-    """Of one feature. Where they overlap, the first listed lies on top, as it has the label."""
+    """Draw the areas of one feature. The first listed lies on top, since it gives the label."""
     corners = np.concatenate([area["corners"] for area in areas])
     size = np.ptp(corners, axis=0).max() / 20
     low, high = corners.min(axis=0) / size - 1, corners.max(axis=0) / size + 1
@@ -90,7 +90,7 @@ def _frame(chart: Json, plan: FloorPlan | None, width: float) -> tuple[Any, Arra
 def _axes(
     feature: str, size: float, low: Array, high: Array, plan: FloorPlan | None, width: float
 ) -> tuple[Any, float]:
-    """The corners are in cells of that size."""
+    """Returns the axes and the inches per cell. `low` and `high` are in cells of that `size`."""
     inches = min(LARGEST_CELL, *(np.array([width, TALLEST]) - MARGIN) / (high - low))
     axes = new_figure(*np.maximum(inches * (high - low) + MARGIN, (2.5, 1.2))).add_subplot()
     if plan:

@@ -23,7 +23,7 @@ Units = Mapping[str, tuple[str, Mapping[str, float]]]
 
 
 class SituationVerdict(NamedTuple):
-    """In one situation."""
+    """The best expert in one situation, and the experts that it was chosen from."""
 
     situation: Situation
     verdict: Verdict
@@ -34,7 +34,7 @@ class SituationVerdict(NamedTuple):
 def maps_of(
     selector: Selector, legend: Legend, found: Sequence[SituationVerdict], penalties: Units
 ) -> Json:
-    """`maps` has one for each combination of the other features, and `map` lays them together."""
+    """`maps` has a map for each combination of the other features. `map` merges them into one."""
     placed = [(each, *own) for each in found if (own := legend.position(each.situation))]
     if not placed:
         return {"map": None, "maps": [], "is_layered": False}
@@ -123,7 +123,7 @@ def _mark_poor(cells: list[Json]) -> None:
 
 
 def _well_below(cells: list[Json], key: str) -> float:
-    """The usual figure is the median over the robot's time."""
+    """The limit below which a cell is poor: POOR under the median over the robot's time."""
     known = sorted([cell for cell in cells if cell[key] is not None], key=lambda cell: cell[key])
     time = np.cumsum([cell["steps"] + 1 for cell in known])
     usual = known[int(np.searchsorted(time, time[-1] / 2))][key] if known else 0.0
@@ -131,7 +131,7 @@ def _well_below(cells: list[Json], key: str) -> float:
 
 
 def _flattened(stack: list[Json]) -> Json:
-    """The most driven label's. It is clear only if no other label clearly has another best."""
+    """Merge one cell's layers into the most driven. It is unsure if another clearly disagrees."""
     top = max(stack, key=lambda cell: cell["steps"])
     is_disputed = any(cell["sure"] and cell["best"] != top["best"] for cell in stack)
     penalties = {

@@ -19,7 +19,7 @@ def is_for_what_if(name: str) -> bool:
 
 
 def read_overrides(typed: Mapping[str, str], meaning: Meaning, experts: Sequence[str]) -> Json:
-    """From the text of each to its value."""
+    """Parse the text of each `--set` parameter into its value."""
     settings = [Setting(f"{label}.weight", 1.0, "") for label in meaning.labels.values()]
     for name in meaning.events(is_episodic=False):
         settings.append(Setting(f"{meaning.labels[name]}.max_per_hour", NO_CAP, "", (NO_CAP, 1e15)))

@@ -91,7 +91,7 @@ def _pictures(draw: Callable[..., Any], *arguments: Any) -> dict[str, str]:
 
 
 def _troubles(chart: Json) -> list[str]:
-    """The penalties that happened on it. If none did, but it has poor cells, the empty name."""
+    """The penalty terms that occurred on this map. [""] if none did, but it has poor cells."""
     cells = chart["cells"]
     terms = [term for cell in cells for term, own in cell["penalties"].items() if own["total"]]
     if not terms and any(cell["poor"] for cell in cells):

@@ -1,4 +1,4 @@
-"""One verdict on the experts from all the robots in a bag, each of which has its own level."""
+"""One verdict on the experts from all robots in a bag, allowing for each robot's mean reward."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from mdp_expert_selector.validation.arrays import Array
 
 
 def pooled(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json | None:
-    """None for a single robot. Each counts by its last run."""
+    """The verdict, from the last run of each robot. None if there is only one robot."""
     runs = zip(timelines, summaries, strict=True)
     latest = {own["selector"]: (line, own) for line, own in runs if line.rewards}
     if len(latest) < 2:
@@ -38,7 +38,7 @@ def pooled(timelines: Sequence[Timeline], summaries: Sequence[Json]) -> Json | N
 
 
 def _leads(means: Array, top: int) -> bool:
-    """By a t test against each other expert, in which a robot is one sample."""
+    """Whether expert `top` beats every other, by a paired t test with one sample per robot."""
     leads = means[:, [top]] - np.delete(means, top, axis=1)
     errors = leads.std(axis=0, ddof=1) / np.sqrt(len(leads))
     return bool((leads.mean(axis=0) > t_for(Z_95, len(leads) - 1) * errors).all())

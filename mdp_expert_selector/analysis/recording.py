@@ -45,7 +45,7 @@ class SimulatorRun:
     topic: str
     last: Truth
     phases: dict[int, Truth]
-    """One for each step from which other dynamics held."""
+    """A `Truth` for each set of dynamics, by the step at which that set began."""
 
 
 class Recording:
@@ -53,7 +53,7 @@ class Recording:
 
     def __init__(self, name: str, texts: Texts) -> None:
         self.simulator_runs: dict[tuple[str, float], SimulatorRun] = {}
-        """Complete after a pass."""
+        """Complete only after `batches` has been read to its end."""
         self._name, self._texts = name, texts
         self._damage: list[str] | None = None
 
@@ -86,7 +86,7 @@ class Recording:
                 key = (topic, header.run)
                 before, latest[key] = latest.get(key), batch
                 if is_suspect:
-                    batch.snapshot = None  # which nothing can vouch for
+                    batch.snapshot = None  # A snapshot from a damaged chunk cannot be checked.
                     if not batch.follows_from(before):
                         continue
                 if run := _place(runs.setdefault(key, []), topic, header, batch):
@@ -110,7 +110,7 @@ def read_recording(path: Path) -> Recording:
 
 
 def _place(runs: list[RecordedRun], topic: str, header: Header, batch: Batch) -> RecordedRun | None:
-    """The run that a batch goes on, or None for a repeat, as latched topics leave in splits."""
+    """The run of a batch, or None for a repeat, which latched topics leave in a split bag."""
     number = batch.number
     if not runs or number < runs[-1].spans[-1].stop:
         if any(number in span for run in runs for span in run.spans):

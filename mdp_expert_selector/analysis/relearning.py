@@ -31,7 +31,7 @@ class Relearning:
 
     @property
     def replay(self) -> Replay | None:
-        """None for any other record, and for one with a gap, since a snapshot then knows more."""
+        """The replay. None for other releases, and after a gap, when a snapshot knows more."""
         return self._replay if self._replay and self._replay.selector else None
 
     def add(self, batch: Batch) -> None:
@@ -48,7 +48,7 @@ class Relearning:
 
 
 def with_terms(recorded: list[events.Event], meaning: Meaning) -> list[events.Event]:
-    """A level is taken to be even over its run of steps, and the events to come in the last."""
+    """Add terms to each run of rewards: levels spread evenly, and events in the last step."""
     weights, counted = meaning.weights(False), meaning.events(False)
     found: list[events.Event] = []
     sums: dict[str, float] = {}

@@ -39,7 +39,7 @@ class Outcome:
     strategy: str
     recorded_revision: int
     revision: int
-    """Of the strategy in this release. Only if the two are equal must the decisions be."""
+    """The strategy's revision in this release. Decisions must match only if the revisions do."""
     decisions: int = 0
     steps: int = 0
     unchecked_steps: int = 0
@@ -53,7 +53,8 @@ def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for run, batch in recording.batches():
         if run not in replays:
-            # A run that resumed from one that would have gone otherwise says nothing.
+            # Skip a run that resumed from one whose replay differed: its start would have differed
+            # too.
             diverged = any(o.difference and o.selector == run.selector for o in outcomes)
             is_void = typed and diverged and run.header.resumed
             replays[run] = new = None if is_void else Replay(run, typed)
@@ -64,7 +65,7 @@ def replay(recording: Recording, typed: Mapping[str, str]) -> list[Outcome]:
 
 
 class Replay:
-    """Of one run, batch by batch.
+    """Replays one run, batch by batch.
 
     Args:
         follows: Let the recorded expert drive whatever the strategy would choose. So it learns
@@ -85,16 +86,16 @@ class Replay:
         revision = STRATEGIES[header.strategy].revision
         self.outcome = Outcome(run.selector, header.run, header.strategy, header.revision, revision)
         self.parameters: Json = {}
-        """As recorded, at the point that has been reached."""
+        """The recorded parameters at the point that the replay has reached."""
         self._typed, self._by_terms = typed, by_terms
         self._legends: tuple[Legend, Legend] | None = None
-        """As recorded and as typed, if other bans were."""
+        """The recorded legend and the one with `--set` applied, if `--set` changes an expert."""
         self._is_exact = not typed and header.revision == revision
         self._follows = follows and not self._is_exact
         self.selector: Selector | None = None
         self._expected_number = 0
         self._waiting: list[Batch] = []
-        """From a snapshot on, while the parts of its state are still coming."""
+        """The batches since a snapshot, while the parts of its state are still coming."""
 
     def add(self, batch: Batch) -> None:
         if batch.number != self._expected_number:
@@ -269,7 +270,7 @@ class Replay:
 
 
 def _is_in_step(selector: Selector, state: Json) -> bool:
-    """The rest of a state is sums, whose last digits may depend on the processor."""
+    """Compare experts, choice and situation. The rest is sums, which vary with the processor."""
     ours, theirs = selector.state(), _upgraded(state)
     return all(ours[key] == theirs.get(key) for key in ("experts", "choice", "situation"))
 

@@ -24,7 +24,7 @@ from mdp_expert_selector.files.replacing import replacing
 class ReportOptions(NamedTuple):
     page: Path | None = None
     blocks: Path | None = None
-    """These two are where to write the HTML, and the CSV of blocks."""
+    """`page` is where to write the HTML, and `blocks` where to write the CSV of blocks."""
     baseline: str = ""
     typed: Mapping[str, str] = MappingProxyType({})
     """The parameters of a what-if."""

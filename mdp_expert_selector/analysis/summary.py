@@ -78,7 +78,7 @@ def summarise_one(timeline: Timeline, baseline: str = "") -> Json:
 
 
 def _changes(timeline: Timeline) -> Iterator[tuple[int, str]]:
-    """The step and the cause of each that the simulator or the operator made."""
+    """The step and the cause of each change that the simulator or the operator made."""
     for mark in timeline.marks:
         if mark.what == SIMULATOR_CHANGE:
             yield mark.at.step, f"the simulator set {mark.about}"
@@ -87,7 +87,7 @@ def _changes(timeline: Timeline) -> Iterator[tuple[int, str]]:
 
 
 def _best(timeline: Timeline, since: int, where: Json | None) -> str | None:
-    """An expert that could not be chosen, being dead or disabled, is not in the running."""
+    """The clearly best expert among those that could be chosen since step `since`, if any."""
     if not timeline.rewards or (selector := timeline.last_state.selector) is None:
         return None
     running = [name for name in selector.experts if timeline.offered.get(name, -1) >= since]
@@ -113,7 +113,7 @@ def _where(timeline: Timeline) -> Json | None:
 
 
 def _caps(timeline: Timeline) -> Json:
-    """By term, the most per hour."""
+    """The cap of each term that has one, in events per hour."""
     labels = timeline.meaning.labels
     caps = {
         name: timeline.parameters.get(f"{label}.max_per_hour") for name, label in labels.items()
@@ -129,7 +129,7 @@ def _period(timeline: Timeline) -> float | None:
 
 
 def _trials(timeline: Timeline) -> Json | None:
-    """None if the strategy does not tell them from other driving."""
+    """The time spent on trials. None if the strategy does not mark its trials."""
     header, period = timeline.header, _period(timeline)
     if header.strategy != AdaptiveUcb.name or header.revision == 1 or not timeline.rewards:
         return None
@@ -169,7 +169,7 @@ def _totals(timelines: Sequence[Timeline]) -> Json:
 
 
 def _by_expert(timeline: Timeline, since: int) -> Json:
-    """From that step on."""
+    """Each expert's steps, longest turn and mean reward, from step `since` on."""
     rewards, (starts, owners) = np.asarray(timeline.rewards), timeline.blocks.turns()
     lengths = np.diff(np.maximum(np.append(starts, len(rewards)), since).clip(0, len(rewards)))
     drivers, found = np.repeat(owners, lengths), {}

@@ -23,7 +23,7 @@ def runs(result: Json) -> TextTable:
 
 
 def experts(summary: Json) -> TextTable:
-    """The most driven first, if there are many."""
+    """The table of experts. If there are many, the most driven come first."""
     named = list(summary["experts"].items())
     if len(named) > 2 * MOST_COLUMNS:
         named.sort(key=lambda pair: -pair[1]["steps"])
@@ -43,7 +43,7 @@ def experts(summary: Json) -> TextTable:
 
 
 def terms(summary: Json) -> TextTable:
-    """Empty if the record has none."""
+    """The table of terms by driver. Empty if the record has no terms."""
     known = summary["terms"].values()
     drivers = [n for n in summary["experts"] if any(n in term["experts"] for term in known)]
     columns = {"Driver": ["(all)", *drivers]}
@@ -73,7 +73,7 @@ def labels(where: Json, names: Sequence[str], unit: str, most: int) -> TextTable
 
 
 def changed_hands(what_if: Json, most: int) -> TextTable:
-    """The most driven first."""
+    """The situations whose best expert would change, the most driven first."""
     rows = what_if["changed"][:most]
     features = list(dict.fromkeys(name for row in rows for name in row["situation"]))
     table = [[*features, "Best now", "Would be", "Steps"]]

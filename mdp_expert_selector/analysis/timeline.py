@@ -25,7 +25,7 @@ from mdp_expert_selector.selection.situation import Situation
 SIMULATOR_CHANGE = "world changed"
 HALF_A_DAY = 43_200  # seconds; in a longer run a time needs its date
 AT_START_UP = "at start-up"
-"""The cause of a lock that opened before its run's first step. Each holds until it is heard."""
+"""The cause given to a lock that opened before the first step. Locks start engaged until heard."""
 # Several times what a chart can show.
 CLOCK_POINTS, ESTIMATE_POINTS = 20_000, 1000
 
@@ -39,7 +39,7 @@ class Mark:
     until: Moment | None = None
     """When a lock opened, or steps were scored again after a stop."""
     parameter: str = ""
-    """The one that the operator set, if that is what happened."""
+    """The name of the parameter, if this mark is for a parameter that the operator set."""
 
 
 class Timeline:
@@ -52,26 +52,26 @@ class Timeline:
         self.blocks = Blocks(self.experts, self.rewards)
         self.situations: set[Situation] = set()
         self.ledger, self.first_expert = Ledger(), ""
-        """The spells, and whose they are."""
+        """The recorded spells, and the expert that was their baseline."""
         self.unrandomised: tuple[str | None, Ledger] = (None, Ledger())
-        """What else it can be compared with, and the minutes of that."""
+        """For a run without spells: the kind of comparison, and a ledger of its minutes."""
         self.has_told_terms = False
         self.terms: defaultdict[str, TermSums] = defaultdict(TermSums)
         self.last_state = LastState()
         self.marks: list[Mark] = []
         self.began: float | None = None
-        """By the wall clock, if the record goes by that."""
+        """The start by the wall clock, or None if the record uses another clock."""
         self.end = Moment(0, 0.0)
         self.clock: Thinned[Moment] = Thinned(CLOCK_POINTS)
         self.totals: Thinned[tuple[Moment, dict[str, Totals]]] = Thinned(ESTIMATE_POINTS)
         self.offered: dict[str, int] = {}
         """The last step at which each expert could have been chosen."""
         self.parameters: Json = {}
-        """As last recorded."""
+        """The node's parameters, as last recorded."""
         self.gaps: list[str] = []
         self.truth: Truth | None = None
         self.steady_rewards: dict[int, dict[str, float]] = {}
-        """The simulator's, by the step from which they held."""
+        """The simulator's steady reward of each expert, by the step from which it held."""
 
     @property
     def header(self) -> Header:
@@ -83,7 +83,7 @@ class Timeline:
 
     @cached_property
     def drivers(self) -> set[str]:
-        """Those that were scored. Only once the timeline is complete."""
+        """The experts that have a scored step. Use it only once the timeline is complete."""
         starts, owners = self.blocks.turns()
         return {
             self.experts[n]
@@ -95,7 +95,7 @@ class Timeline:
         return Meaning.of(self.parameters)
 
     def has_reward_of(self, other: Timeline, factor: float = EQUAL_WEIGHT) -> bool:
-        """Topics do not count, since each robot may name them in its own way."""
+        """Whether both have the same reward. Topic names are ignored, as robots differ in them."""
         ours, theirs = (each.meaning.with_topics(lambda _: "") for each in (self, other))
         is_same_unit = self.header.episodic == other.header.episodic
         return is_same_unit and not ours.difference_from(theirs, factor)

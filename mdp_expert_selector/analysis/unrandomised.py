@@ -45,7 +45,7 @@ def compare_as_they_are(bags: Mapping[Recording, Sequence[Timeline]], baseline: 
 
 
 def _is_comparable(one: Timeline, other: Timeline) -> bool:
-    """With each term at hand, the weights need not be the same."""
+    """Whether both runs have the same reward. If both have terms, their weights may differ."""
     has_terms = _has_terms(one) and _has_terms(other)
     return one.has_reward_of(other, ANY_WEIGHT if has_terms else EQUAL_WEIGHT)
 

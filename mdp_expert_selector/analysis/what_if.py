@@ -33,12 +33,12 @@ def legend_of(checkpoint: Checkpoint, changes: Json | None = None) -> Legend:
 
 
 def what_if_in(paths: Sequence[Path], typed: Mapping[str, str]) -> Json | None:
-    """For all that the bags hold. None if nothing is asked."""
+    """The what-if for all the experience in the bags. None if no parameter is set."""
     return what_if(*learned_in(paths)[:2], typed) if typed else None
 
 
 def what_if(checkpoint: Checkpoint, selector: Selector, typed: Mapping[str, str]) -> Json:
-    """The selector is the checkpoint's. It is left with the new weights."""
+    """`selector` must come from the checkpoint. This call leaves it with the new weights."""
     if not selector.can_share:
         strategy = checkpoint.state["strategy"]
         raise InputError(f"{strategy} knows only the whole reward. A what-if needs adaptive_ucb")
@@ -102,7 +102,7 @@ def _drivers_within(
 
 
 def _drivers(selector: Selector, legend: Legend) -> dict[Situation, str | None]:
-    """As a frozen robot would choose. None where every expert is kept out."""
+    """The expert for each situation with learning off. None where every expert is banned."""
     permitted = {s: legend.permitted(selector.experts, s) for s in (BLIND, *selector.situations())}
     return {
         situation: selector.verdict(situation, available=among).expert if among else None

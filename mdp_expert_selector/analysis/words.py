@@ -51,7 +51,7 @@ def headline(baseline: Json, unit: str) -> str:
 
 
 def overall_headline(result: Json) -> str:
-    """For a bag of several runs."""
+    """The headline for a bag of several runs."""
     baseline, runs = result["baseline"], len(result["selectors"])
     unit = next((s["per"] for s in result["selectors"] if s["baseline"]["interval"]), "step")
     which = f"all {runs}" if baseline["runs"] == runs else f"{baseline['runs']} of the {runs}"
@@ -60,7 +60,7 @@ def overall_headline(result: Json) -> str:
 
 
 def by_term(baseline: Json) -> list[str]:
-    """Each term against the baseline, with its 95% interval. One alone is the reward itself."""
+    """Each term against the baseline, with its 95% interval. A lone level is left out."""
     terms = baseline["terms"] if baseline["interval"] else {}
     return [
         against(name, own) for name, own in terms.items() if len(terms) > 1 or own["unit"] != "mean"
@@ -184,7 +184,7 @@ def trials(summary: Json) -> str:
 
 
 def regret(summary: Json) -> str:
-    """Only a simulator knows it. It says nothing of a selector that chooses by situation."""
+    """The true regret, which only a simulator knows. Empty if the choice is by situation."""
     total, steps = summary["regret"]["total"], summary["regret"]["steps"]
     if not summary["regret"]["true"] or summary["by_situation"]:
         return ""

@@ -50,7 +50,7 @@ class McapFile:
                 yield Stored(self.topics[message.id], message.body[mcap.MESSAGE_HEAD :], is_suspect)
 
     def record_at(self, position: int) -> tuple[Record, bool]:
-        """And whether the file ends in it."""
+        """The record at this position, and whether the end of the file cuts it short."""
         self.raw.seek(position)
         opcode, length = HEAD.unpack(self.raw.read(HEAD.size))
         if not opcode or length > mcap.LARGEST:

@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
     @property
     def id(self) -> int:
-        """That of a schema or a channel, or the channel of a message."""
+        """The id of a schema or a channel. For a message, the id of its channel."""
         return int.from_bytes(self.body[:2], "little")
 
 
@@ -45,7 +45,7 @@ class Chunk(NamedTuple):
         return cls(size, checksum, compression, body[40 + len(compression) :])
 
     def unpacked(self) -> bytes:
-        """As far as it goes, and unchecked."""
+        """The decompressed bytes, without a checksum test. Damage makes them short or empty."""
         try:
             return self._decompressed()
         except InputError:
@@ -87,7 +87,7 @@ class ChunkIndex(NamedTuple):
 
 
 def records_in(data: bytes) -> Iterator[Record]:
-    """The whole ones, until the end or the first that is cut short."""
+    """The complete records, up to the end of the data or the first one that is cut short."""
     at = 0
     with suppress(struct.error):
         while True:

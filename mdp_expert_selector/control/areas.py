@@ -11,7 +11,7 @@ from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.record.legend import ELSEWHERE, spelling
 
 MOST_CORNERS = 500
-USUAL_CELL = 2.0  # metres; borders are as calm as those of such a cell, or of a narrower area
+USUAL_CELL = 2.0  # metres; borders have the hysteresis of a cell this size, or less if narrow
 
 
 class Polygon:
@@ -39,10 +39,10 @@ class Polygon:
         if area <= 1e-9 * perimeter**2:
             raise InputError("its corners lie on one line, so it holds nothing")
         self.width = 4 * area / perimeter
-        """That of a square is its side."""
+        """A typical width of the polygon. For a square it is the length of a side."""
 
     def holds(self, point: complex) -> bool:
-        """By the edges that a ray to the right crosses. Like a cell, it has its lower borders."""
+        """Whether the point is inside, by ray casting. As for a cell, lower borders are inside."""
         crossed = [
             (_side(a, b, point) > 0) == (b.imag > a.imag) and _side(a, b, point) != 0
             for a, b in self._edges

@@ -1,4 +1,4 @@
-"""Keeping an expert that fails away from the wheel, for longer each time."""
+"""Keeping an expert that fails from driving, for longer after each failure."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ class RestLengths(NamedTuple):
     first_rest: float
     longest_rest: float
     halving: float
-    """So much good driving halves an expert's next rest."""
+    """This amount of driving without a failure halves an expert's next rest."""
 
 
 IN_SECONDS = RestLengths(first_rest=1.0, longest_rest=600.0, halving=60.0)
@@ -19,11 +19,11 @@ IN_EPISODES = RestLengths(first_rest=1.0, longest_rest=64.0, halving=1.0)
 
 
 class BackOff:
-    """Rewards cannot show some failures: an expert earns well until the moment that it stops."""
+    """Exponential back-off. Rewards cannot show failures such as an expert that suddenly stops."""
 
     def __init__(self, pace: RestLengths) -> None:
         self.now = 0.0
-        """In the pace's unit. Whoever scores moves it on."""
+        """The time, in seconds or episodes like `pace`. The scorer advances it."""
         self._pace = pace
         self._rests_until: dict[str, float] = {}
         self._next_rest: dict[str, float] = {}

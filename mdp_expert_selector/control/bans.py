@@ -23,7 +23,7 @@ class Bans:
         self._reasons: dict[str, str] = {}
 
     def in_force(self, labels: Mapping[str, Label], locks: frozenset[str]) -> Mapping[str, str]:
-        """Why each is banned, given the features that are labels and the locks in effect."""
+        """The reason for each banned expert, given the label features and the locks in effect."""
         if self.barrable and (labels, locks) != self._given:
             self._given, self._reasons = (labels, locks), {}
             for expert, forbidden in self._not_in.items():

@@ -15,7 +15,7 @@ class Clock:
     be asked to catch up on years.
 
     Args:
-        timeouts: The experts'. After a gap longer than the shortest, commands have gone stale.
+        timeouts: The experts' timeouts. A gap longer than the shortest one counts as a jump.
     """
 
     def __init__(self, timeouts: Iterable[float]) -> None:

@@ -52,11 +52,11 @@ class InputConfig:
     above: bool | float | str = parameter("", "A test: true if it is above this.", is_any=True)
     below: bool | float | str = parameter("", "A test: true if it is below this.", is_any=True)
     label: str
-    """Its group of parameters."""
+    """The prefix of its parameters, such as `reward.speed`."""
 
     @property
     def is_feedback(self) -> bool:
-        """That of an action, which comes only while a goal runs."""
+        """Whether the topic is the feedback of an action, which comes only while a goal runs."""
         return self.topic.endswith("/_action/feedback")
 
     @property
@@ -248,11 +248,11 @@ class SelectorConfig:
     situation: Mapping[str, FeatureConfig]
     lock: Mapping[str, LockConfig]
     strategy_parameters: Mapping[str, Any]
-    """Those of the strategy in use, as `Selector` takes them."""
+    """The parameters of the strategy in use, as `Selector` takes them."""
     oversight: Mapping[str, Any]
-    """The spells and the caps, in the same way."""
+    """The parameters of the baseline's spells and of the caps, as `Selector` takes them."""
     meaning: Meaning
-    """With the topics as they were given."""
+    """The meaning of the reward and the situation. Topic names are not yet resolved."""
 
     @property
     def allowed(self) -> frozenset[str]:
@@ -262,7 +262,7 @@ class SelectorConfig:
 
     @property
     def command_sources(self) -> dict[str, ExpertConfig | LockConfig]:
-        """Whatever may be forwarded, by its group of parameters."""
+        """The experts and the forwarding locks, by the prefix of their parameters."""
         locks = {f"lock.{name}": lock for name, lock in self.lock.items() if lock.forwards}
         return {**{f"expert.{name}": expert for name, expert in self.expert.items()}, **locks}
 
@@ -293,11 +293,11 @@ class SelectorConfig:
 
     @property
     def told_weights(self) -> dict[str, float]:
-        """Empty if the strategy knows only the sum of the terms."""
+        """The terms' weights for the strategy. Empty if it knows only the sum of the terms."""
         return self.meaning.weights(self.episodic) if STRATEGIES[self.strategy].can_share else {}
 
     def make_selector(self, meaning: Meaning | None = None, *robot: str) -> Selector:
-        """On a robot, give the meaning with its own topics, and its names."""
+        """On a robot, pass the meaning with resolved topics, and the robot's name and namespace."""
         own = {**self.strategy_parameters, **self.oversight, "weights": self.told_weights}
         own["events"] = self.meaning.events(self.episodic) if self.told_weights else []
         own["schema"] = (meaning or self.meaning).schema(self.episodic, *robot)
@@ -342,7 +342,7 @@ def read_config(declared: Declarations, default_checkpoint: str = "") -> Selecto
         },
         "lock": {name: _read_lock(declared, name, action) for name in locks},
     }
-    # Those of every strategy, so that one file serves whichever a launch argument picks.
+    # Declare the parameters of every strategy, so that one file works with any of them.
     tuning = {
         each: {name: declared.add(s) for name, s in strategy_settings(each, experts).items()}
         for each in STRATEGIES
@@ -397,7 +397,7 @@ def _read_only_term(declared: Declarations, lockstep: bool) -> TermConfig:
 def _read_feature(
     declared: Declarations, name: str, observation: ObservationConfig | None
 ) -> FeatureConfig:
-    """Given the observation, the feature is a field of that."""
+    """If `observation` is given, as in lockstep, the feature is a field of that message."""
     label, source = f"situation.{name}", {"topic": name}
     if observation:
         source = {"topic": observation.topic, "type": observation.type}

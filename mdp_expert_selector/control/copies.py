@@ -10,9 +10,10 @@ MOST_REMEMBERED = 10_000  # messages whose copy has not come; a resend is never 
 
 
 class Copies:
-    """A reliable subscription loses nothing, but only a best-effort one hears every publisher.
+    """Drops the second copy of an event that arrives on two subscriptions.
 
-    So the node has both. Of equal messages, as many count as the channel that got more has brought.
+    A reliable subscription loses nothing, but only a best-effort one hears every publisher, so the
+    node has both. Equal messages count as often as they came on the subscription that got more.
     """
 
     def __init__(self) -> None:
@@ -29,7 +30,10 @@ class Copies:
 
 
 class Echoes:
-    """For a state, a late copy must not undo a newer message, and an old one must not mask it."""
+    """Drops copies of a state message, so that a late copy cannot undo a newer message.
+
+    A message that repeats an earlier value, and is not a copy, still counts as new.
+    """
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, bytes, set[Hashable]]] = deque(maxlen=8)
@@ -39,7 +43,8 @@ class Echoes:
             if channel not in channels and now - when < COPY_WINDOW and earlier == message:
                 channels.add(channel)
                 return False
-        for _, _, channels in self._recent:  # Each channel is in order, so those will not come.
+        # A channel delivers in order, so it will not bring the older messages any more.
+        for _, _, channels in self._recent:
             channels.add(channel)
         self._recent.append((now, message, {channel}))
         return True

@@ -15,7 +15,7 @@ from mdp_expert_selector.selection import Choice, Reason
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 ESCAPES = (Cause.STOPPED, Cause.CANCELLED, Cause.REWARD_GAPS)
-"""What a bad expert can bring about, and so never be scored."""
+"""Causes of an unscored episode that a bad expert can bring about, and so avoid any score."""
 ESCAPES_UNTIL_REST = 3  # in a row; an operator may well cancel two goals for reasons of their own
 MOST_DROPPED = (
     0.1  # share of an episode's rewards that may be NaN, and leave its return nearly true
@@ -37,7 +37,7 @@ class Episode:
     penalty_values: defaultdict[str, dict[str, float]] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    """The same by term."""
+    """The `penalties`, split by term."""
     failed: set[str] = field(default_factory=set)
     rewards: int = 0
     dropped: int = 0
@@ -46,8 +46,9 @@ class Episode:
 class EpisodeJudge:
     """An episode is scored only if one choice drove all of it, undisturbed.
 
-    That must not become a way out. What a spoiled episode was charged, beyond what whole ones
-    usually are, is added to its expert's next score, and an expert that keeps escaping has to rest.
+    A bad expert must not profit from that rule. Where the penalties of an unscored episode exceed
+    those of a usual episode, the excess is added to the expert's next score. An expert whose
+    episodes keep ending without a score has to rest.
     """
 
     def __init__(self, learner: Learner, roster: Roster, record: RecordWriter) -> None:
@@ -61,7 +62,8 @@ class EpisodeJudge:
         before = self.episode.choice
         if before is not None and choice is not before:
             self.spoil(Cause.REPLACED)
-            # A rival that is banned on every route would be tried for ever. The best is no worse.
+            # A rival that is banned on every route would be tried for ever, so it must rest. The
+            # leader does not rest for a ban.
             is_banned_rival = before.expert in self._roster.banned and before.reason not in TRUSTED
             if is_banned_rival or not self._roster.is_live(before.expert, now):
                 self.episode.failed.add(before.expert)
@@ -125,7 +127,7 @@ class EpisodeJudge:
                 self._learner.interrupt()
 
     def _charge(self, episode: Episode) -> set[str]:
-        """Returns who was charged."""
+        """Charge the unusual penalties of an unscored episode. Returns who was charged."""
         is_unknown_remnant = episode.unfair_cause is Cause.START_UNSEEN and not self._scored
         if episode.unfair_cause in (Cause.OVERRULED, Cause.NO_LEARNING) or is_unknown_remnant:
             return set()

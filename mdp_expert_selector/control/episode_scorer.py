@@ -130,7 +130,8 @@ class EpisodeScorer:
 
     def connections(self, published_terms: Collection[str], is_obeyed: bool) -> None:
         self._published, self._is_obeyed = set(published_terms), is_obeyed
-        self._needs_reward |= bool(published_terms)  # goals need none, but must not lose one
+        # With goals a reward topic is optional, but once it has been seen it must stay.
+        self._needs_reward |= bool(published_terms)
 
     # What the robot does
 
@@ -154,7 +155,7 @@ class EpisodeScorer:
             self.pause()
 
     def failed(self, expert: str, cause: Cause) -> None:
-        """It may just have finished the task. It has failed only if another must take over."""
+        """Do nothing: a silent expert may have finished. It has failed only if it is replaced."""
 
     def reconsider(self) -> None:
         """An episode that has begun stays with its expert."""

@@ -28,7 +28,7 @@ from mdp_expert_selector.selection.situation import BLIND
 
 TICK_PERIOD, CALM_PERIOD = 0.02, 0.1
 QUICK_SIZE = 1000  # experts times situations; forgetting fewer takes a few milliseconds
-DEAF_TICKS = 5  # after a jump in time, while queues empty of what is now old
+DEAF_TICKS = 5  # ticks for which commands are ignored after a jump in time, as queues hold old ones
 
 
 class FreeRunning:
@@ -94,7 +94,7 @@ class FreeRunning:
             self._settle()
 
     def operator_command(self, lock: str, command: Command | Cause, time: float) -> None:
-        """The message of a lock that forwards."""
+        """Take a command from a forwarding lock, such as a joystick."""
         self._advance(time)
         self.interlocks.locks[lock].heard(True, None)
         self.interlocks.settle()
@@ -201,7 +201,7 @@ class FreeRunning:
         return room > 2.5 * CALM_PERIOD and not (self._deaf_ticks or self.mux.is_stopping)
 
     def catch_up(self) -> None:
-        """Work on new weights for a moment. Call it often, at times when no command waits."""
+        """Do a little of the refit for new weights. Call it often, when no command waits."""
         if self.learner.catch_up():
             self.scorer.reconsider()
             self._settle()
@@ -223,7 +223,7 @@ class FreeRunning:
         self._settle()
 
     def start_over(self, twin: Selector, robot: str, history: str) -> None:
-        """Go on from other experience."""
+        """Continue with the experience of `twin` in place of the present experience."""
         self._halt_if_slow()
         self.scorer.pause()
         self.learner.start_over(twin, robot, history)
@@ -241,7 +241,7 @@ class FreeRunning:
             # Nav2 keeps the last name that it heard, which must not be that of an expert on trial.
             self.learner.set_learning(False)
             self.learner.interrupt()
-            # Nor may it be one that needs us to keep it out of somewhere.
+            # That last name must also not be an expert with a ban, since nobody will enforce it.
             self.learner.situation = BLIND
             self._output.announce(self.learner.choose(unbanned).expert)
             self._output.announce("")
@@ -285,7 +285,7 @@ class FreeRunning:
         interlocks.settle()
         is_operators = mux.driver and mux.driver not in self.roster.timeouts
         if mux.driver != interlocks.operator if is_operators else interlocks.blockers:
-            mux.halt()  # before all else, however long that takes
+            mux.halt()  # first, because the work below may take long
         self.situation.settle()
         while self.scorer.finish_step() and self.scorer.due <= self.clock.now:
             self._act()
@@ -324,7 +324,8 @@ class FreeRunning:
             if choice.expert != mux.driver:
                 self.navigation.named()
         mux.choose(choice.expert)
-        if not self._forwards or mux.driver in self.roster.banned:  # A ban waits for nobody.
+        # Replace a banned driver at once, without waiting for the chosen expert's next command.
+        if not self._forwards or mux.driver in self.roster.banned:
             mux.offer(mux.chosen, self._latest.get(mux.chosen), self.roster.live_until[mux.chosen])
         if mux.state is MuxState.DRIVING and is_scored:
             scorer.drive(mux.driver)

@@ -41,14 +41,14 @@ class Began(NamedTuple):
 class Ended(NamedTuple):
     goal_return: float
     unfair_cause: Cause | None = None
-    """Why the end says nothing of the expert, if so."""
+    """Why the result must not be held against the expert, or None if it counts."""
 
 
 class GoalTracker:
     """Follows one goal at a time. Success after t seconds returns T / (T + t); failure returns 0.
 
     A server that accepts a preemption aborts the old goal, and one that refuses it aborts the new.
-    So a new goal only waits, until it is clear which.
+    So a new goal is not followed until one of the two has ended.
     """
 
     def __init__(self, time_scale: float) -> None:

@@ -26,9 +26,10 @@ class Edition(NamedTuple):
 
 
 class BulletinOrder:
-    """Tells a sender's newer bulletins from those that were repeated, overtaken or left behind.
+    """Tells a sender's new bulletins from repeated or outdated ones.
 
-    A run that started earlier is over, unless it goes on speaking: a clock may be set back.
+    Bulletins from an earlier run of the sender are ignored, unless that run keeps sending. Then it
+    is really the newer run, and the sender's clock was set back.
     """
 
     def __init__(self) -> None:
@@ -95,7 +96,7 @@ class Inbox:
                     del self._ignored[next(iter(self._ignored))]
 
     def problems(self, lasting: float) -> list[Problem]:
-        """A peer is named until it is mended, or has been silent for that many seconds."""
+        """An ignored peer is listed until its evidence is usable, or `lasting` silent seconds."""
         since = self._clock.steady - lasting
         self._ignored = {name: why for name, why in self._ignored.items() if why[1] > since}
         texts = [

@@ -14,7 +14,7 @@ from mdp_expert_selector.record.writer import RecordWriter
 
 
 class Interlocks:
-    """The locks, the observation and the clock. What they say is as of the last `settle`."""
+    """Checks the locks, the observation and the clock. Results date from the last `settle`."""
 
     def __init__(
         self, config: SelectorConfig, clock: Clock, record: RecordWriter, engaged: Collection[str]
@@ -28,9 +28,9 @@ class Interlocks:
         self.unreadable: Collection[str] = ()
         self.is_closed = False
         self.blockers: list[str] = []
-        """No expert drives unless it is empty."""
+        """The reasons that no expert may drive. Experts drive only while this is empty."""
         self.operator = ""
-        """The lock whose own messages drive."""
+        """The forwarding lock, such as a joystick, whose messages now drive the robot."""
         self.in_effect: frozenset[str] = frozenset()
         """The locks that are engaged, or may be."""
         self._engaged: set[str] = set()
@@ -79,13 +79,13 @@ class Interlocks:
                 self.operator = name
             if config.takes_the_wheel:
                 blockers.append(why)
-        # This comes last, since an operator has eyes of their own.
+        # This comes last, so that an operator can still drive while the observation is stale.
         if self._stops(Cause.STALE_OBSERVATION, self._clock.now >= self._observation_expires):
             blockers.append("the observation is stale")
         self.blockers, self.in_effect = blockers, frozenset(in_effect)
 
     def _stops(self, cause: Cause, holds: bool) -> bool:
-        """Notes when it comes to hold, unless it has since the start."""
+        """Returns `holds`. Records a stop when the cause appears, but not at start-up."""
         if holds and cause in self._absent:
             self._record.note(What.STOP, cause=cause)
         (self._absent.discard if holds else self._absent.add)(cause)

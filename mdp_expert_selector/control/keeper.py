@@ -26,10 +26,10 @@ from mdp_expert_selector.selection import Selector
 
 
 class CheckpointKeeper:
-    """It restores the selector. Raises InputError if all it has is an unusable initial file.
+    """Restores the selector. Raises InputError if there is only an unusable initial file.
 
     Args:
-        meaning: That of the config, with the robot's own topics.
+        meaning: The config's `Meaning`, with the topic names resolved for this robot.
         only_looks: Touch no file, and only find out what a start would do.
     """
 
@@ -43,14 +43,14 @@ class CheckpointKeeper:
     ) -> None:
         self._selector, path, initial = selector, config.checkpoint.path, config.checkpoint.initial
         self.header = Checkpoint(meaning, {}, robot, uuid.uuid4().hex[:12], limits=config.limits)
-        """All but the state of this robot's own checkpoint."""
+        """This robot's own checkpoint, without the selector's state."""
         self._file: CheckpointFile | None = None
         self.notes: list[str] = []
-        """What is kept, in sentences."""
+        """Sentences for the user on what was kept from the checkpoints."""
         self.warnings: list[str] = []
         self.has_resumed = False
         self._shipped: tuple[HistoryId, Selector] | None = None
-        """While it drives by the initial file alone: whose that is, and its own selector."""
+        """While only the initial file is used: its history, and the robot's own selector."""
         if path:
             self._file = CheckpointFile(Path(path).expanduser(), config.checkpoint.period)
             opened = self._file.open(selector, self.header, only_looks)
@@ -60,18 +60,18 @@ class CheckpointKeeper:
 
     @property
     def whose(self) -> HistoryId:
-        """The robot and the history that the selector's experience is of."""
+        """The robot and the history that the selector's experience comes from."""
         return (
             self._shipped[0] if self._shipped else HistoryId(self.header.robot, self.header.history)
         )
 
     @property
     def own(self) -> Selector:
-        """The one that holds this robot's experience."""
+        """The selector that holds this robot's own experience."""
         return self._shipped[1] if self._shipped else self._selector
 
     def leave_shipped(self) -> Selector | None:
-        """If it drives by the initial file alone, that ends. Returns what to go on from."""
+        """Stop using only the initial file. Returns the selector to continue with, if any."""
         shipped, self._shipped = self._shipped, None
         return shipped[1] if shipped else None
 
@@ -122,7 +122,8 @@ class CheckpointKeeper:
             for whose, each in found.items()
         )
         if is_ahead or (not has_own and (shipped.robot == header.robot or not selector.can_share)):
-            # Another robot's experience becomes a peer's, or each of its clones would share it.
+            # Adopt the file's history. This is not done for another robot's experience, which stays
+            # a peer's: otherwise every robot that starts from the file would share it as its own.
             own, self.header = (
                 alone.copy(),
                 replace(header, history=shipped.history or header.history),

@@ -45,9 +45,9 @@ class Learner:
         self.reason: Reason | None = None
         """Why the latest block began."""
         self.is_wanted = selector.keeps_budget = config.learning
-        """The operator's wish. A scorer turns it into `set_learning` at the right moment."""
+        """The `learning` parameter. A scorer applies it with `set_learning` at the right time."""
         self.situation = BLIND
-        """In which the next choice is made. A scorer sets it at the right moment."""
+        """The situation for the next choice. A scorer sets it at the right time."""
         self.told = ToldTerms(config)
         self.trial_steps = 0
         self.clipped, self.dropped = FaultCount(clock), FaultCount(clock)
@@ -94,7 +94,7 @@ class Learner:
         return choice
 
     def best_alone(self, available: frozenset[str]) -> frozenset[str]:
-        """The best known of these, for as long as its block lasts. So it learns, and tries none."""
+        """Narrow the experts to the best known, until its block ends. So no trial can begin."""
         choice = self.selector.choice
         if choice and choice is self._trusted and choice.expert in available and not self.has_moved:
             return frozenset([choice.expert])
@@ -123,7 +123,8 @@ class Learner:
         if accepted != reward:
             self.clipped.add()
         if self.selector.situation != self._situation_for_strategy():
-            self._reported = None  # It took the label for a flicker, and may now believe it.
+            # The strategy ignored the new situation as a flicker, so report it again.
+            self._reported = None
         self._record.reward(expert, reward, terms)
         self._note_spell()
 
@@ -138,20 +139,20 @@ class Learner:
         self._record.write(events.StoodStill(self._record.now(), expert, steps))
 
     def merge(self, peer: str, evidence: Json) -> bool:
-        """Says whether it was news. While the operator wants no learning, nothing is."""
+        """Merge a peer's evidence. Returns True if it was new. Does nothing if learning is off."""
         if is_news := self.is_wanted and self.selector.merge(peer, evidence, wait=False):
             self._record.write(events.Merge(self._record.now(), peer, self.selector.evidence(peer)))
         return is_news
 
     def catch_up(self) -> bool:
-        """Work on new weights for a moment. Says whether they have just taken effect."""
+        """Do a little of the refit for new weights. Returns True if they just took effect."""
         was_behind, self.is_catching_up = self.is_catching_up, self.selector.catch_up()
         if self.is_catching_up:
             self._record.write(events.CatchUp(self._record.now()))
         return was_behind and not self.is_catching_up
 
     def start_over(self, twin: Selector, robot: str, history: str) -> None:
-        """Go on from other experience. The record begins a new run, so that it can be replayed."""
+        """Continue with the experience of `twin`. The record begins a new run, for the replay."""
         self.interrupt()
         self._record.close()
         self.selector.become(twin)
@@ -169,7 +170,7 @@ class Learner:
             self._note_spell()
 
     def allow_experiments(self, is_allowed: bool) -> None:
-        """A pin forbids them too."""
+        """Allow or forbid the baseline's spells. They are always forbidden under a pin."""
         if (is_allowed := is_allowed and not self._is_pinned) != self.selector.may_experiment:
             self.selector.may_experiment = is_allowed
             self._record.write(events.Experimenting(self._record.now(), is_allowed))

@@ -17,8 +17,8 @@ class FlagLock:
     """A true or false, as in twist_mux: engaged while true and, if it has a timeout, while silent.
 
     To hear every kind of publisher the node subscribes several times, and copies of a message
-    arrive on those channels in any order. So a false releases its own channel, and the others only
-    if their true is too old to be a later message that overtook it.
+    arrive on those channels in any order. So a false releases its own channel. It releases another
+    channel only if the true there is too old to be a newer message that overtook the false.
 
     Args:
         was_engaged: Whether it may have been true when the selector last ran.
@@ -36,7 +36,7 @@ class FlagLock:
 
     @property
     def is_pressed(self) -> bool:
-        """Whether its last word was true."""
+        """Whether the lock's latest message was true."""
         return bool(self._pressed_at)
 
     def heard(self, engaged: bool, channel: Hashable) -> None:
@@ -59,17 +59,18 @@ class FlagLock:
         if published and not self._is_published:
             if not self._optional:
                 self._awaited_until = self._clock.steady + DISCOVERY
-            elif not self.is_awaited():  # It has been open, and its publisher has yet to speak.
+            # The lock was open, and its new publisher has not sent anything yet.
+            elif not self.is_awaited():
                 self._expires = self._clock.now + self._timeout
         self._is_published = published
 
     def expire(self) -> None:
-        """Time has jumped, so its last word may be older than it seems."""
+        """After a jump in time, treat the latest message as timed out, if there is a timeout."""
         if self._timeout < math.inf:
             self._expires = -math.inf
 
     def engaged_because(self) -> str | None:
-        """None while it is open. Otherwise what needs saying, if anything."""
+        """None while the lock is open. Otherwise the reason, or "" if it is simply engaged."""
         if self._pressed_at:
             return "" if self.is_heard else "it has not been heard to open since before the start"
         if not self._is_published and not self._optional:
@@ -82,12 +83,12 @@ class FlagLock:
         return self._clock.steady < self._awaited_until
 
     def engages_at(self) -> float:
-        """When it will engage if nothing more is heard."""
+        """The time at which the lock will engage if no further message comes."""
         return self._expires if self._clock.now < self._expires else math.inf
 
 
 class ActivityLock:
-    """Any other message, such as a joystick's twist: engaged for the timeout after each one."""
+    """A lock that is engaged for the timeout after each message, such as a joystick's twist."""
 
     is_pressed = False
 

@@ -51,7 +51,7 @@ class Lockstep:
         self._live: frozenset[str] = frozenset()
         self._sent: tuple[Hashable, bytes] = (None, b"")
         self._unpaid: Choice | None = None
-        """Whose action was sent, while its reward is still to come."""
+        """The choice whose action has been sent, until the reward for that action arrives."""
         self._is_closed = False
 
     def observation(

@@ -1,21 +1,21 @@
-"""From the values on a term's topic to the amounts that count, for the modes that need memory."""
+"""Turning the values on a term's topic into amounts, for the modes `edges` and `changes`."""
 
 from __future__ import annotations
 
 import math
 
-WRAP_REACH = 16  # a step across the end of an integer's range is a wrap, if under this part of it
+WRAP_REACH = 16  # an overflow is assumed if it means a step under 1/16 of the integer's range
 LEAP = 10  # times the largest step so far; no gauge moves that much at once
 LEAP_PART = 1 / 3  # of the reading; a smaller step is never a restart or a wrap
-# A switch that does not say so is released after five of its intervals, held to these seconds.
+# A switch that never sends false is released after five silent intervals, within these seconds.
 RELEASE = (0.3, 1.2)
 
 
 class Edges:
-    """Each turn to true counts 1. A switch that speaks only while pressed is released by silence.
+    """Counts 1 for each change to true. Silence releases a switch that only sends while pressed.
 
-    A first true may be a switch that has long been pressed. So it counts only once a false follows
-    it directly, as from a publisher that speaks on each change.
+    If the very first value is true, the switch may have been pressed long ago. That value counts
+    only if the next one is false, as from a publisher that sends only changes.
     """
 
     def __init__(self) -> None:
@@ -24,12 +24,12 @@ class Edges:
         self._heard, self._quickest = -math.inf, math.inf
 
     def take_as_released(self) -> None:
-        """Its publisher has been silent, so the first true is news."""
+        """Count a first value of true as a new press, because the publisher was silent before."""
         if self._was_true is None:
             self._was_true = False
 
     def release(self) -> None:
-        """It was held for a reason of the caller's, which is gone."""
+        """Release the switch, because the caller no longer has a reason to treat it as pressed."""
         if self._was_true:
             self._was_true = False
 
@@ -70,16 +70,16 @@ class Changes:
 
     @property
     def counts_events(self) -> bool:
-        """Whether it counts deliveries or the like, and does not drift as a battery does."""
+        """Whether the value looks like a counter (whole, never falling), and not like a gauge."""
         return self._is_whole and not self._has_fallen
 
     def start_at(self, value: float) -> None:
-        """Take a reading that is no news."""
+        """Measure the next change from this reading, without counting the reading itself."""
         if math.isfinite(value):
             self._last = value
 
     def forget(self) -> None:
-        """Nobody earned what happens until the next reading."""
+        """Drop the last reading, so that the change up to the next one is not counted."""
         self._last = self._before_leap = None
 
     def count(self, value: float) -> float:
@@ -103,13 +103,14 @@ class Changes:
         return around if abs(around) * WRAP_REACH < self._range else rise
 
     def _is_leap(self, last: float, value: float) -> bool:
-        """Whether it has restarted, or wrapped at a value of its own."""
+        """Whether the change is a restart of the source, or a wrap at a limit such as 360°."""
         size, step = abs(value - last), self._largest_step
         is_huge = size > max(LEAP * step, LEAP_PART * abs(last), LEAP_PART * abs(value))
         if self._has_fallen:
             return is_huge
         if value > last:  # A counter may well rise by a lot, but not to where it has just been.
-            is_first_reading = not (last or step or self._is_whole)  # It said 0 until it knew.
+            # A sensor may send 0 until it has a measurement.
+            is_first_reading = not (last or step or self._is_whole)
             return is_first_reading or (is_huge and self._is_near_before(value, size))
         if not step:
             return (self._is_whole and (size > 1 or not value)) or (last > 0 and value < last / 4)
@@ -120,11 +121,12 @@ class Changes:
         )
 
     def _across_leap(self, last: float, value: float, is_back: bool) -> float:
-        """What it has surely counted meanwhile."""
+        """The amount that was certainly counted during a leap, that is, a restart or a wrap."""
         before, self._last_leap = self._before_leap, value - last
         if value > last:
             if before is not None and is_back and self._is_near_before(value, value - last):
-                return value - before - last  # It did not restart. It read zero for a while.
+                # The counter did not restart, but only read zero for a while.
+                return value - before - last
             return 0.0
         self._before_leap = last
         is_restart = 0 <= value < last / 2 and (

@@ -60,7 +60,7 @@ class Mux:
             self._machine.fire(MuxTrigger.SWITCH)
 
     def offer(self, expert: str, command: bytes | None, expires: float) -> bool:
-        """Forward a command if it is the chosen expert's. Says whether that began its driving.
+        """Forward a command if it is the chosen expert's. Returns True if it began to drive.
 
         The command is None where there is nothing to forward, and the name alone is the output.
         """

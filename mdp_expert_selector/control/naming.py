@@ -10,7 +10,7 @@ from mdp_expert_selector.control.config import SelectorConfig
 
 
 def robot_name(config: SelectorConfig, node: str) -> str:
-    """It must outlast a restart. `node` is the selector's full name."""
+    """The robot's name, which is the same after a restart. `node` is the selector's full name."""
     return config.fleet.name or (node if node.count("/") > 1 else socket.gethostname() + node)
 
 

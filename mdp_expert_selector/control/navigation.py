@@ -45,7 +45,7 @@ class Navigation:
 
     @property
     def is_scored(self) -> bool:
-        """Whether what the robot earns now is a controller's doing."""
+        """Whether a controller is responsible for what the robot earns now."""
         is_driven = self._controller is not Controller.IDLE or not self.has_controller_server
         return not self._is_during or (self._is_running and is_driven)
 
@@ -63,16 +63,16 @@ class Navigation:
 
     @property
     def is_by_place(self) -> bool:
-        """A controller that will have to drive the whole way must not be picked for its start."""
+        """Whether to choose by place. Not if the controller must then stay for the whole path."""
         return self._replans or self._is_episodic
 
     def named(self) -> None:
-        """Another controller has been named. The tree's next goal for it has no new path."""
+        """Note that we named another controller. The tree's next goal for it has no new path."""
         if self._controller is Controller.FOLLOWING:
             self._named_at.append(self._clock.now)
 
     def goal_status(self, goals: Sequence[Goal]) -> Iterator[Arrived | Began | Ended]:
-        """The end of a goal has an `unfair_cause` if no controller answers for it."""
+        """The goals' events. An end has an `unfair_cause` if no controller is responsible."""
         for event in self._goals.update(goals, self._clock.now):
             if isinstance(event, Began):
                 self._is_running, self._has_failed = True, False
@@ -118,13 +118,13 @@ class Navigation:
 
 
 class Overtime:
-    """A trial that cannot end, because no switch is safe, is paid for from the budget too."""
+    """Charges the trial budget for the time in which a trial goes on because no switch is safe."""
 
     def __init__(self, clock: Clock) -> None:
         self.debt = 0.0
-        """In seconds."""
+        """Seconds of such overtime that the trial budget has not yet paid for."""
         self.is_trial = False
-        """Whether the last free choice was one."""
+        """Whether the last choice that Nav2 did not force was a trial."""
         self._clock, self._counted, self._was_held = clock, 0.0, False
 
     def count(self, is_held: bool, is_driving: bool, share: float) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-FIRST_STEP = 0.02  # seconds; a robot that has stood for long must not leap for that
+FIRST_STEP = 0.02  # seconds; the time step after a stop, however long the robot has stood
 
 
 class Ramp:
-    """One vector, linear or angular. It is limited from a `switch` until it has caught up."""
+    """Limits the acceleration of a linear or angular velocity, from a `switch` to its target."""
 
     def __init__(self, acceleration: float) -> None:
         self._is_on = False
@@ -21,7 +21,7 @@ class Ramp:
         self._is_on = is_smooth and self._acceleration > 0
 
     def stopped(self) -> None:
-        """If it has not caught up, it goes on from there."""
+        """The robot has stopped. An unfinished ramp continues from zero velocity."""
         self._sent, self._sent_at = (0.0, 0.0, 0.0), None
 
     def toward(self, target: Sequence[float], now: float) -> Sequence[float]:

@@ -4,8 +4,8 @@ An expert may be the cause, as when it loses the line whose distance is the rewa
 also drops out whoever drives, and that is nobody's fault. So it takes evidence, of either kind:
 
 - Far more gaps begin under that expert than its share of the driving explains.
-- Twice in a row a gap ended only once another expert had taken over. The second time it was first
-  left to go on for longer than the whole gap before.
+- Twice in a row, a gap ended only after another expert took over. The second time, the suspected
+  expert first kept driving for longer than the whole earlier gap.
 """
 
 from __future__ import annotations
@@ -18,20 +18,20 @@ from collections.abc import Collection
 from mdp_expert_selector.control.config import RewardConfig
 
 MISSED_SAMPLES = 2.5  # intervals of a slow reward: one lost sample, and some jitter
-RHYTHM_MEMORY = 5  # intervals; their median shrugs off one outage
+RHYTHM_MEMORY = 5  # intervals; their median is not affected by one outage
 GAP_MEMORY = 30
-LONGER = 1.5  # times a gap that may have ended by itself; the next is left to go on for so long
+LONGER = 1.5  # wait this many times the length of a gap that may have ended by itself
 LONGEST_WAIT = 30.0  # seconds
-UNLIKELY = 0.003  # the test is repeated after each gap
+UNLIKELY = 0.003  # significance level; it is low because the test is repeated after each gap
 
 
 class TermWatch:
-    """Samples are missing when they stop coming, and other terms when their publisher has gone."""
+    """A level is missing when its samples stop. Other terms are when their publisher has gone."""
 
     def __init__(self, is_level: bool, timeout: float) -> None:
         self.is_published = False
         self.suspects: set[str] = set()
-        """Those who have driven for long enough in the present gap, without ending it."""
+        """The experts that have driven long enough in the present gap, without ending it."""
         self._is_level, self._timeout, self._patience = is_level, timeout, timeout
         self._last_sample = -math.inf
         self._intervals: deque[float] = deque(maxlen=RHYTHM_MEMORY)
@@ -43,7 +43,7 @@ class TermWatch:
         self._wait = 0.0
 
     def heard(self, now: float, driver: str) -> dict[str, float]:
-        """Take a usable reward. Returns who is to blame for a gap that it ends, and its length."""
+        """Take a usable reward. If it ends a gap, returns the gap's length by blamed expert."""
         self.is_published, length = True, now - self._last_sample
         if length < math.inf:
             self._intervals.append(length)
@@ -90,7 +90,7 @@ class TermWatch:
         return blamed
 
     def _chance_of_its_gaps(self, expert: str) -> float:
-        """That so many would fall to it by luck (the binomial distribution)."""
+        """The binomial probability that at least this many gaps begin under the expert by luck."""
         share = (self._samples[expert] + 1) / (self._samples.total() - self._samples[""] + 1)
         gaps, own = len(self._gaps_under), self._gaps_under.count(expert)
         chances = [
@@ -100,7 +100,7 @@ class TermWatch:
 
 
 class RewardWatch:
-    """The reward is missing if any term is. Without its bumps it would favour the reckless."""
+    """The reward is missing if any term is. Without a bump term, reckless experts would win."""
 
     def __init__(self, config: RewardConfig) -> None:
         self.terms = {
@@ -119,7 +119,7 @@ class RewardWatch:
             term.watch(driver, since, now, least_turn)
 
     def unsuspected(self, experts: frozenset[str], stand_ins: Collection[str]) -> frozenset[str]:
-        """Those of the stand-ins that are still to be tried. If none is, all the experts."""
+        """The stand-ins that are not yet suspected of causing the gap. If none, all `experts`."""
         if not (suspects := [term.suspects for term in self.terms.values() if term.suspects]):
             return experts
         return experts.intersection(stand_ins).difference(*suspects) or experts

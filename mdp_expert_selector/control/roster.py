@@ -46,13 +46,13 @@ class Roster:
     # What is heard
 
     def heard(self, expert: str, now: float) -> bool:
-        """A usable suggestion. Says whether the expert has just come to life."""
+        """Note a usable suggestion. Returns True if the expert was not live before."""
         was_silent = now >= self.live_until[expert]
         self.live_until[expert] = now + self.timeouts[expert]
         return was_silent
 
     def refused(self, expert: str, why: Cause, now: float) -> bool:
-        """An unusable suggestion. Says whether the expert was live until now."""
+        """Note an unusable suggestion. Returns True if the expert was live until now."""
         was_live = self.is_live(expert, now)
         self.live_until[expert] = -math.inf
         self._refusals[expert] = (why, now + max(1.0, self.timeouts[expert]))
@@ -76,12 +76,13 @@ class Roster:
         return frozenset([name for name in self.allowed if now < self.live_until[name]])
 
     def awake(self, now: float, holder: str) -> frozenset[str]:
-        """The live experts, or none while they are falling asleep or waking one by one.
+        """The live experts, or none while the experts are stopping or starting one by one.
 
-        Controllers idle between tasks. The last to stop or first to start must not win by that.
+        Controllers are silent between tasks. An expert must not be chosen only because it was the
+        last to stop or the first to start.
 
         Args:
-            holder: The expert whose block is in progress, if any. It need wait for no other.
+            holder: The expert whose block is in progress, if any. It does not wait for others.
         """
         live = self.live(now)
         if holder and not self.is_live(holder, now):
@@ -98,7 +99,7 @@ class Roster:
         return live
 
     def without_banned(self, experts: frozenset[str]) -> frozenset[str]:
-        """If the bans leave nobody, that is noted."""
+        """Leave out the banned experts. If that leaves nobody, note it in the record."""
         left = experts.difference(self.banned) if self.banned else experts
         was_stranded, self._is_stranded = self._is_stranded, bool(experts and not left)
         if self._is_stranded and not was_stranded:
@@ -106,13 +107,13 @@ class Roster:
         return left
 
     def without_resting(self, experts: frozenset[str], holder: str = "") -> frozenset[str]:
-        """Those that failed lately are left out, unless there is no other."""
+        """Leave out the experts that failed lately, unless no other expert would remain."""
         return experts - (self.back_off.resting() - {holder}) or experts
 
     # Failures
 
     def dropped_out(self, expert: str, now: float) -> Cause:
-        """An expert that was needed has not delivered."""
+        """Record that a needed expert sent no usable command in time. Returns the cause."""
         self.live_until[expert] = min(self.live_until[expert], now)
         cause = self._refusal(expert, now) or Cause.SILENT
         self.dropouts[expert] += 1
@@ -120,7 +121,7 @@ class Roster:
         return cause
 
     def failed_alone(self, expert: str) -> bool:
-        """Silence that all share is just idling."""
+        """Whether another expert kept publishing. If all are silent, the robot is only idle."""
         return bool(self._outlasting(expert))
 
     def rest(self, expert: str, cause: Cause, least: float = 0.0) -> None:
@@ -154,7 +155,7 @@ class Roster:
         return why if now < until else None
 
     def _outlasting(self, expert: str) -> frozenset[str]:
-        """Those that spoke in the second half of an expert's timeout, or since."""
+        """The experts that published in the second half of this expert's timeout, or later."""
         halfway = self.live_until[expert] - self.timeouts[expert] / 2
         ends = self.live_until.items()
         return frozenset([name for name, end in ends if end - self.timeouts[name] > halfway])

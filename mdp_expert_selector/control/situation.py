@@ -28,7 +28,7 @@ ROUNDING = 1e-9  # 0.3 / 0.1 is just under 3 in binary
 
 
 def as_reading(value: Any, config: FeatureConfig) -> Reading:
-    """From the value of its field."""
+    """Convert the value of a feature's field to a `Reading`."""
     if isinstance(value, tuple):
         return value[:2]
     reading: Reading = value if config.is_label or value is None else (float(value),)
@@ -36,7 +36,7 @@ def as_reading(value: Any, config: FeatureConfig) -> Reading:
 
 
 class FeatureTracker:
-    """Unknown until it is heard, and again after its timeout."""
+    """The labels of one feature. They are unknown before the first reading, and after a timeout."""
 
     def __init__(
         self, config: FeatureConfig, margin: float, bans: Mapping[str, Collection[str]]
@@ -102,7 +102,7 @@ class SituationTracker:
         self._update()
 
     def heard(self, name: str, reading: Reading) -> bool:
-        """Says whether the situation has changed."""
+        """Take a reading. Returns True if the situation has changed."""
         feature = self.features[name]
         before = feature.labels
         feature.heard(reading, self._clock.now)
@@ -133,4 +133,4 @@ class SituationTracker:
     def _update(self) -> None:
         self.now = as_situation(sum([feature.labels for feature in self.features.values()], ()))
         self.labels = {name: self.features[name].labels[0] for name in self._named}
-        """The features that are no cells."""
+        """The value of each feature that is a label, and not a grid cell."""

@@ -12,7 +12,7 @@ LONGEST_AFTERMATH = 30.0  # seconds; unloading may take this long, and then conf
 
 
 class Standstill:
-    """It begins when none of the `counted` experts that are live suggests motion any more."""
+    """A standstill begins when no live expert among the `counted` ones suggests motion."""
 
     def __init__(self, config: SelectorConfig, clock: Clock) -> None:
         self.mover = ""
@@ -33,7 +33,11 @@ class Standstill:
         return self._seconds() >= self._patience
 
     def cause_of_events(self, driver: str) -> str:
-        """While the robot stands it is whoever brought it there, and after a while nobody."""
+        """The expert to credit for an event now.
+
+        That is the driver while the robot moves. In a standstill it is the expert that last moved
+        the robot, and after a long standstill it is nobody.
+        """
         seconds = self._seconds()
         if seconds < 0:
             return driver

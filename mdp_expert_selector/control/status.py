@@ -73,7 +73,7 @@ def _comparison(selector: Selector, config: SelectorConfig) -> Figures:
 
 
 def read_status(texts: Mapping[str, str]) -> Json | None:
-    """The same figures, sorted by expert. None if they are not a selector's."""
+    """Parse the figures of `status_of`, grouped by expert. None if they are not a selector's."""
     status: Json = {"trials": {}, "terms": {}, "experts": defaultdict(dict)}
     status.update(baseline=texts.get("baseline"), spells={}, comparison=defaultdict(dict))
     try:

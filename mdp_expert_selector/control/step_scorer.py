@@ -25,7 +25,7 @@ GAUGE_SETTLING = 2.0  # seconds after a switch; a battery sags under a new load,
 
 
 class StepScorer:
-    """Steps run only while the holder of the block drives. Whatever ends one, its rewards count."""
+    """Steps run only while the chosen expert drives. A step that is cut short still counts."""
 
     wants_a_stop = False
 
@@ -50,7 +50,7 @@ class StepScorer:
         self._is_obeyed = self._is_let = self._may_try = True
         self._offered: frozenset[str] = frozenset()
         self._standing: tuple[str, float] | None = None
-        """While the robot stands: who brought it there, and when its steps ceased to be scored."""
+        """In a standstill: the expert that last moved the robot, and when scoring stopped."""
         self._periods = self._scored_periods = 0
 
     @property
@@ -66,7 +66,7 @@ class StepScorer:
     def reward(self, term: str, value: float, is_event: bool) -> bool:
         """Take a term's value, and say whether another expert may now have to drive.
 
-        It is no event if it is a level, or the drift of a gauge.
+        `is_event` is False for a level, and for the drift of a gauge.
         """
         now, worth = self._clock.now, self._steps.weights[term] * value
         if not (self._learner.accepts(worth) and self._learner.accepts(value)):
@@ -124,7 +124,8 @@ class StepScorer:
             return
         if not self._is_driving:  # Someone else has taken the robot there.
             self._learner.interrupt()
-        elif self._steps.is_ahead(self._clock.now):  # More steps would water down the events.
+        # An extra step would lower the rate of events per step.
+        elif self._steps.is_ahead(self._clock.now):
             for term, value in self._steps.take_events().items():
                 self._credit_late(self._driver, term, value)
         elif self._steps.is_running:
@@ -142,7 +143,7 @@ class StepScorer:
                 self._charge_standstill(*self._standing)
 
     def pause(self) -> None:
-        """The block may be about to change hands."""
+        """Credit the unfinished step, because another expert may be about to take over."""
         if step := self._steps.stop():
             self._credit(step)
 
@@ -213,7 +214,7 @@ class StepScorer:
         return self._learner.selector.oversight.at_most
 
     def _stand_ins(self) -> set[str]:
-        """Who may take over to see if the reward returns. That is a trial, and has its limits."""
+        """The experts that may take over to see if the reward returns, within the trial limits."""
         selector, share = self._learner.selector, self._learner.trial_share
         if not (self._may_try and share) or selector.oversight.used_up:
             return set()
@@ -234,7 +235,7 @@ class StepScorer:
             self._credit(step)
 
     def _charge_standstill(self, mover: str, since: float) -> None:
-        """A longer one is parking, whoever caused its start."""
+        """Charge a standstill to `mover`, up to LONGEST_AFTERMATH. The rest counts as parking."""
         self._standing, seconds = None, min(self._clock.now - since, LONGEST_AFTERMATH)
         steps = seconds / self._config.period * self._scored_periods / max(self._periods, 1)
         if steps >= 1:

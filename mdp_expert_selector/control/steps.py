@@ -18,7 +18,7 @@ LEAST_STREAM = 5  # steps with a sample; fewer could be one announcement, repeat
 class Step(NamedTuple):
     reward: float
     values: dict[str, float]
-    """Each term's own: the mean of a level, or the sum of any other. A gauge's is its drift."""
+    """The value of each term: the mean of a level, the change of a gauge, or else the sum."""
 
 
 class StepClock:
@@ -54,7 +54,7 @@ class StepClock:
         self.ends = max(now, self._finished_until) + self._period
 
     def hold(self, term: str, value: float) -> None:
-        """Among terms, a level stands until its next sample, so that slow ones count as much."""
+        """With `rewards`, keep a level's value until its next sample, so slow topics count too."""
         if self._holds_levels and term in self._levels:
             self._held[term] = value
 
@@ -72,12 +72,12 @@ class StepClock:
         return now < self._finished_until
 
     def stop(self) -> Step | None:
-        """Stop in mid-step. It counts only if it has gathered something."""
+        """Stop in the middle of a step. That step counts only if a value arrived during it."""
         self.ends = math.inf
         return self._take() if self._gathered else None
 
     def take_events(self) -> dict[str, float]:
-        """Give up what has been gathered. The samples of levels are dropped."""
+        """Remove and return the events gathered so far. The samples of levels are dropped."""
         gathered, self._gathered = self._gathered, {}
         return {term: total for term, (total, _) in gathered.items() if term not in self._levels}
 

@@ -10,7 +10,7 @@ from mdp_expert_selector.selection.strategy import LARGEST_REWARD
 
 
 def by_term(values: Mapping[str, float]) -> dict[str, float]:
-    """By the names that the user gave."""
+    """The values by the user's term names. The drift of a gauge is added to its term."""
     merged = {name: value for name, value in values.items() if not name.endswith(DRIFT)}
     for name in values.keys() - merged.keys():
         term = name.removesuffix(DRIFT)
@@ -19,7 +19,7 @@ def by_term(values: Mapping[str, float]) -> dict[str, float]:
 
 
 class ToldTerms:
-    """There are none for a strategy that knows only their sum."""
+    """The terms that the strategy receives. A strategy that knows only their sum gets none."""
 
     def __init__(self, config: SelectorConfig) -> None:
         self.configure(config)
@@ -34,7 +34,7 @@ class ToldTerms:
         }
 
     def of_step(self, values: Mapping[str, float]) -> dict[str, float] | None:
-        """Each within what the strategy accepts. None if it takes one number."""
+        """The values, clipped to what the strategy accepts. None if it takes only their sum."""
         if not (most := self._most):
             return None
         return {name: min(max(value, -most[name]), most[name]) for name, value in values.items()}

@@ -1,4 +1,4 @@
-"""Whether the last word of an input still holds. Terms, features and locks all go by this.
+"""Whether the latest value of an input is still valid. Terms, features and locks all use this.
 
 DDS counts a killed publisher for 20 s more, and most releases of rclpy do not say who sent a
 message. So a dead input, and publishers that disagree, have to be told from the messages.
@@ -30,17 +30,17 @@ class Doubt(Enum):
 
 
 class Rhythm:
-    """Learns whether an input speaks by the clock, so that its silence means that it is lost."""
+    """Learns whether an input is published periodically. If so, silence means that it is lost."""
 
     def __init__(self) -> None:
         self.lost_at = math.inf
         self._last = self._began = -math.inf
         self._intervals: deque[float] = deque(maxlen=STEADY_BEATS)
         self.patience = math.inf
-        """The seconds of silence after which it is lost."""
+        """The seconds of silence after which the input counts as lost."""
 
     def heard(self, now: float, is_beat: bool) -> None:
-        """A *beat* is a message that a publisher which speaks only on a change would not send."""
+        """A *beat* is a message that would not be sent by a publisher that sends only changes."""
         interval, self._last = now - self._last, now
         if not is_beat or interval == math.inf:
             self._began = now
@@ -58,7 +58,7 @@ class Rhythm:
 
 
 class Agreement:
-    """Publishers that agree each say a new value. If they do not, an old value soon returns."""
+    """Detects publishers that disagree: after a new value, an old value soon comes back."""
 
     def __init__(self, same: Same = operator.eq) -> None:
         self.disputed_until = -math.inf
@@ -84,14 +84,14 @@ class Agreement:
 
 
 class Trust:
-    """For one topic. A value of None is one that could not be used.
+    """Decides whether to trust one topic. A value of None stands for an unusable message.
 
     Args:
-        is_switch: Its value is true or false, and it may speak only while that is true.
-        is_state: It is a feature. Its latched publishers must then all have said its value.
+        is_switch: The value is true or false, and the topic may be silent while it is false.
+        is_state: The input is a feature. All latched publishers must then have sent the same value.
         has_timeout: The user has said how long it may be silent, so that need not be learned.
         may_differ: Its publishers need not agree.
-        grace: Seconds for which a usable value bridges unusable ones.
+        grace: Seconds after a usable value in which unusable ones raise no doubt.
         same: Whether two values are as good as equal.
     """
 
@@ -132,7 +132,7 @@ class Trust:
         self._usable_until = now + self._grace
 
     def published_by(self, publishers: Set[Hashable], latched: int, now: float) -> bool:
-        """Take the graph's word. Says whether the value is void, since its sender may be gone."""
+        """Note the publishers on the graph. Returns True if the value's sender may be gone."""
         before, was_disputed = self._publishers, self.doubt(now) is Doubt.DISPUTED
         self._publishers, self._latched = publishers, latched
         is_orphan = not publishers and self.value is not None and now > self._heard + DISCOVERY_LAG

@@ -129,7 +129,7 @@ class Layout(Form[T]):
 
 
 class Row(Form[T]):
-    """A list of these attributes, in order. It is for what is stored thousands of times."""
+    """An object stored as a list of these attributes, which saves space if there are thousands."""
 
     def __init__(self, make: Callable[..., T], /, **columns: Form[Any]) -> None:
         def read(data: Any) -> T:

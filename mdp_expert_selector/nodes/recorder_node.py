@@ -25,7 +25,7 @@ FLUSH_PERIOD = 0.25  # seconds of messages that a kill may lose; each flush cost
 
 
 class RecorderNode(BaseNode):
-    LINGER = 0.6  # the other nodes get the signal when we do, and have last words
+    LINGER = 0.6  # the other nodes get the signal when we do, and then send their last messages
 
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
@@ -33,7 +33,7 @@ class RecorderNode(BaseNode):
         if not config.bag:
             raise InputError("set the parameter 'bag' to the folder to make")
         self._wanted = {self.full_topic(topic): topic for topic in config.topics}
-        """Each as it was given, since a subscription remaps its name."""
+        """By full name, each topic as the user gave it. A full name would be remapped twice."""
         self._handled: set[str] = set()
         self._folder = Path(config.bag).expanduser()
         self._failure = ""

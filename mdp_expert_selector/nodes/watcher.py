@@ -20,7 +20,7 @@ SUFFIX, TYPE = "/status", "diagnostic_msgs/msg/DiagnosticArray"
 class Watcher(BaseNode):
     """`within` is a namespace, or the full name of a node.
 
-    It ends after `seconds` or, if it has heard no selector by then, at the first within `patience`.
+    The node ends after `seconds`. If it has heard no selector, it waits up to `patience` for one.
     """
 
     def __init__(self, within: str, seconds: float, patience: float) -> None:
@@ -32,7 +32,7 @@ class Watcher(BaseNode):
         self.every(SEARCH_PERIOD, self._search)
 
     def selectors(self) -> dict[str, Json]:
-        """By their names. `age` is the seconds since each was heard."""
+        """The latest status of each selector, by name. `age` is that status's age in seconds."""
         now = time.monotonic()
         return {name: {**own, "age": now - then} for name, (then, own) in self._heard.items()}
 

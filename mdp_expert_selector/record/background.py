@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Background(Generic[T]):
-    """Give it a `Selector.copy`, which nothing else changes. It cannot hold up the exit."""
+    """Runs work in a daemon thread. Let it use a `Selector.copy`, which no other thread changes."""
 
     def __init__(self, work: Callable[[], T]) -> None:
         self.result: T | None = None

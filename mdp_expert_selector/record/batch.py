@@ -76,10 +76,10 @@ class Batch:
     number: int
     time: float
     snapshot: Snapshot | None
-    """From before the events."""
+    """The selector as it was before this batch's events."""
     events: list[Event]
     experts: dict[str, Totals]
-    """From after the events."""
+    """Each expert's totals after this batch's events."""
     part: Part | None = None
 
     @property

@@ -40,12 +40,12 @@ def write_bulletin(bulletin: Bulletin) -> bytes:
 
 
 def may_be_bulletin(text: bytes) -> bool:
-    """This takes no time, whatever the text."""
+    """A check of only the size and the first bytes, so it is fast for any text."""
     return len(text) <= MAX_BYTES and bool(_OPENING.match(text))
 
 
 def read_bulletin(text: bytes) -> Bulletin:
-    """Raises ValueError if it is none."""
+    """Raises ValueError if the text is not a valid bulletin."""
     try:
         data = OBJECT.read(json.loads(text))
     except RecursionError:

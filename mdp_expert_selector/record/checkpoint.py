@@ -34,15 +34,15 @@ class Checkpoint:
     history: str = ""
     """An id that stays the same for as long as a selector resumes from its own checkpoint."""
     written: float = 0.0
-    """By the wall clock. It is only shown."""
+    """When the file was written, by the wall clock."""
     limits: Json = field(default_factory=dict)
     """The parameters that keep experts from driving, by their ROS names."""
     initial: str | None = ""
     """The `digest` of the last `checkpoint.initial` that it took in. None if that is not known."""
     others: list[Learned] = field(default_factory=list)
-    """What other strategies learned with this file. It is kept for their return."""
+    """What other strategies learned with this file, kept in case they are used again."""
     digest: str = ""
-    """Of the file that it was read from."""
+    """The SHA-256 checksum of the file that this was read from."""
 
     @property
     def is_episodic(self) -> bool:
@@ -84,7 +84,7 @@ def read_checkpoint(content: bytes) -> Checkpoint:
 
 
 def read_file(path: Path) -> Checkpoint:
-    """Raises OSError, or ValueError if it is no checkpoint. That takes no time at any size."""
+    """Raises OSError, or ValueError if it is no checkpoint. Other large files fail quickly."""
     if not 0 < (size := path.stat().st_size) <= MAX_STATE_BYTES:
         raise ValueError(NO_CHECKPOINT)
     with path.open("rb") as file:

@@ -24,10 +24,10 @@ OVERDUE, LEAST_OVERDUE = 3, 2.0  # periods, and seconds, for which a write may b
 
 class Opened(NamedTuple):
     header: Checkpoint
-    """All but the state of what is to be written from now on."""
+    """The checkpoint to write from now on, without the selector's state."""
     has_resumed: bool
     notes: list[str]
-    """What is kept, in sentences."""
+    """Sentences for the user on what was kept from the file."""
 
 
 class CheckpointFile:

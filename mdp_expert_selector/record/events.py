@@ -84,7 +84,7 @@ class Choose:
     expert: str
     reason: Reason
     situation: Situation
-    """As it was reported. The strategy may have taken it for a flicker."""
+    """The reported situation. The strategy may have ignored it as a flicker."""
 
 
 @dataclass
@@ -97,13 +97,13 @@ class Locate:
 
 @dataclass
 class Rewards:
-    """One for each step or episode, before clipping."""
+    """The rewards of consecutive steps or episodes, before clipping."""
 
     time: float
     expert: str
     rewards: list[float]
     terms: dict[str, list[float]] = field(default_factory=dict)
-    """The same by term, if the strategy was told those."""
+    """The values of each term in those steps, if the strategy was given terms."""
 
 
 @dataclass
@@ -114,12 +114,12 @@ class TermsEvent:
     expert: str
     steps: int
     sums: dict[str, float]
-    """Over those steps. So a level's mean is its sum over the steps."""
+    """Each term's sum over the steps. Divide by `steps` for a level's mean."""
 
 
 @dataclass
 class LateReward:
-    """One that came after its expert's step or episode was over. It is no step of its own."""
+    """A reward that came after its expert's step or episode was over. It adds no step."""
 
     time: float
     expert: str
@@ -159,7 +159,7 @@ class CatchUp:
 class Reset:
     time: float
     expert: str | None
-    """None for all."""
+    """The expert that was forgotten, or None for all experts."""
 
 
 @dataclass

@@ -36,9 +36,10 @@ class FoundEvidence(NamedTuple):
 
 
 def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[HistoryId, FoundEvidence]:
-    """Each history once, from where it has the most driving. The keys name the files in errors.
+    """The evidence of each history, from the checkpoint where it has the most driving.
 
-    Two histories of one robot hold different experience, as when it began anew.
+    The keys of `checkpoints` name the files in errors. One robot has two histories if it once
+    started again without its checkpoint.
     """
     found: dict[HistoryId, FoundEvidence] = {}
     for key, checkpoint in checkpoints.items():
@@ -59,7 +60,8 @@ def experience_in(checkpoints: Mapping[str, Checkpoint]) -> dict[HistoryId, Foun
         for whose, each in candidates:
             _keep(found, whose, each)
     for whose in [whose for whose in found if not whose.history]:
-        # It is taken for a part of that robot's longest history, so that nothing counts twice.
+        # Evidence without a history id is taken as part of the robot's longest history, so that
+        # nothing counts twice.
         if known := [other for other in found if other.robot == whose.robot and other.history]:
             _keep(found, max(known, key=lambda other: found[other].rank), found.pop(whose))
     return dict(sorted(found.items()))
@@ -95,10 +97,10 @@ def take_in(
 
 
 def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector, dict[str, Json]]:
-    """One with all their experience, its selector, and the evidence in it by robot.
+    """Returns one checkpoint with all the experience, its selector, and the evidence by robot.
 
-    If they are all of one history, it goes on as that robot's own. Otherwise it is set up as the
-    first was, and has them all as peers.
+    If the checkpoints are all of one history, the result continues that history. Otherwise the
+    result has the settings of the first checkpoint, and holds every history as a peer.
     """
     found = experience_in(checkpoints)
     own = [(whose, each) for whose, each in found.items() if each.is_own]

@@ -46,7 +46,7 @@ class Legend:
             if re.fullmatch(r"expert\..+\.enabled", name) and is_enabled is False
         }
         self.areas: dict[tuple[str, str], list[tuple[float, float]]] = {}
-        """By feature and label, the corners."""
+        """The corners of each area, by feature and label."""
         for key, numbers in parameters.items():
             if match := re.fullmatch(r"situation\.(\w+)\.area\.(\w+)", key):
                 with suppress(ValueError, TypeError):
@@ -78,27 +78,27 @@ class Legend:
         return (point, (x, y)) if isinstance(x, int) and isinstance(y, int) else None
 
     def anywhere(self, situation: Situation) -> Situation:
-        """The same with its position unknown."""
+        """The situation with its position set to unknown."""
         parts = self.split(situation)
         point = _first_point(parts)
         return sum([(None, None) if f is point else labels for f, labels in parts.items()], ())
 
     def labels(self, situation: Situation) -> set[str | None]:
-        """Those of the features that are no cells, as `not_in` spells them."""
+        """The values of the features that are labels, not cells, as `not_in` spells them."""
         labels = (
             own[0] for feature, own in self.split(situation).items() if not feature.resolution
         )
         return {None if label is None else spelling(label) for label in labels}
 
     def areas_of(self, situation: Situation) -> list[tuple[str, str]]:
-        """The keys in `areas` of those that it is in."""
+        """The keys of the `areas` that the situation lies in."""
         if not self.areas:
             return []
         found = [(feature.name, str(own[0])) for feature, own in self.split(situation).items()]
         return [key for key in found if key in self.areas]
 
     def permitted(self, experts: Iterable[str], situation: Situation) -> list[str]:
-        """Those that are enabled, and not banned. An unknown label bars all with a `not_in`."""
+        """The enabled experts that are not banned. An unknown label bans all with a `not_in`."""
         labels = self.labels(situation) if self.not_in else set()
         barred = {name for name, own in self.not_in.items() if None in labels or own & labels}
         return [name for name in experts if name not in barred and name not in self.disabled]

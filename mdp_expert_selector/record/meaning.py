@@ -21,7 +21,7 @@ from mdp_expert_selector.selection.schema import Feature, Schema, Term
 ONLY_TERM = "reward"
 """The name of the term that `reward.topic` and its siblings give."""
 DRIFT = "/drift"
-"""After a term's name: the changes of a gauge, which are a level. Those of a counter are events."""
+"""The suffix for a gauge's changes, which are learned as a level. A counter's are events."""
 GOAL = "goal/return"
 """The term for what the outcome of a goal is worth."""
 SAME_WEIGHT = 1.25  # a strategy that knows only the sum keeps it if no weight changes by more
@@ -36,14 +36,14 @@ _OF_FEATURE = {"topic": "", "field": "data", "resolution": 0.0, "frame": "", "fi
 
 @dataclass(frozen=True)
 class Meaning:
-    """By their ROS names. What is derived from them raises ValueError if they are damaged."""
+    """The reward and situation parameters, by ROS name. Methods raise ValueError on bad values."""
 
     reward: Json
     situation: Json
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Meaning:
-        """Picked out of all the node's parameters. An earlier release did not have them all."""
+        """Pick the meaning out of the node's parameters, with defaults for older releases."""
         terms, features = (
             list(map(str, names)) if isinstance(names := parameters.get(key), (list, tuple)) else []
             for key in ("rewards", "situations")
@@ -102,7 +102,11 @@ class Meaning:
         )
 
     def events(self, is_episodic: bool) -> list[str]:
-        """What an episode is paid comes about once in each, and so is learned as a level is."""
+        """The terms that are learned as events.
+
+        With episodes, only penalties are. A positive term comes about once in each episode, so it
+        is learned as a level.
+        """
         counted = [n for n, label in self.labels.items() if self._get(label, "mode") != "samples"]
         weights = self.weights(is_episodic)
         return [name for name in counted if weights[name] < 0 or not is_episodic]
@@ -122,7 +126,7 @@ class Meaning:
         return {**units, GOAL: ("per episode", {GOAL: 1.0})} if has_goals else units
 
     def schema(self, is_episodic: bool, *robot: str) -> Schema:
-        """`robot` are its names, such as its namespace. They are no part of a topic or a frame."""
+        """`robot` holds the robot's name and namespace, to remove from topics and frames."""
         names = [part for name in robot for part in name.split("/") if part]
         terms = {}
         for name, label in self.labels.items():
@@ -144,7 +148,7 @@ class Meaning:
         return Schema(self.period, features if self.reward else None, terms, weights)
 
     def difference_from(self, other: Meaning, factor: float = SAME_WEIGHT) -> str:
-        """Why the other's reward is not ours, if so. Weights may differ by up to that factor."""
+        """How the other's reward differs from ours, or "". Weights may differ by `factor`."""
         ours, theirs = self.reward, other.reward
         for name in {**theirs, **ours}:
             was, now = theirs.get(name), ours.get(name)
@@ -180,7 +184,7 @@ MEANING = Layout(Meaning, reward=OBJECT, situation=OBJECT)
 
 
 def _tests_of(parameters: Json, label: str) -> str:
-    """As a part of a source. 1 and 1.0 are the same limit."""
+    """An input's tests, as text for the description of its source. 1 and 1.0 give equal text."""
     limits = {key: parameters[name] for key in TESTS if (name := f"{label}.{key}") in parameters}
     return "".join([f", {key} {str(limit).removesuffix('.0')}" for key, limit in limits.items()])
 

@@ -1,4 +1,4 @@
-"""Older batches and checkpoints in the present version. That of a state is in `selection.state`."""
+"""Upgrading older batches and checkpoints. A selector's state is upgraded in `selection.state`."""
 
 from __future__ import annotations
 

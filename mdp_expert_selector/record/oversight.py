@@ -15,7 +15,7 @@ NO_CAP = -1.0
 
 
 def oversight_arguments(parameters: Mapping[str, Any], meaning: Meaning) -> Json:
-    """As `Selector.configure` takes them. An earlier release had none of these parameters."""
+    """The spell and cap arguments of `Selector.configure`. Older releases lack the parameters."""
     seconds = REAL.read(parameters.get("baseline.seconds", 60.0))
     steps = 1 if parameters.get("episodic") else max(1, round(seconds / meaning.period))
     arguments = {"baseline.share": parameters.get("baseline.share", 0.0), "baseline.steps": steps}

@@ -19,7 +19,7 @@ class Resumed(NamedTuple):
     why_not: str
     """Empty if the selector was restored."""
     notes: list[str]
-    """What is not as it was, in sentences."""
+    """Sentences for the user on what has changed since the checkpoint was written."""
     others: list[Learned]
     """What the checkpoint holds that this selector cannot use."""
 
@@ -45,7 +45,7 @@ def resume(selector: Selector, meaning: Meaning, checkpoint: Checkpoint) -> Resu
 
 
 def selector_of(checkpoint: Checkpoint) -> Selector:
-    """One that is set up as the checkpoint's was, with all its experts and what it had learned."""
+    """A selector with the checkpoint's settings, experts and experience."""
     meaning, state = checkpoint.meaning, checkpoint.state
     try:
         strategy, is_episodic = TEXT.read(state.get("strategy")), _is_episodic(state)

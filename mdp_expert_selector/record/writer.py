@@ -44,7 +44,7 @@ class RecordWriter:
     """Write each event just after the selector was told of it, so that snapshots are true.
 
     Args:
-        selector: Whose record it is. It is only looked at.
+        selector: The selector that is recorded. The writer never changes it.
         parameters: All the node's parameters, by their ROS names.
         publish: Is given each batch, as JSON.
         clock: The time for the record, in seconds. No decision depends on it.
@@ -64,7 +64,7 @@ class RecordWriter:
         self._available = sorted(selector.experts)
         self._rewards: Rewards | None = None
         self._terms: TermsEvent | None = None
-        """These two are the events that are still being added to."""
+        """`_rewards` and `_terms` are the events that later steps are still added to."""
 
     def open(self, resumed: bool, robot: str = "", history: str = "") -> None:
         """Begin a run, once the selector has been restored from a checkpoint, or not."""
@@ -103,7 +103,7 @@ class RecordWriter:
         self.write(Note(self.now(), what, about, cause))
 
     def reward(self, expert: str, reward: float, terms: Mapping[str, float] | None) -> None:
-        """Rewards in a row share one event."""
+        """Record a reward. Consecutive rewards share one event."""
         if self._rewards is None:
             self._rewards = Rewards(self.now(), expert, [])
             self._events.append(self._rewards)
@@ -118,7 +118,7 @@ class RecordWriter:
             self.flush()
 
     def terms(self, expert: str, values: Mapping[str, float], steps: int) -> None:
-        """So do the values of terms, which are summed."""
+        """Record the values of terms. Consecutive values of one expert are summed in one event."""
         if self._terms is None or self._terms.expert != expert:
             self._terms = TermsEvent(self.now(), expert, 0, {})
             self._events.append(self._terms)

@@ -37,14 +37,14 @@ class Declarations:
         self.values: dict[str, Any] = {}
 
     def read(self, kind: type[T], prefix: str = "", **others: Any) -> T:
-        """One group. `others` are its fields that are no parameters, and changed defaults."""
+        """Read one group of parameters. `others` gives the other fields, and changed defaults."""
         for name, setting in _settings_of(kind).items():
             default = others.get(name, setting.default)
             others[name] = self.add(replace(setting, name=prefix + name, default=default))
         return kind(**others)
 
     def peek(self, kind: type, name: str, prefix: str = "", default: Any = None) -> Any:
-        """One value ahead of its group, because other parameters depend on it."""
+        """Read one value before its group is read, because other parameters depend on it."""
         setting = replace(_settings_of(kind)[name], name=prefix + name)
         return self._value(setting if default is None else replace(setting, default=default))
 

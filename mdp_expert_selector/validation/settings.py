@@ -76,7 +76,7 @@ class Setting:
         raise InputError(f"{self.name} must be {self.allowed}, not {value!r}{hint}")
 
     def parse(self, text: Any) -> Any:
-        """The same for a value as typed in a file or on the command line."""
+        """Like `check`, for a value as typed in a file or on the command line."""
         if isinstance(self.default, bool):
             words = {"true": True, "yes": True, "false": False, "no": False}
             return self.check(words.get(str(text).lower(), text))

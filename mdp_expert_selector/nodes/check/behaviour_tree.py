@@ -15,7 +15,7 @@ CURE = (
 
 
 def fault_in(file: object) -> str:
-    """Empty if there is none, or if the file is not on this machine."""
+    """What is wrong with the tree in this file. Empty if nothing is, or if it cannot be read."""
     try:
         tree = ElementTree.fromstring(Path(str(file)).read_bytes())
     except (OSError, ElementTree.ParseError):

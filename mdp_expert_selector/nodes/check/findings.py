@@ -17,7 +17,7 @@ class InputRow:
     per_second: float | None = None
     """What a term adds to the reward."""
     share: float | None = None
-    """The size of that, as a part of all the terms'."""
+    """The size of `per_second`, as a share of the sizes of all terms."""
 
 
 @dataclass

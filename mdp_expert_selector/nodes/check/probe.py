@@ -28,7 +28,7 @@ from mdp_expert_selector.nodes.selector.nav2_servers import ControllerPlugins, R
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 
-ANSWER_SECONDS = 5.0  # more, for a server of Nav2's that has yet to answer
+ANSWER_SECONDS = 5.0  # extra time to wait for a Nav2 server that has not answered yet
 
 
 class Probe(BaseNode):
@@ -52,7 +52,7 @@ class Probe(BaseNode):
         self.inputs = CountedInputs(self, self.now)
         self.sources: dict[str, Source] = {}
         self.refusals: list[str] = []
-        """What a selector would not start with."""
+        """The errors that would keep a selector from starting."""
         self.terms: dict[str, TermTopic] = {}
         self.flags: dict[str, FlagTopic] = {}
         self.amounts: defaultdict[str, list[float]] = defaultdict(list)

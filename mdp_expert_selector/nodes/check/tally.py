@@ -47,5 +47,5 @@ class CountedInputs(Inputs):
         return super().listen(label, topic, kind, receive, profile)
 
     def tally(self, label: str) -> MessageCount:
-        """That of the subscription that heard most."""
+        """The count of the input's subscription that received the most messages."""
         return max(self._tallies[label], key=lambda tally: tally.count, default=MessageCount())

@@ -25,7 +25,7 @@ def figure(value: Any) -> str:
 
 
 def present_value(config: InputConfig, topic: InputTopic) -> str:
-    """With a test, as in "[0, 5] equals 1: false"."""
+    """The input's value as text. With a test, it reads like "[0, 5] equals 1: false"."""
     if (value := topic.trust.value) is None or topic.reader is None:
         return ""
     limits = {key: getattr(config, key) for key in TESTS}
@@ -47,7 +47,7 @@ def advice_on(
 
 
 def advice_on_index(config: InputConfig) -> list[str]:
-    """For a list of messages, such as hazards, whose order means nothing."""
+    """Advise [*] in place of an index into a list of messages, whose order may mean nothing."""
     if not re.search(r"\[\d+\]\.", config.field):
         return []
     wanted = re.sub(r"\[\d+\]\.", "[*].", config.field)

@@ -78,7 +78,7 @@ class BaseNode(Node):
         super().__init__(node_name or name, **options)
         self.finished = False
         self.is_ending = False
-        """From `wind_down` on."""
+        """True from the call of `wind_down` on."""
         self.chores: list[Chore] = []
         self.values: dict[str, Any] = {}
         """The node's parameters, by their ROS names."""
@@ -111,18 +111,18 @@ class BaseNode(Node):
     def every(
         self, seconds: float, work: Callable[[], None], is_good_time: IsGoodTime = None
     ) -> None:
-        """Neither simulated time, a change of the system clock, nor a flood can stall this."""
+        """Run `work` periodically, whatever the ROS or system clock and the message load do."""
         self.chores.append(Chore(seconds, work, is_good_time))
         self.create_timer(seconds, lambda: None, clock=self._steady_clock)  # wakes the loop
 
     def when_awake(
         self, seconds: float, work: Callable[[], None], is_good_time: IsGoodTime = None
     ) -> None:
-        """The same without a timer, so it may be late by the `longest_sleep`."""
+        """Like `every`, but without a timer, so the work may be late by `longest_sleep`."""
         self.chores.append(Chore(seconds, work, is_good_time))
 
     def longest_sleep(self) -> float:
-        """While nothing comes. It should change seldom."""
+        """The most seconds that the loop waits for a message. The value should seldom change."""
         return POLL_PERIOD
 
     def uptime(self) -> float:
@@ -154,14 +154,14 @@ class BaseNode(Node):
             raise InputError(f"{topic!r} is not a valid topic name") from None
 
     def publishers_on(self, topic: str) -> list[Any]:
-        """For a `full_topic`. rclpy's own methods would remap that name a second time."""
+        """The publishers on a `full_topic`. rclpy's own methods would remap that name again."""
         return self._endpoints(rclpy_implementation.rclpy_get_publishers_info_by_topic, topic)
 
     def subscribers_on(self, topic: str) -> list[Any]:
         return self._endpoints(rclpy_implementation.rclpy_get_subscriptions_info_by_topic, topic)
 
     def own_topic(self, topic: str) -> str:
-        """The same without our namespace, and so alike on every robot of a fleet."""
+        """Like `full_topic`, but without our namespace, and so equal on all robots of a fleet."""
         return self.full_topic(topic).removeprefix(self.get_namespace().rstrip("/") + "/")
 
     def seconds(self) -> float:

@@ -39,7 +39,7 @@ class AbsentError(LookupError):
 
 
 def field_reader(kind: Any, path: FieldPath, raises: bool = False) -> Callable[[bytes], Any]:
-    """It returns a number, a bool or text, or None if the message is cut short.
+    """Make a function that reads a number, a bool or text, or None from a truncated message.
 
     With [*] in the path it returns a list of those, with True for an item that is a message.
     If an array is too short it returns None, or else `raises` AbsentError.
@@ -62,7 +62,7 @@ def field_reader(kind: Any, path: FieldPath, raises: bool = False) -> Callable[[
 def several_fields_reader(
     kind: Any, paths: Sequence[FieldPath]
 ) -> Callable[[bytes], tuple[Any, ...] | None]:
-    """For numbers in one part of a message. The way to that part is gone only once."""
+    """Make a reader for several numbers in one submessage, which it locates only once."""
     levels = zip(*[path.steps[:-1] for path in paths], strict=False)
     shared = len([*takewhile(lambda steps: len(set(steps)) == 1, levels)])
     moves, part = _moves(kind, paths[0].steps[:shared])
@@ -81,7 +81,7 @@ def several_fields_reader(
 
 
 def _taker(kind: Any, steps: Steps, end: str) -> Take:
-    """From where a message of that kind starts."""
+    """Make a function that reads the field, given where a message of that kind starts."""
     every = next((n for n, (_, index) in enumerate(steps) if index == EVERY), None)
     take: Take
     if every is None:
@@ -103,7 +103,7 @@ def _taker(kind: Any, steps: Steps, end: str) -> Take:
 
 
 def _moves(kind: Any, steps: Steps) -> tuple[list[Move], Any]:
-    """To the start of a field. Also gives its class, if it is a message."""
+    """The moves that lead to the start of a field, and the field's class if it is a message."""
     moves: list[Move] = []
     for name, index in steps:
         members = fields(kind)
@@ -137,7 +137,7 @@ def _there(data: bytes, at: int) -> bool:
 
 
 def _skips(members: Sequence[Field]) -> list[Move]:
-    """Numbers in a row are passed in one move."""
+    """The moves that skip these fields. Consecutive numbers are skipped in one move."""
     moves: list[Move] = []
     run: list[tuple[int, int]] = []
     for field in [*_flattened(members), None]:
@@ -165,7 +165,7 @@ def _flattened(members: Sequence[Field]) -> list[Field]:
 
 
 def _skip_numbers(run: Sequence[tuple[int, int]]) -> Move:
-    """Their padding depends only on where they start, modulo 8."""
+    """One move over consecutive numbers. Their padding depends only on the start, modulo 8."""
     lengths = []
     for start in range(8):
         at = start
@@ -239,7 +239,7 @@ def text_at(data: bytes, at: int) -> tuple[bytes, int]:
 
 
 def layout_for(code: str, data: bytes) -> struct.Struct:
-    """In that message's byte order, which the second byte of its preamble gives."""
+    """The `Struct` for `code` in the message's byte order, which its second byte gives."""
     return _layouts(code)[data[1] & 1]
 
 

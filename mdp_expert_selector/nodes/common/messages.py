@@ -71,7 +71,7 @@ class FieldPath(NamedTuple):
 
     steps: tuple[tuple[str, int | None], ...]
     kind: str
-    """The type that it ends at."""
+    """The type of the field at the end of the path."""
 
     @property
     def is_list(self) -> bool:

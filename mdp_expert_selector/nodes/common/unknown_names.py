@@ -19,7 +19,7 @@ LIMITS = {
     "trial_share": "adaptive_ucb.trial_share",
     "min_turn_steps": "adaptive_ucb.min_turn_steps",
 }
-"""A robot must not run without one of these because it stands in the wrong place."""
+"""Safety limits and their right names. Under a wrong prefix they are an error, not a warning."""
 
 
 def check_names_given(given: Iterable[str], declared: Collection[str]) -> list[str]:
@@ -65,7 +65,7 @@ def _mistake(name: str, declared: Collection[str]) -> InputError:
 
 
 def _of_all_our_nodes() -> set[str]:
-    """One section of a file may serve several of them."""
+    """The parameter names of all our nodes, since one section of a file may serve several."""
     declared = Declarations({})
     for read in (read_config, *READERS.values()):
         read(declared)

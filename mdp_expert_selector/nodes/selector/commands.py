@@ -43,7 +43,7 @@ def translator(
 
     Args:
         stop: The output's stop message, if it has one.
-        typed: The same as the user gave it, which says what fields matter.
+        typed: The text of `action.stop`. Only the fields that it names decide what is a stop.
     """
     kind = message_type(source)
     is_stamped = source == TWIST_STAMPED

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-LOST = 9999.0  # the variance by which RTAB-Map says so. Nor is a position with a larger one of use
+LOST = 9999.0  # the variance by which RTAB-Map reports that it is lost; larger ones count too
 NO_FIX = -1
 NULL_POSE = [f"position.{axis}" for axis in "xyz"] + [f"orientation.{axis}" for axis in "wxyz"]
 
@@ -59,7 +59,7 @@ RANGES = {
 }
 """By type and field, the fields that have its limits."""
 FRACTIONS = {("sensor_msgs/BatteryState", "percentage")}
-"""Those that are meant to run from 0 to 1."""
+"""The types and fields whose values are meant to run from 0 to 1."""
 
 
 def as_range(distance: float, nearest: float, furthest: float) -> float:
@@ -72,7 +72,7 @@ def as_range(distance: float, nearest: float, furthest: float) -> float:
 
 
 def as_distance(distance: float, nearest: float, furthest: float) -> float:
-    """A finite figure for such a range. A sensor with one fixed distance has no nearer limit."""
+    """Make a result of `as_range` finite. For a fixed-distance sensor, too near becomes 0."""
     if distance == math.inf:
         return furthest if furthest > 0 else math.nan
     return (nearest if nearest < furthest else 0.0) if distance == -math.inf else distance

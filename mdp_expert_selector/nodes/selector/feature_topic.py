@@ -52,7 +52,7 @@ class FieldFeature(InputTopic):
 
     @property
     def frame(self) -> str:
-        """That in which its position is measured."""
+        """The frame in which the feature's position is measured."""
         if self.reader and self.reader.kind == GPS:
             return "utm"
         return (frame_of(self._stamped) if self._stamped else "") or self._feature.fixed_frame

@@ -26,7 +26,7 @@ BANDWIDTH = 50_000  # bytes per second; a large fleet speaks less often, so that
 WORK_PERIOD = 0.02
 CATCHING_UP = 15.0  # seconds in which we also ask for what the others have latched
 QUEUE = 1000
-TEXT = 8  # where a serialized String's starts
+TEXT = 8  # the offset of the text in a serialized String
 MISSED_BULLETINS = 3  # after these, a peer's mistake is no longer reported
 
 
@@ -63,7 +63,7 @@ class FleetTopic:
         self.inbox.receive(data[TEXT:].rstrip(b"\0"))
 
     def _work(self) -> None:
-        """One piece at a time."""
+        """Do one small job per call, so that no command waits long."""
         now = self._node.uptime()
         if self._node.is_ending:
             return

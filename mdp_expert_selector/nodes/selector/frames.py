@@ -31,7 +31,7 @@ class Link:
     """A translation and a quaternion: x, y, z, x, y, z, w."""
     stamp: tuple[int, ...]
     heard: float | None
-    """None if it is static."""
+    """When the transform last arrived, or None if it is static."""
     older_since: float = math.inf
     rhythm: Rhythm = field(default_factory=Rhythm)
     agreement: Agreement = field(default_factory=lambda: Agreement(_are_alike))
@@ -52,7 +52,7 @@ class Frames:
         self._static: set[bytes] = set()
 
     def take(self, message: bytes, now: float | None) -> bool:
-        """Says whether the position may have changed. What tf2 would ignore is ignored."""
+        """Read a TFMessage, skipping what tf2 would. Returns whether the position may differ."""
         matters = False
         with suppress(struct.error, IndexError):
             for parent, child, stamp, pose in _transforms(message):
@@ -66,7 +66,7 @@ class Frames:
         return matters
 
     def lose(self, is_static: bool) -> None:
-        """The publishers of those links have gone. A static link still holds, as it does in tf2."""
+        """The static or dynamic publishers have gone. Static links stay valid, as in tf2."""
         if is_static:
             self._static.clear()
         else:
@@ -174,7 +174,7 @@ def _rotated(vector: Vector, i: float, j: float, k: float, w: float) -> Vector:
 def _transforms(
     message: bytes,
 ) -> Iterator[tuple[bytes, bytes, tuple[int, ...], tuple[float, ...]]]:
-    """Of a serialized TFMessage: each one's parent, child, stamp and pose."""
+    """The parent, child, stamp and pose of each transform in a serialized TFMessage."""
     pose, at = layout_for("7d", message), PREAMBLE + 4
     for _ in range(number_at("I", message, PREAMBLE)):
         stamp = stamp_of(message, at)

@@ -119,7 +119,7 @@ class FreeRunningTopics:
 
     @property
     def is_calm(self) -> bool:
-        """Simulated time may run at any speed."""
+        """Whether slow ticks are enough. Never in simulated time, which may run at any speed."""
         return self._now is time.monotonic and self.control.is_calm
 
     def frame_of(self, feature: str) -> str:

@@ -13,7 +13,7 @@ from mdp_expert_selector.validation.declarations import TWIST_STAMPED
 
 
 class Handover:
-    """Stops are never ramped, whoever sends them. Nor is an operator who takes the wheel."""
+    """Ramps the velocity after a switch. Stops and an operator's commands are never ramped."""
 
     def __init__(
         self, output: CommandOutput, config: SelectorConfig, now: Callable[[], float]

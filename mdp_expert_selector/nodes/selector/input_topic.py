@@ -15,7 +15,7 @@ from mdp_expert_selector.nodes.selector.inputs import Inputs
 from mdp_expert_selector.nodes.selector.source import Channel, Receiver, Source, channel_of
 from mdp_expert_selector.nodes.selector.value_reader import ValueReader
 
-WARNING_SECONDS = 60.0  # for what the user may have allowed for, so that it does not hide the rest
+WARNING_SECONDS = 60.0  # a warning ends after this, since the user may have allowed for its cause
 CURE = "Check its sensor, or choose another field"
 CURES = {
     Doubt.SILENT: "Restart its node. If it pauses by design, publish it only when it changes",
@@ -68,7 +68,7 @@ class InputTopic:
             self._on_doubt()
 
     def faults(self) -> list[str]:
-        """What keeps it from working, each with its cure."""
+        """What keeps the input from working, each with advice on how to fix it."""
         texts, reader, now = [], self.reader, self._now()
         if self.doubt in CURES and not (self.doubt is Doubt.SILENT and self._may_pause):
             texts.append(f"{self._label} {self.doubt.value}. {CURES[self.doubt]}")
@@ -94,7 +94,7 @@ class InputTopic:
         """`doubt` has changed, or the value has become void."""
 
     def _on_subscription(self, channel: Channel) -> None:
-        """A new one is about to be made."""
+        """Called just before a subscription is made on this channel."""
 
     def _prepare(self, kind: str) -> Receiver:
         self.reader = self._make_reader(kind)
@@ -109,7 +109,7 @@ class InputTopic:
             self._latest = (data, read(data))
         value, now = self._latest[1], self._now()
         if is_new := not self._has_echoes or self._echoes.is_new(data, channel, now):
-            self.tick()  # A silence that this message ends has still been one.
+            self.tick()  # Notice a timeout before this message, even though the message ends it.
             self.trust.heard(value, now, self.reader and self.reader.untested)
             self.tick()
         if value is None:

@@ -63,7 +63,7 @@ class Inputs:
         return sorted({publisher.topic_type for publisher in publishers})
 
     def publishers(self, label: str) -> list[Any]:
-        """Those of the right type."""
+        """The publishers on the input's topic that have the expected type."""
         topic, kind = self._topics[label]
         return [p for p in self._node.publishers_on(topic) if p.topic_type == kind]
 

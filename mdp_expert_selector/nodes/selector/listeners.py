@@ -13,7 +13,7 @@ from mdp_expert_selector.nodes.selector.inputs import DISCOVERY_SECONDS
 
 # `ros2 topic echo` has a hidden name. A base that is no ROS node gets one in capitals.
 ONLOOKERS = re.compile(r"(?!_[A-Z_]+_$)_.*|(rosbag2_)?recorder.*")
-# DDS counts a killed publisher for 20 s, so a namesake may be our own last run.
+# DDS lists a killed publisher for 20 s, so a node with our name may be our own last run.
 NAMESAKE_SECONDS = 30.0
 
 

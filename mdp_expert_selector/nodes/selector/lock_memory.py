@@ -25,7 +25,7 @@ class LockMemory:
                 folder.mkdir(parents=True, exist_ok=True)
         self._is_usable = os.access(folder, os.R_OK | os.W_OK | os.X_OK)
         self.engaged = {name for name in locks if not self._is_usable or (folder / name).exists()}
-        """Where nothing can be remembered, any lock may have been engaged."""
+        """The engaged locks. If the folder is unusable, all locks start as engaged."""
 
     def note(self, lock: str, is_engaged: bool) -> None:
         """Call it before the stop goes out, so that whoever sees the stop can count on the file."""

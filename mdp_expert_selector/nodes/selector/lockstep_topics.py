@@ -33,7 +33,7 @@ RESET_FRAME = "reset"
 
 
 class LockstepTopics:
-    is_good_time = None  # Any is, since the simulator waits.
+    is_good_time = None  # Any time is good for slow work, since the simulator waits.
     is_calm = False
 
     def __init__(

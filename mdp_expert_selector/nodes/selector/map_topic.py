@@ -1,7 +1,7 @@
 """`~/map`: each cell and area in the colour of its best expert, as markers for RViz.
 
 A map may have thousands of cells, and no command must wait for it. So it is drawn a millisecond at
-a time, and a large one is sent in sheets.
+a time, and a large one is sent in several messages, called sheets.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ class MapTopic:
                 if position := legend.position(situation):
                     feature, cell = position
                     self._frame, self._size = self._frame_of(feature.name), feature.resolution
-                    # That of the robot's present floor or other label, or else the most driven.
+                    # Prefer the robot's present floor or other label, and then the most driven.
                     ranked = (legend.anywhere(situation) == here, verdict.steps, verdict)
                     shown[cell] = max(ranked, shown.get(cell, ranked))
             yield True
@@ -106,7 +106,7 @@ class MapTopic:
     def _send_area(
         self, number: int, key: tuple[str, str], corners: list[tuple[float, float]], best: str
     ) -> None:
-        """Its outline and its name. Each replaces its marker from the drawing before."""
+        """Publish an area's outline and name. They replace the markers of the last drawing."""
         outline = Marker(ns=AREAS, id=-1 - 2 * number, type=Marker.LINE_STRIP)
         outline.points = [Point(x=x, y=y, z=2 * LINE) for x, y in (*corners, corners[0])]
         name = Marker(ns=AREAS, id=-2 - 2 * number, type=Marker.TEXT_VIEW_FACING)

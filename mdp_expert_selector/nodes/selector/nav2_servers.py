@@ -19,7 +19,7 @@ ASKING_PERIOD = 2.0  # seconds; a server may start late, or restart with other p
 class RemoteParameter:
     def __init__(self, node: BaseNode, owner: str, name: str) -> None:
         self.value: Any = None
-        """None until it has been told, and if the owner has no such parameter."""
+        """None until the owner has answered, and if the owner has no such parameter."""
         self.is_awaited = True
         """Whether its owner may be there, and has yet to answer."""
         self._node, self._request = node, GetParameters.Request(names=[name])

@@ -51,7 +51,7 @@ class CommandOutput:
             os.sched_yield()  # A listener that was woken on this core goes before our learning.
 
     def is_between_commands(self) -> bool:
-        """Whether one has just gone out, so that slow work now would delay none."""
+        """Whether a command has just gone out, so that slow work now would delay no command."""
         return time.monotonic() - self._forwarded_at < JUST_NOW
 
     def stop(self) -> None:
@@ -110,7 +110,7 @@ class NameOutput:
         """There are no commands."""
 
     def stop(self) -> None:
-        """Nor can a name stop the robot."""
+        """Do nothing, because a controller's name cannot stop the robot."""
 
     def announce(self, driver: str) -> None:
         if driver:  # an empty name would abort Nav2's goal

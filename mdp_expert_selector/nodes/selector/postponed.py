@@ -1,4 +1,4 @@
-"""Reading sensors just after a command has gone out, so that none is in its way."""
+"""Reading sensor messages just after a command has gone out, so that they delay no command."""
 
 from __future__ import annotations
 

@@ -63,7 +63,7 @@ def feature_reader(feature: FeatureConfig, kind: str) -> ValueReader:
 
 
 def lock_reader(lock: LockConfig, kind: str) -> ValueReader:
-    """A number engages it unless it is 0. An item that a list does not have engages nothing."""
+    """A number other than 0 engages the lock. An index past the end of a list does not."""
     return ValueReader(lock, kind, lambda each: is_number(each) and each not in REALS, True)
 
 

@@ -17,49 +17,52 @@ SEARCH_PERIOD = 0.1  # seconds; a publisher that has just started is not kept wa
 
 
 class Channel(NamedTuple):
-    """The QoS of one subscription. In this order, each hears the publishers of the next."""
+    """The QoS of one subscription. Each in `CHANNELS` also hears the publishers of later ones."""
 
     reliable: bool = False
     latched: bool = False
 
 
-# No one subscription gets both the history of a latched publisher and every other's words.
+# No single subscription gets both a latched publisher's history and all other publishers.
 CHANNELS = [Channel(), Channel(reliable=True), Channel(reliable=True, latched=True)]
 
 Receiver = Callable[[Channel], Callable[[bytes], None]]
 
 
 def channel_of(publisher: Any) -> Channel:
-    """The best on which it can be heard."""
+    """The channel with the strongest guarantees that matches this publisher."""
     profile = publisher.qos_profile
     reliable = profile.reliability == ReliabilityPolicy.RELIABLE
     return Channel(reliable, reliable and profile.durability == DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def one_for_each(publishers: Sequence[Any]) -> set[Channel]:
-    """For a state: nothing that is latched or resent is missed, but a message may come twice."""
+    """The channels for a state. No latched or resent message is missed, but some come twice."""
     return {Channel(reliable=True), *map(channel_of, publishers)}  # A new one may speak at once.
 
 
 def every_channel(publishers: Sequence[Any]) -> set[Channel]:
-    """The same where bans go by it: history that is fetched late could undo a newer word."""
+    """All channels, for inputs that bans and locks use. Late history could undo a newer value."""
     return set(CHANNELS)
 
 
 def one_for_all(publishers: Sequence[Any]) -> set[Channel]:
-    """Each message comes once, and in order."""
+    """One channel that hears all the publishers, so that each message comes once, and in order."""
     return {min(map(channel_of, publishers))} if publishers else set()
 
 
 class Source:
-    """A mistake is raised at once if the type is given, and is otherwise a problem when found.
+    """The subscriptions of one input.
+
+    If the type is given, a config error is raised at once. If the type is found on the graph later,
+    the error is reported as a problem.
 
     Args:
         prepare: Is given the type, and raises InputError if that will not do.
-        channels: Those to subscribe on, given the publishers.
-        is_urgent: Whether a command must wait for its messages, as when bans go by them.
-        on_publishers: Is given them and the count of channels. It says whether to fetch anew what
-            is latched.
+        channels: Returns the channels to subscribe on, given the publishers.
+        is_urgent: Whether its messages are never postponed, as when bans depend on them.
+        on_publishers: Is given the publishers and the number of channels. Returns whether to fetch
+            the latched messages again.
     """
 
     def __init__(

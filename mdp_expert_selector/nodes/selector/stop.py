@@ -16,13 +16,13 @@ FieldAddress = tuple[str | int, ...]
 
 
 class StopPattern:
-    """It goes by the fields that `typed` names, or by all if that names none."""
+    """Compares the fields that `typed`, the text of `action.stop`, names. If none, compares all."""
 
     def __init__(self, stop: Any, typed: str = "") -> None:
         stop = deserialize_message(serialize_message(stop), type(stop))  # at the wire's precision
         self._named = [p for p in _named(parse_yaml(typed)) if p and "header" not in p] or [()]
         self.values = {p: value for place in self._named for p, value in _values(stop, place)}
-        """By its place, each value that a stop has."""
+        """The values of a stop, by the address of their field."""
         self._may_be_nan = {place for place, value in _values(stop, ()) if value != value}
 
     def matches(self, command: Any) -> bool:
@@ -33,7 +33,7 @@ class StopPattern:
         )
 
     def allows(self, command: Any) -> bool:
-        """Whether it is finite, but for NaN where the stop has that too."""
+        """Whether the command is finite, apart from NaN in fields where the stop has NaN too."""
         return bool(self._may_be_nan) and all(
             math.isfinite(value) or (value != value and place in self._may_be_nan)
             for place, value in _values(command, ())
@@ -53,7 +53,7 @@ def _named(typed: Any, place: FieldAddress = ()) -> Iterator[FieldAddress]:
 
 
 def _values(message: Any, place: FieldAddress) -> Iterator[tuple[FieldAddress, Any]]:
-    """All that lie at or under a place, outside headers."""
+    """The address and value of every field at or under `place`, outside headers."""
     try:
         for step in place:
             message = getattr(message, step) if isinstance(step, str) else message[step]

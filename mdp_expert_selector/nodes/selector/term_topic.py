@@ -55,7 +55,7 @@ class TermTopic(InputTopic):
 
     @property
     def is_there(self) -> bool:
-        """Whether its silence means that nothing has happened."""
+        """Whether the term's source works, so that silence means that nothing has happened."""
         if self._term.is_level or (self._term.mode, self.doubt) == ("edges", Doubt.DISPUTED):
             return self.doubt is not Doubt.GONE
         return self.doubt is None

@@ -41,7 +41,7 @@ class ValueReader:
 
     Args:
         fits: Whether a field of some type would do, if there is no test.
-        is_switch: An item that a list does not have is then a false.
+        is_switch: Whether an index past the end of a list reads as false.
         absolute: Take the size of a number, or the length of a vector.
     """
 
@@ -73,7 +73,7 @@ class ValueReader:
                 f"{config.label}.equals, .above or .below"
             )
         self.kind = "boolean" if self._test or path.is_list else path.kind
-        """That of the result."""
+        """The type of the value that `read` returns."""
 
     def read(self, data: bytes) -> Any:
         for read, guard in self._guards:
@@ -150,7 +150,7 @@ class ValueReader:
         raise InputError(f"{config.label}.field of {kind}: {fault} {cure}")
 
     def _reader(self, kind: str) -> tuple[Read, Any]:
-        """Also finds the conventions along the path. Returns the class that has the field too."""
+        """Returns the field's reader and its message class. Also sets up the `conventions`."""
         path, owner, axes = self.path, self._message, axes_of(self.path.kind)
         steps = path.steps + ((("latitude", None),) if path.kind == GPS else ())
         for depth, (name, _) in enumerate(steps):
@@ -174,7 +174,7 @@ class ValueReader:
 
 
 def axes_of(kind: str) -> list[str]:
-    """Those of a point or a vector, and none for any other type."""
+    """The coordinate fields of a point or vector type. Empty for any other type."""
     if kind == GPS:
         return ["latitude", "longitude"]
     members = fields(message_type(kind)) if "/" in kind else {}

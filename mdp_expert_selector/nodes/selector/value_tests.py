@@ -16,7 +16,7 @@ from mdp_expert_selector.record.legend import spelling
 
 
 def make_test(config: InputConfig, kind: str, owner: Any) -> Callable[[Any], bool]:
-    """For a field of that type. `owner` is the message class that has the field."""
+    """Make the test for a field of type `kind`. `owner` is the message class with that field."""
     label, field = config.label, config.field
     if is_text(kind) or kind == "boolean":
         if config.equals == "":
@@ -43,7 +43,7 @@ def make_test(config: InputConfig, kind: str, owner: Any) -> Callable[[Any], boo
 
 
 def _limit(name: str, given: Any, kind: str, owner: Any) -> float | None:
-    """At the field's own precision. It may be the name of one of the message's constants."""
+    """A test's limit, at the field's precision. `given` may name a constant of the message."""
     if given == "":
         return None
     constants = {

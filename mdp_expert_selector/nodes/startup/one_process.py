@@ -25,7 +25,7 @@ def run_in_one_process(
 ) -> dict[str, Any]:
     """Spin our nodes, and any other rclpy nodes, until the run ends or a signal comes.
 
-    `watch` is shown the nodes by name, many times a second. They are returned in the same way.
+    Returns the nodes by name. `watch` is called with the same mapping many times a second.
     """
     stop_requested = StopRequest()
     factories: list[Any] = [*others, *(partial(_make, spec) for spec in specs)]

@@ -15,7 +15,7 @@ from mdp_expert_selector.errors import InputError, require
 LAUNCHER = "MDP_EXPERT_SELECTOR_LAUNCHER"
 """Holds the process id of our launch file, which leaves its nodes behind on SIGTERM."""
 OVERRIDES = "--overrides"
-"""Comes before a launch file's own parameters, as JSON. Given to ROS, a file could beat them."""
+"""The flag before a launch file's parameters, as JSON. Unlike ROS's, these override any file."""
 
 
 class StopRequest:
