@@ -13,20 +13,26 @@ SEEDS, CHEAP = range(3000, 3016), 0.05  # the penalty's weight is cut to this, s
 
 
 def hours(name: str, seed: int, penalty: float = 1.0, only=None, **given) -> np.ndarray:
-    """For each of four hours: the reward per step, and the penalty's events per step."""
+    """For each of four hours: the reward per step, the penalty's events, and the spells' share."""
     task = TERM_TASKS[name](seed, 4 * HOUR)
     weights = {term: w * (penalty if w < 0 else 1) for term, w in task.weights.items()}
     if (cap := given.pop("cap", None)) is not None:
         given["at_most"] = {task.events[-1]: cap}
     selector = Selector(EXPERTS, seed=seed, weights=weights, events=task.events, **given)
-    terms = [drive(task, selector, Setup(), HOUR, only) for _ in range(4)]
-    return np.array([[reward(weights, each), [*each.values()][-1]] for each in terms])
+    experiment, rows = selector.oversight.watch.experiment, []
+    for _ in range(4):
+        before, terms = experiment.drawn, drive(task, selector, Setup(), HOUR, only)
+        steps = (experiment.drawn - before) * selector.parameters["baseline.steps"]
+        share = (steps << experiment.doublings) / HOUR
+        rows.append([reward(weights, terms), [*terms.values()][-1], share])
+    return np.array(rows)
 
 
 def spells(name: str, seed: int) -> list[float]:
-    """The reward in the third and fourth hour: of the baseline, without spells, and with them."""
+    """In the last two hours: the reward alone, without spells and with them, and their share."""
     ways = ({"only": EXPERTS[:1]}, {}, {"baseline_share": 0.25})
-    return [hours(name, seed, **way)[2:, 0].mean() for way in ways]
+    alone, without, got = (hours(name, seed, **way)[2:].mean(axis=0) for way in ways)
+    return [alone[0], without[0], got[0], got[2]]
 
 
 def capped(name: str, seed: int) -> list[float]:
@@ -38,12 +44,13 @@ def capped(name: str, seed: int) -> list[float]:
 
 
 if __name__ == "__main__":
-    rows = [["Task", "Runs with a gain of a tenth", "Part of that gain lost to spells"]]
+    rows = [["Task", "Runs with a gain of a tenth", "Time in spells", "Part of the gain lost"]]
     for name in ("Field", "Spills", "Sway", "Dew"):
-        alone, without, got = np.array(list(in_parallel(spells, [(name, s) for s in SEEDS]))).T
+        runs = np.array(list(in_parallel(spells, [(name, seed) for seed in SEEDS])))
+        alone, without, got, share = runs.T
         better = without - alone > abs(alone) / 10
         lost = (without - got)[better].sum() / (without - alone)[better].sum()
-        rows.append([name, better.sum(), f"{lost:.1%}"])
+        rows.append([name, better.sum(), f"{share[better].mean():.1%}", f"{lost:.1%}"])
     print_table(rows)
 
     rows = [["Task", "Runs", "Events over the cap, mean", "Highest", "Reward over the baseline's"]]

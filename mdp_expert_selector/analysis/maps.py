@@ -139,6 +139,7 @@ def _flattened(stack: list[Json]) -> Json:
             **own,
             "total": sum([c["penalties"].get(name, {"total": 0.0})["total"] for c in stack]),
         }
-        for name, own in top["penalties"].items()
+        for cell in (*stack, top)
+        for name, own in cell["penalties"].items()
     }
     return {**top, "sure": top["sure"] and not is_disputed, "penalties": penalties}

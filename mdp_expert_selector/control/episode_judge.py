@@ -38,6 +38,8 @@ class Episode:
         default_factory=lambda: defaultdict(dict)
     )
     """The `penalties`, split by term."""
+    capped: defaultdict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    """The events that have a cap, by who drove and by term."""
     failed: set[str] = field(default_factory=set)
     rewards: int = 0
     dropped: int = 0
@@ -56,7 +58,9 @@ class EpisodeJudge:
         self._learner, self._roster, self._record = learner, roster, record
         self._escapes: Counter[str] = Counter()
         self._scored = 0
-        self._usual_penalty = 0.0
+        self._usual_penalty = self._usual_steps = 0.0
+        self._steps = 0
+        """Since the last scored episode, so that the unscored ones count for the caps too."""
 
     def driven_by(self, choice: Choice, now: float) -> None:
         before = self.episode.choice
@@ -79,10 +83,15 @@ class EpisodeJudge:
         """`values` are the reward's terms."""
         episode = self.episode
         episode.total += reward
+        self._steps += 1
         add_terms(episode.values, values)
-        if reward < 0 and episode.choice:
-            episode.penalties[episode.choice.expert] += reward
-            add_terms(episode.penalty_values[episode.choice.expert], values)
+        if episode.choice is None:
+            return
+        expert, caps = episode.choice.expert, self._learner.selector.oversight.at_most
+        if reward < 0:
+            episode.penalties[expert] += reward
+            add_terms(episode.penalty_values[expert], values)
+        add_terms(episode.capped[expert], {term: values[term] for term in caps if term in values})
 
     def spoil(self, cause: Cause) -> None:
         self.episode.unfair_cause = self.episode.unfair_cause or cause
@@ -105,16 +114,20 @@ class EpisodeJudge:
 
     def _score(self, episode: Episode, expert: str) -> None:
         total = min(max(episode.total, -LARGEST_REWARD), LARGEST_REWARD)
+        self._scored += 1
+        weight = 1 / min(self._scored, CHARGE_MEMORY)
+        self._usual_steps += weight * (self._steps - self._usual_steps)
+        self._steps = 0
+        self._learner.episodes_last(self._usual_steps)
         self._learner.credit(total, self._learner.told.of_episode(episode.values))
         self._roster.back_off.drove_well(expert, 1)
         del self._escapes[expert]
-        self._scored += 1
-        weight = 1 / min(self._scored, CHARGE_MEMORY)
         self._usual_penalty += weight * (episode.penalties[expert] - self._usual_penalty)
 
     def _leave_unscored(self, episode: Episode, expert: str, cause: Cause) -> None:
         self._record.note(What.UNSCORED_EPISODE, expert, cause)
         charged = self._charge(episode)
+        self._charge_capped(episode)
         for name in sorted(episode.failed - {expert}):
             self._roster.rest(name, Cause.REPLACED)
         # A stream of goals that preempt each other is no fault of an expert that has a score.
@@ -136,5 +149,15 @@ class EpisodeJudge:
             charge = episode.penalties[name] - self._usual_penalty
             share = charge / episode.penalties[name]
             values = {term: share * value for term, value in episode.penalty_values[name].items()}
+            for term in episode.capped[name].keys() & values.keys():
+                episode.capped[name][term] -= values[term]
             self._learner.credit_late(name, charge, self._learner.told.of_step(values))
         return charged
+
+    def _charge_capped(self, episode: Episode) -> None:
+        """A cap counts every event, so the rest of those are passed on too."""
+        told = self._learner.told
+        for name, counts in episode.capped.items():
+            if rest := {term: count for term, count in sorted(counts.items()) if count > 0}:
+                charge = sum([told.weights[term] * count for term, count in rest.items()])
+                self._learner.credit_late(name, charge, told.of_step(rest))

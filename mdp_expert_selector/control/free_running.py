@@ -308,7 +308,9 @@ class FreeRunning:
         available = self._available()
         if self.interlocks.blockers:
             return
-        if scorer.wants_a_stop or not available or not (mux.driver or self.navigation.may_switch):
+        # After a start in mid-goal, Nav2 may be using an expert that is banned here.
+        may_name = mux.driver or self.navigation.may_switch or self.roster.banned
+        if scorer.wants_a_stop or not available or not may_name:
             self._halt()
             return
         is_held = not self._forwards and self._must_stay()

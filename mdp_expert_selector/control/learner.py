@@ -13,12 +13,14 @@ from mdp_expert_selector.control.told_terms import ToldTerms
 from mdp_expert_selector.errors import InputError
 from mdp_expert_selector.files.forms import Json
 from mdp_expert_selector.record import events
+from mdp_expert_selector.record.oversight import EPISODE_STEPS, caps_per_update
 from mdp_expert_selector.record.writer import RecordWriter
 from mdp_expert_selector.selection import STRATEGIES, Choice, Estimate, Reason, Selector
 from mdp_expert_selector.selection.oversight.spell import Spell
 from mdp_expert_selector.selection.situation import BLIND, Situation
 from mdp_expert_selector.selection.strategy import LARGEST_REWARD, Terms
 
+LENGTH_TOLERANCE = 0.1  # a smaller change in the episodes' length is not passed on to the caps
 RECENT = 5.0  # seconds; long enough for a person, or a diagnostics aggregator, to see a problem
 
 
@@ -52,6 +54,7 @@ class Learner:
         self.trial_steps = 0
         self.clipped, self.dropped = FaultCount(clock), FaultCount(clock)
         self._record, self._meaning = record, config.meaning
+        self._limits = {**config.limits, "episodic": config.episodic}
         self._is_pinned = bool(config.pin)
         self._available = frozenset(selector.experts)
         self._takes_situations = STRATEGIES[config.strategy].takes_situations
@@ -128,6 +131,16 @@ class Learner:
         self._record.reward(expert, reward, terms)
         self._note_spell()
 
+    def episodes_last(self, steps: float) -> None:
+        """A cap is per hour, so what it allows for an episode depends on how long those are."""
+        caps, before = self.selector.oversight.at_most, self._limits.get(EPISODE_STEPS, 0.0)
+        if caps and abs(steps - before) > LENGTH_TOLERANCE * steps:
+            self._limits[EPISODE_STEPS] = steps
+            self.selector.configure(
+                at_most=caps_per_update(self._limits, self._meaning), wait=False
+            )
+            self._record.write(events.Parameters(self._record.now(), {EPISODE_STEPS: steps}))
+
     def credit_late(self, expert: str, reward: float, terms: Terms | None = None) -> None:
         reward = min(max(reward, -LARGEST_REWARD), LARGEST_REWARD)
         self.selector.amend(expert, reward if terms is None else terms)
@@ -188,10 +201,9 @@ class Learner:
                 f"learned if {change}. Start it again with that weight, or use adaptive_ucb"
             )
         arguments = {**config.strategy_parameters, **config.oversight}
-        arguments["at_most"] = {
-            **dict.fromkeys(self.selector.oversight.at_most),
-            **arguments["at_most"],
-        }
+        self._limits.update(config.limits)
+        lifted = dict.fromkeys(self.selector.oversight.at_most)
+        arguments["at_most"] = {**lifted, **caps_per_update(self._limits, self._meaning)}
         self.selector.configure(weights=config.told_weights, wait=False, **arguments)
         self.told.configure(config)
         self.is_wanted = self.selector.keeps_budget = config.learning

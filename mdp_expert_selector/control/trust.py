@@ -32,8 +32,8 @@ class Doubt(Enum):
 class Rhythm:
     """Learns whether an input is published periodically. If so, silence means that it is lost."""
 
-    def __init__(self) -> None:
-        self.lost_at = math.inf
+    def __init__(self, steady_seconds: float = STEADY_SECONDS) -> None:
+        self.lost_at, self._steady_seconds = math.inf, steady_seconds
         self._last = self._began = -math.inf
         self._intervals: deque[float] = deque(maxlen=STEADY_BEATS)
         self.patience = math.inf
@@ -52,7 +52,7 @@ class Rhythm:
             patience = max(LEAST_PATIENCE, MISSED_BEATS * usual)
             if max(intervals) > max(LEAST_PATIENCE / 2, 2 * usual):
                 self._began = now
-            elif len(intervals) == STEADY_BEATS and now >= self._began + STEADY_SECONDS:
+            elif len(intervals) == STEADY_BEATS and now >= self._began + self._steady_seconds:
                 self.patience = patience
         self.lost_at = now + self.patience
 

@@ -12,6 +12,8 @@ from mdp_expert_selector.selection.oversight import Comparison
 from mdp_expert_selector.selection.oversight.oversight import ONE_NUMBER
 
 NO_CAP = -1.0
+EPISODE_STEPS = "episode.usual_steps"
+"""How long episodes have lasted. The node measures it, and records it among its parameters."""
 
 
 def oversight_arguments(parameters: Mapping[str, Any], meaning: Meaning) -> Json:
@@ -19,7 +21,14 @@ def oversight_arguments(parameters: Mapping[str, Any], meaning: Meaning) -> Json
     seconds = REAL.read(parameters.get("baseline.seconds", 60.0))
     steps = 1 if parameters.get("episodic") else max(1, round(seconds / meaning.period))
     arguments = {"baseline.share": parameters.get("baseline.share", 0.0), "baseline.steps": steps}
-    return {**arguments, "at_most": caps_per_step(parameters, meaning)}
+    return {**arguments, "at_most": caps_per_update(parameters, meaning)}
+
+
+def caps_per_update(parameters: Mapping[str, Any], meaning: Meaning) -> dict[str, float]:
+    """Per step, or per episode. Until one is measured, an episode is taken to last a minute."""
+    usual = REAL.read(parameters.get(EPISODE_STEPS, 60 / (meaning.period or 1.0)))
+    steps = usual if parameters.get("episodic") else 1.0
+    return {name: cap * steps for name, cap in caps_per_step(parameters, meaning).items()}
 
 
 def caps_per_step(parameters: Mapping[str, Any], meaning: Meaning) -> dict[str, float]:

@@ -187,3 +187,16 @@ def test_nobody_is_named_if_none_that_nav2_has_could_take_over_under_a_ban():
     bench = Bench(**BY_PLACE, expert__b__not_in=["ward"])
     bench.connect(missing_experts=["a"]), bench.see("zone", "hall"), bench.play(3, "")
     assert "b" not in bench.names
+
+
+@pytest.mark.parametrize(("zone", "named"), [("ward", ["a"]), ("hall", [])])
+def test_after_a_start_in_mid_goal_only_a_ban_names_a_controller_at_once(zone, named):
+    bench = Bench(**BY_PLACE, expert__b__not_in=["ward"])
+    bench.connect(has_controller_server=True, missing_experts=["a", "b"])
+    bench.see("zone", zone)
+    bench.control.goal_status([Goal(b"goal", -5, Status.EXECUTING)], bench.now)
+    bench.control.path_status([Goal(b"path", -5, Status.EXECUTING)], bench.now)
+    bench.names.clear()
+    bench.connect(missing_experts=[])
+    bench.play(1, "", {"": 0.0, "a": 0.0})
+    assert list(filter(None, bench.names)) == named

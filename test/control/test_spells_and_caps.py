@@ -7,6 +7,7 @@ from control_rig import PAY, Bench, config_of
 from mdp_expert_selector import InputError
 from mdp_expert_selector.analysis.replay import replay
 from mdp_expert_selector.cli import watch
+from mdp_expert_selector.control.goals import Goal, Status
 from mdp_expert_selector.control.status import read_status, status_of
 from mdp_expert_selector.record.legend import Legend
 from mdp_expert_selector.selection.adaptive.strategy import AdaptiveUcb
@@ -99,3 +100,40 @@ def test_a_cap_is_live_and_is_on_the_diagnostics(bumping, text):
 def test_a_cap_that_cannot_hold_is_refused(given, error):
     with pytest.raises(InputError, match=error):
         Bench(**BUMPS, **given)
+
+
+def run_goals(bench, count, seconds, bump_every, ending=Status.SUCCEEDED):
+    def pay():
+        bench.reward(1.0, "speed")
+
+    bench.play(0.3, each=pay)
+    for number in range(count):
+        bench.control.goal_status([Goal(b"%d" % number, 1, Status.EXECUTING)], bench.now)
+        bench.play(seconds / 2, each=pay)
+        if number % bump_every == 0:
+            bench.reward(1, "bump")
+        bench.play(seconds / 2, each=pay)
+        bench.control.goal_status([Goal(b"%d" % number, 1, ending)], bench.now)
+        bench.play(0.1, each=pay)
+    return bench.selector.oversight.watch.allowances["bump"]
+
+
+BY_GOAL = {**BUMPS, "episodic": True, "episode__action": "go"}
+
+
+@pytest.mark.parametrize(("cap", "is_reached"), [(450, False), (150, True)])
+def test_with_episodes_a_cap_is_still_per_hour(cap, is_reached):
+    bench = Bench(**BY_GOAL, reward__bump__max_per_hour=cap)
+    allowance = run_goals(bench, 61, seconds=2, bump_every=5)  # 360 bumps an hour
+    assert allowance.is_used_up == is_reached
+    assert_replays(bench)
+
+
+@pytest.mark.parametrize("weight", [-0.01, -5.0])
+@pytest.mark.parametrize("why", ["cancelled", "locked"])
+def test_a_cap_counts_each_event_of_an_unscored_episode_once(weight, why):
+    given = {**BY_GOAL, "reward__bump__weight": weight, "reward__bump__max_per_hour": 60}
+    bench = Bench(**given, locks=["docked"], lock__docked__effect="no_learning")
+    bench.lock("docked", why == "locked")
+    ending = Status.CANCELED if why == "cancelled" else Status.SUCCEEDED
+    assert run_goals(bench, 10, 1, bump_every=1, ending=ending).spent == pytest.approx(10)

@@ -95,9 +95,10 @@ def test_two_sources_are_named_but_a_jump_of_the_localization_is_not(rival):
         assert tick < 130 or frames.position(tick / 10)
 
 
-def test_a_link_that_has_come_steadily_is_lost_without_a_timeout():
+@pytest.mark.parametrize("first", [0, 90])
+def test_a_link_that_has_come_steadily_is_lost_without_a_timeout(first):
     frames = located()
-    for tick in range(100):
+    for tick in range(first, 100):
         frames.take(tf_message(("odom", "base", (4, 0, 0), STILL)), tick / 10)
     assert (frames.position(11), frames.position(frames.due)) == ((5, 1), None)
     assert frames.faults(13) == ["the transform to base has fallen silent. Restart its node"]

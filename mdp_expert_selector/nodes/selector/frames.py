@@ -33,7 +33,8 @@ class Link:
     heard: float | None
     """When the transform last arrived, or None if it is static."""
     older_since: float = math.inf
-    rhythm: Rhythm = field(default_factory=Rhythm)
+    rhythm: Rhythm = field(default_factory=lambda: Rhythm(steady_seconds=0.0))
+    """Transforms are a stream by convention, so a few in a row are enough to show that."""
     agreement: Agreement = field(default_factory=lambda: Agreement(_are_alike))
 
 
