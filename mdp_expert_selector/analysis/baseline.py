@@ -93,6 +93,8 @@ def _why_none(name: str, timeline: Timeline) -> str:
         return f"the release that recorded this gave {name} no spells of driving alone"
     if not timeline.parameters["baseline.share"]:
         return f"{name} had no spells of driving alone, since baseline.share is 0"
+    if timeline.parameters.get("learning") is False:
+        return f"{name} had no spells of driving alone, since learning is off"
     return f"{name} has had no spell of driving alone yet"
 
 

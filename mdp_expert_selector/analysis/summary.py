@@ -82,7 +82,7 @@ def _changes(timeline: Timeline) -> Iterator[tuple[int, str]]:
     for mark in timeline.marks:
         if mark.what == SIMULATOR_CHANGE:
             yield mark.at.step, f"the simulator set {mark.about}"
-        elif mark.parameter.endswith(".weight") and mark.at.step:
+        elif mark.parameter.endswith((".weight", ".max_per_hour")) and mark.at.step:
             yield mark.at.step, f"the operator set {mark.about}"
 
 

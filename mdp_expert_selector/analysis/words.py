@@ -24,7 +24,10 @@ FORECAST = (
     "This is the model's forecast for a robot that no longer tries anything, and no measurement. "
     "Both rewards are by the weights that were set."
 )
-NO_RANKING = "Each drove in other situations, so these figures do not rank them."
+NO_RANKING = (
+    "Each drove in other situations, so these figures do not rank them. A penalty is listed under "
+    "whoever drove when it came, who need not have caused it."
+)
 
 
 def scope(summary: Json) -> str:
@@ -87,8 +90,8 @@ def basis(summary: Json) -> list[str]:
             sentences.append("Whatever else was different at those times is in the gain too.")
     elif summary["steps"] and not spells:
         sentences.append(
-            f"To measure it, run with baseline.share above 0. Or pin {name} for some minutes, or "
-            "give report a second bag in which it drove alone."
+            "To measure it, run with learning on, and baseline.share above 0. "
+            f"Or pin {name} for some minutes, or give report a second bag in which it drove alone."
         )
     for term, own in baseline["glitches"].items():
         sentences.append(
@@ -98,7 +101,8 @@ def basis(summary: Json) -> list[str]:
     for term, cap in summary["caps"].items():
         if (rate := summary["terms"].get(term, {}).get("all")) is not None:
             sentences.append(
-                f"{term} came {figure(rate)} times an hour, with a cap of {figure(cap)}."
+                f"{term} came {figure(rate)} times an hour over the whole run. At the end its cap "
+                f"was {figure(cap)}, and the estimates below include what that adds to its cost."
             )
     if baseline["exact"] is not None:
         sentences.append(f"The simulator knows the true gain: {signed(baseline['exact'])}.")

@@ -34,12 +34,14 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     where = learned(selector, legend, penalties_of(checkpoint.meaning, selector, is_episodic))
     limits = {**checkpoint.limits, **(answer["set"] if answer else {})}
     enabled = legend.permitted(selector.experts, BLIND)
+    unit = "episode" if is_episodic else "step"
     has_best = enabled and any(estimates.values())
     return {
         "robot": checkpoint.robot,
         "written": checkpoint.written or None,
         "strategy": checkpoint.state["strategy"],
-        "unit": "episode" if is_episodic else "step",
+        "unit": unit,
+        "per": "second" if checkpoint.meaning.is_per_second and not is_episodic else unit,
         "peers": selector.peers,
         "best": selector.verdict(BLIND, available=enabled).expert if has_best else None,
         "experts": {name: each and each._asdict() for name, each in estimates.items()},
@@ -75,7 +77,7 @@ def show(result: dict[str, Any]) -> None:
         [name, *(map(figure, each.values()) if each else ("untried", "-"))]
         for name, each in result["experts"].items()
     ]
-    print_table([["Expert", f"Estimate per {result['unit']}", "Bound"], *rows])
+    print_table([["Expert", f"Estimate per {result['per']}", "Bound"], *rows])
     if result["where"]:
         print(f"\n{where_sentence(result['where'])}\n")
         print_where(result["where"], list(result["experts"]), result["unit"])

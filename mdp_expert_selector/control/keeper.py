@@ -136,5 +136,6 @@ class CheckpointKeeper:
                 (HistoryId(shipped.robot, shipped.history), own),
                 False,
             )
+            alone.oversight.forget(None)  # The file's spells say nothing of this robot's driving.
             self.notes = [f"Learning is off, so it drives by checkpoint.initial {path}.", *notes]
         selector.become(own if is_learning else alone)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -111,6 +111,7 @@ def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector,
     else:
         whose, base, robots = HistoryId("", ""), next(iter(checkpoints.values())), {}
         experts = {name: None for each in checkpoints.values() for name in each.state["experts"]}
+        base = replace(base, limits=_limits_of([*checkpoints.values()]))
         first = selector_of(base)
         terms: Json = {"weights": first.weights, "events": first.events}
         selector = Selector(
@@ -123,6 +124,17 @@ def joined(checkpoints: Mapping[str, Checkpoint]) -> tuple[Checkpoint, Selector,
         robots[f"{name} {evidence['history']}" if name in robots else name] = evidence
     result = replace(base, state=selector.state(), robot=whose.robot, history=whose.history)
     return replace(result, others=[]), selector, robots
+
+
+def _limits_of(checkpoints: Sequence[Checkpoint]) -> Json:
+    """The first one's caps. Each expert keeps the bans of the first checkpoint that lists it."""
+    limits = dict(checkpoints[0].limits)
+    for each in checkpoints:
+        listed = {f"expert.{name}.enabled": True for name in each.state["experts"]}
+        for name, value in (each.limits or listed).items():
+            if name.startswith("expert."):
+                limits.setdefault(name, value)
+    return limits
 
 
 def _keep(found: dict[HistoryId, FoundEvidence], whose: HistoryId, each: FoundEvidence) -> None:

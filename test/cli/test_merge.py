@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from bag_rig import record_of, write_bag
-from checkpoint_rig import drive, running
+from checkpoint_rig import drive, learn_zones, running
 from selection_rig import steady
 
 from mdp_expert_selector.record.checkpoint import read_file, write_checkpoint
@@ -162,3 +162,16 @@ def test_mistakes_are_named_and_nothing_is_written(cli, paths, out, error):
     status, _, errors = cli("merge", *paths, "--out", out)
     assert (status, bool(re.search(error, errors))) == (2, True)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_joining_keeps_the_map_as_sure_as_it_was_and_has_every_files_experts(cli):
+    learn_zones("old.json", "old", steps=100, experts=["careful"])
+    learn_zones("veteran.json", "veteran", steps=12_000)
+    merged(cli, "old.json", "veteran.json")
+    maps = [
+        json.loads(cli("show", name, "--json")[1])["where"]["labels"]
+        for name in ("veteran.json", "all.json")
+    ]
+    bests = [{row["situation"]["zone"]: row["best"] for row in rows} for rows in maps]
+    assert bests == [{"hall": "fast", "ward": "careful"}] * 2
+    assert [row["sure"] for rows in maps for row in rows if row["best"] == "fast"] == [True] * 2

@@ -4,7 +4,7 @@ import functools
 import math
 
 from bag_rig import recording_of
-from control_rig import Bench
+from control_rig import Bench, configured
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
@@ -30,9 +30,11 @@ ROBOT = {
 @functools.cache
 def learned():
     """All but the safe expert bump."""
-    bench = Bench(**ROBOT)
+    bench = configured(**ROBOT)
     for step in range(9000):
-        name = bench.selector.choose([[*SPEEDS][step // 30 % 3]], ["hall", "aisle"][step // 90 % 2])
+        name = bench.selector.choose(
+            [[*SPEEDS][step // 30 % 3]], ["hall", "aisle"][step // 900 % 2]
+        )
         bench.selector.update({"speed": SPEEDS[name], "bump": name != "safe" and step % 30 == 5})
     bench.selector.interrupt()
     return bench.selector.state()
@@ -104,5 +106,5 @@ class Robot(RuleBasedStateMachine):
 
 TestRobot = Robot.TestCase
 TestRobot.settings = settings(
-    settings.get_profile("seeded"), max_examples=60, stateful_step_count=25
+    settings.get_profile("seeded"), max_examples=200, stateful_step_count=25
 )

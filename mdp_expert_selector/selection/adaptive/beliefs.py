@@ -102,9 +102,17 @@ class Residual:
 
 class Beliefs:
     def __init__(
-        self, model: Model, experts: Sequence[str], condition: int, own_columns: int
+        self,
+        model: Model,
+        experts: Sequence[str],
+        condition: int,
+        own_columns: int,
+        is_borrowed: bool,
     ) -> None:
-        """The table's first `own_columns` columns are the journal's."""
+        """The table's first `own_columns` columns are the journal's.
+
+        It `is_borrowed` if all its rows are the fleet's, and stand in for this robot's own.
+        """
         self.model, self.condition, self._experts = model, condition, experts
         table, (values, is_event) = model.table, model.weights
         self._numbers = {situation: number for number, situation in enumerate(table.situations)}
@@ -130,7 +138,7 @@ class Beliefs:
         """The latest visit: its situation, the belief about its last driver, and its steps."""
         rows = table.rows
         self.conditions = set(np.unique(rows.condition).tolist())
-        own_steps = rows.steps * (rows.condition != FLEET)
+        own_steps = rows.steps * (rows.condition != FLEET) * (not is_borrowed)
         self._steps = np.bincount(rows.situation, own_steps, len(table.situations))
         self._new_steps: dict[Situation, int] = {}
         time = np.bincount(rows.condition, own_steps, condition + 1)

@@ -34,6 +34,7 @@ from mdp_expert_selector.selection.strategy import Mode
 
 MOST_CONSULTED = 100  # only the peers that were heard last are used; more would add little
 MOST_STEPS = 3  # no peer counts for more than this times the median of the peers' steps
+ALWAYS_COUNTED = 360_000  # steps, or ten hours; so a veteran still counts among newcomers
 
 
 def why_useless(peer: Evidence, schema: Schema, weights: Mapping[str, float]) -> str:
@@ -72,7 +73,7 @@ def pool(
             heard.append((peer, summarise(table, values)))
     sound, witnessed = sound_peers(heard, summarise(own, values) if len(own) else None)
     most = MOST_STEPS * statistics.median_low([each.steps for _, each in sound] or [0.0])
-    pooled = no_experience()
+    most, pooled = max(most, ALWAYS_COUNTED), no_experience()
     for peer, summary in sound:  # Holding all their tables at once would take too much memory.
         table = yield from _in_our_terms(peer, schema, weights)
         table = table.scaled(np.full(len(table), min(1.0, most / summary.steps))).under(FLEET)

@@ -193,7 +193,7 @@ class Memory:
         if self.beliefs is None or not request.peers:
             return own
         table = self.beliefs.model.table
-        return finish(join([own, table.only(table.rows.condition == FLEET)]))
+        return finish(join([own, table.only(table.rows.condition == FLEET)])) if len(own) else table
 
     def model_under(self, weights: dict[str, float]) -> Model | None:
         """The last fit, done again with other weights. Nothing changes."""
@@ -251,6 +251,7 @@ def _fit(
     if SUM in known.terms and request.weights:
         known = yield from with_sum_as_terms(known, request.schema.sum_weights, request.weights)
         known = yield from join([no_experience(columns), known])
+    is_borrowed = False
     if request.peers:
         peers = [*request.peers.values()]
         own = known.without(request.doubted)
@@ -260,11 +261,15 @@ def _fit(
             onsets = [*onsets, ConditionStart(len(journal), condition)]
             request = replace(request, onsets=onsets, is_new=False, changes=witnessed)
         known = known.only(known.rows.condition == condition) if witnessed else known
-        known = yield from join([known, fleet])
+        # Until this robot has driven, nothing can show how it differs from the fleet.
+        is_borrowed = not len(own)
+        known = yield from join([known, fleet.under(condition) if is_borrowed else fleet])
     if not len(known):
         return Fitted(table, settled, request, None)
     model = yield from fit(known, request.weigh(known.columns), condition)
-    return Fitted(table, settled, request, Beliefs(model, experts, condition, len(columns)))
+    return Fitted(
+        table, settled, request, Beliefs(model, experts, condition, len(columns), is_borrowed)
+    )
 
 
 def _unused(table: Experience, onsets: list[ConditionStart]) -> int:

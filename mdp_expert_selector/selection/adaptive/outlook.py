@@ -38,7 +38,7 @@ def outlooks(
 
     figures = {SUM: under_each(beliefs.model, weights or [SUM], 1.0)}
     for term, weight in weights.items():
-        sign = -1.0 if weight < 0 else 1.0  # A penalty is modelled with its aftermath.
+        sign = -1.0 if weight <= 0 else 1.0  # A penalty is modelled with its aftermath.
         alone = {**dict.fromkeys(weights, 0.0), term: sign}
         figures[term] = under_each(memory.model_under(alone), [term], sign)
     return [dict(zip(figures, own, strict=True)) for own in zip(*figures.values(), strict=True)]

@@ -162,7 +162,7 @@ class Policy:
         """Whether a trial says little unless the expert finishes its visit."""
         belief = place.experts[expert]
         is_indirect = belief.indirect_variance * belief.pace**2 > 10 * belief.level_variance
-        return is_indirect and 0 < visit < OVERDUE * place.stay
+        return is_indirect and 0 < visit < OVERDUE * place.stay and place.stay < LONG_STAY
 
     def enter(self) -> None:
         """Call this when the robot enters another situation."""

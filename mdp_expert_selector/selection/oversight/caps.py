@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from mdp_expert_selector.selection.adaptive.journal import WINDOW
+
 SAVED_STEPS, SAVED_EPISODES = 9000, 25  # the bucket holds the allowance of this many
 OWED = 8  # the bucket can be overdrawn by this many times its size
 PRICE_STEPS = 0.1  # the price doubles once the bucket was empty for this fraction of SAVED_STEPS
@@ -36,6 +38,9 @@ class Allowance:
     events_since: int = 0
     """`worst` is `spent` when the allowance ran out. This counts the steps with an event since."""
 
+    inherited: int = 0
+    """For this many more steps, an event may be the doing of the expert that drove before."""
+
     @property
     def is_broken(self) -> bool:
         """Whether even the safest expert has had more events than the cap allows."""
@@ -49,6 +54,9 @@ class Allowance:
             self.events_since += 1
         if self.is_used_up != (self.spent > room):
             self.is_used_up, self.worst, self.events_since = self.spent > room, self.spent, 0
+            self.inherited = WINDOW if horizon == SAVED_STEPS else 0
+        elif self.inherited:
+            self.inherited, self.worst, self.events_since = self.inherited - steps, self.spent, 0
 
     def adjust_price(self, reward: float, weight: float, cap: float, horizon: int) -> bool:
         """Take a step, and say whether the price has changed."""

@@ -107,5 +107,6 @@ _ALLOWANCE = Layout(
     is_used_up=FLAG,
     worst=_SUM,
     events_since=COUNT,
+    inherited=COUNT,
 )
 WATCH = Layout(OversightState, experiment=_EXPERIMENT, allowances=by_name(_ALLOWANCE))

@@ -129,3 +129,10 @@ def test_the_comparison_outlasts_a_new_feature():
     after.restore(before.state())
     assert after.comparison() == before.comparison()
     assert after.comparison()["reward"].interval[0] > 0.3
+
+
+@pytest.mark.parametrize(("after", "is_broken"), [(0, False), (40, True)])
+def test_what_the_last_driver_left_behind_is_not_held_against_the_safest(after, is_broken):
+    selector = capped()
+    play(selector, lambda e, t, g: {**speeds(e, t, g), "bump": t == 0 or after < t < after + 9}, 60)
+    assert selector.oversight.watch.allowances["bump"].is_broken == is_broken
