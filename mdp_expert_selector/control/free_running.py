@@ -367,6 +367,8 @@ class FreeRunning:
         if expert == self.mux.driver:
             self._halt()
         self.mux.choose("")
+        if expert in self.roster.missing:  # Nav2 has gone or changed, which is not its fault.
+            return
         cause = self.roster.dropped_out(expert, self.clock.now)
         if self.roster.failed_alone(expert):
             self.scorer.failed(expert, cause)

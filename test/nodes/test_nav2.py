@@ -36,6 +36,12 @@ def serve(ros, name, **parameters):
     node = rclpy.create_node(name, namespace=ros.namespace, context=ros.context)
     node.declare_parameters("", list(parameters.items()))
     ros.executor.add_node(node)
+    return node
+
+
+def end(ros, server):
+    ros.executor.remove_node(server)
+    server.destroy_node()
 
 
 def feedback():
@@ -55,6 +61,30 @@ def test_only_plugins_are_named_and_feedback_is_a_term_once_somebody_obeys(ros):
     names = ros.listen(String, "controller_selector", latched=True)
     ros.until(lambda: sums_of(events)["way"] > 30)
     assert {name.data for name in names} | {e["expert"] for e in events("choose")} == {"FollowPath"}
+
+
+def test_a_nav2_that_starts_after_the_selector_finds_no_unknown_name(ros):
+    events = ros.record()
+    ros.start("selector_node", NAV2)
+    ros.diagnosed("nothing listens to the output")  # By now it has stopped waiting for discovery.
+    serve(ros, "controller_server", controller_plugins=["FollowPath"])
+    names = ros.listen(String, "controller_selector", latched=True)
+    ros.until(lambda: names and events("choose"))
+    assert {name.data for name in names} | {e["expert"] for e in events("choose")} == {"FollowPath"}
+
+
+def test_a_nav2_that_returns_with_other_plugins_finds_no_old_name(ros):
+    server = serve(ros, "controller_server", controller_plugins=["Absent", "FollowPath"])
+    driver = ros.active()
+    ros.start("selector_node", NAV2)
+    ros.until(lambda: driver() == "Absent")
+    end(ros, server)
+    ros.until(lambda: driver() == "")
+    serve(ros, "controller_server", controller_plugins=["FollowPath"])
+    names = ros.listen(String, "controller_selector", latched=True)
+    health = ros.diagnosed("unknown controller plugin 'Absent'")
+    assert {name.data for name in ros.until(lambda: names)} == {"FollowPath"}
+    assert " 0 dropouts" in health["expert Absent"]
 
 
 def test_check_finds_an_unknown_plugin_and_a_tree_that_would_not_obey(ros, tmp_path):

@@ -24,11 +24,13 @@ from mdp_expert_selector.nodes.selector.feature_topic import (
 )
 from mdp_expert_selector.nodes.selector.inputs import type_of
 from mdp_expert_selector.nodes.selector.lock_topics import FlagTopic
-from mdp_expert_selector.nodes.selector.nav2_servers import ControllerPlugins, RemoteParameter
+from mdp_expert_selector.nodes.selector.nav2_servers import (
+    ANSWER_SECONDS,
+    ControllerPlugins,
+    RemoteParameter,
+)
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
-
-ANSWER_SECONDS = 5.0  # extra time to wait for a Nav2 server that has not answered yet
 
 
 class Probe(BaseNode):

@@ -14,6 +14,8 @@ from mdp_expert_selector.nodes.common.base import BaseNode
 from mdp_expert_selector.nodes.selector.inputs import DISCOVERY_SECONDS
 
 ASKING_PERIOD = 2.0  # seconds; a server may start late, or restart with other plugins
+ANSWER_SECONDS = 5.0  # within which a server that works has answered
+SERVER_LAG = 1.0  # seconds; Nav2 starts its controller server before its tree, so this can be short
 
 
 class RemoteParameter:
@@ -26,14 +28,18 @@ class RemoteParameter:
         self._client = node.create_client(GetParameters, f"{owner}/get_parameters")
         self._answer: Any = None
         self._asked_at, self._has_answered = -math.inf, False
+        self._there_since = math.inf
 
     def poll(self) -> None:
         now, is_there = self._node.uptime(), self._client.service_is_ready()
+        self._there_since = min(self._there_since, now) if is_there else math.inf
         if self._answer and self._answer.done():
             values, self._answer = self._answer.result().values, None
             self.value = parameter_value_to_python(values[0]) if values else None
             self._has_answered = True
-        if is_there and now >= self._asked_at + ASKING_PERIOD:
+        # A lifecycle node may declare the parameter only when it is configured.
+        is_undeclared = self.value is None and not self._answer
+        if is_there and (is_undeclared or now >= self._asked_at + ASKING_PERIOD):
             if self._answer:  # An answer is lost if its sender has not yet discovered us.
                 self._client.remove_pending_request(self._answer)
             self._answer, self._asked_at = self._client.call_async(self._request), now
@@ -43,22 +49,38 @@ class RemoteParameter:
 class ControllerPlugins(RemoteParameter):
     def __init__(self, node: BaseNode, experts: Collection[str]) -> None:
         super().__init__(node, "controller_server", "controller_plugins")
-        self._experts = experts
-
-    @property
-    def missing(self) -> list[str]:
+        self.missing = list(experts)
         """The experts that must not be named, since that might abort a goal."""
-        if not isinstance(self.value, list):
-            return list(self._experts) if self.is_awaited else []
-        return [name for name in self._experts if name not in self.value]
+        self._experts, self._heard_since = experts, math.inf
+
+    def update(self, is_heard: bool) -> None:
+        """Work out `missing`. Names go unchecked only to a listener that has no server to ask.
+
+        Args:
+            is_heard: Whether anybody listens to our names.
+        """
+        self.poll()
+        now = self._node.uptime()
+        self._heard_since = min(self._heard_since, now) if is_heard else math.inf
+        if self._heard_since == self._there_since == math.inf:
+            self.value, self._has_answered = None, False  # Nav2 may return with other plugins.
+        if isinstance(self.value, list):
+            self.missing = self._unknown()
+        elif self.is_awaited or now < self._heard_since + SERVER_LAG:
+            self.missing = list(self._experts)
+        else:
+            self.missing = []
 
     def faults(self) -> list[str]:
-        if not isinstance(self.value, list):
-            if self.is_awaited and self._node.uptime() > DISCOVERY_SECONDS:
-                return ["controller_server has not said which plugins it has. Restart it"]
-            return []
+        if self.is_awaited and self._node.uptime() >= self._there_since + ANSWER_SECONDS:
+            return ["controller_server has not said which plugins it has. Restart it"]
         return [
             f"experts: {unknown('controller plugin', name, self.value)}. "
             "Add it to the controller_plugins of controller_server, or remove it here"
-            for name in self.missing
+            for name in self._unknown()
         ]
+
+    def _unknown(self) -> list[str]:
+        if not isinstance(self.value, list):
+            return []
+        return [name for name in self._experts if name not in self.value]

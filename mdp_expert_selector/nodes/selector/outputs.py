@@ -96,10 +96,9 @@ class NameOutput:
     ) -> None:
         self.plugins = ControllerPlugins(node, experts)
         self._node, self._on_name_heard, self._active = node, on_name_heard, ActiveTopic(node)
-        self._publisher = node.advertise(String, CONTROLLER_SELECTOR, depth=1, latched=True)
         self._unechoed: deque[str] = deque(maxlen=100)
-        self._ours = self._in_force = ""
-        self._is_heard = False
+        self._in_force, self._is_heard = "", False
+        self._advertise()
         node.listen(String, CONTROLLER_SELECTOR, self._hear, qos(100, reliable=True, latched=True))
 
     @property
@@ -122,13 +121,21 @@ class NameOutput:
     def inspect(self) -> list[Problem]:
         listeners = Listeners(self._node, self._publisher.topic_name, "std_msgs/msg/String")
         self._is_heard = bool(listeners.hearing)
-        self.plugins.poll()
+        self.plugins.update(self._is_heard)
+        if self._ours in self.plugins.missing:  # A Nav2 that starts later must not find it latched.
+            self._node.destroy_publisher(self._publisher)
+            self._advertise()
         texts = [problem.text for problem in listeners.problems()] + self.plugins.faults()
         problems = [Problem(text, is_error=True) for text in texts]
         if self._is_overruled():
             text = f"another node chose {self._in_force[:100]!r} on {CONTROLLER_SELECTOR}"
             problems.append(Problem(f"{text}, so nothing is scored"))
         return problems
+
+    def _advertise(self) -> None:
+        self._publisher = self._node.advertise(String, CONTROLLER_SELECTOR, depth=1, latched=True)
+        self._ours = ""
+        self._unechoed.clear()
 
     def _hear(self, name: String) -> None:
         """We hear our own names too, and so know in which order Nav2 got them."""
