@@ -34,9 +34,22 @@ def check(ros, parameters, *arguments):
 def test_a_feature_with_a_timeout_must_repeat_itself(ros):
     ros.publisher(String, "zone", latched=True).publish(String(data="hall"))
     given = {**BASE, "situations": ["zone"], "situation.zone.timeout": 0.1}
-    assert (
-        "situation.zone spoke once, so it would time out" in check(ros, given, "--seconds", "8")[1]
-    )
+    assert "situation.zone spoke once, so it would time out" in check(ros, given)[1]
+
+
+def test_the_seconds_count_from_when_the_robot_is_found(ros):
+    def appear():
+        others = ros.node.get_node_names_and_namespaces()
+        if not timers and any(n.startswith("_check") and at == ros.namespace for n, at in others):
+            timers.append(ros.node.create_timer(2.5, start))
+
+    def start():
+        timers[0].cancel(), ros.listen(Twist, "action"), experts(ros)
+        ros.keep_publishing(Float64, "reward", Float64)
+
+    timers = []
+    ros.node.create_timer(0.05, appear)
+    assert check(ros, BASE, "--seconds", "2")[0] == 0
 
 
 def test_a_sound_robot_passes_and_gets_no_command(ros):
@@ -79,7 +92,7 @@ def test_each_fault_is_named_with_its_cure(ros):
     ros.publisher(String, "stop")
     faults = {"expert.b.not_in": ["aisle"], "situation.place.timeout": 0.1}
     faults |= {"reward.bump.type": "no/Such", "checkpoint.initial": "absent.json"}
-    status, output = check(ros, {**ROBOT, **faults}, "--seconds", "8")  # Discovery may stall.
+    status, output = check(ros, {**ROBOT, **faults})
     errors = [line for line in output.splitlines() if line.startswith("Error")]
     expected = [
         ("reward.bump.type", "there is no message type"),

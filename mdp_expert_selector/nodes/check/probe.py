@@ -32,9 +32,11 @@ from mdp_expert_selector.nodes.selector.nav2_servers import (
 from mdp_expert_selector.nodes.selector.source import SEARCH_PERIOD, Receiver, Source, one_for_all
 from mdp_expert_selector.nodes.selector.term_topic import TermTopic
 
+LONGEST_SEARCH = 10.0  # seconds to look for the robot; one lost DDS announcement alone costs 3
+
 
 class Probe(BaseNode):
-    """It listens for some seconds, calls `conclude` while the graph is still there, and ends."""
+    """It finds the robot, listens for some seconds, and calls `conclude` before the graph goes."""
 
     def __init__(
         self,
@@ -51,6 +53,8 @@ class Probe(BaseNode):
         self.config, self.use_sim_time = config, use_sim_time
         self.now = self.seconds if use_sim_time else time.monotonic
         self.began = 0.0
+        """When the first publisher of an input was found."""
+        self._is_found, self._ends_at = False, max(seconds, LONGEST_SEARCH)
         self.inputs = CountedInputs(self, self.now)
         self.sources: dict[str, Source] = {}
         self.refusals: list[str] = []
@@ -116,9 +120,12 @@ class Probe(BaseNode):
         return feature.sources
 
     def _search(self, seconds: float, conclude: Callable[[Probe], None]) -> None:
-        self.began = self.began or self.now()
         for source in self.sources.values():
             source.connect()
+        if not self._is_found and any(source.is_published for source in self.sources.values()):
+            self._is_found, self._ends_at = True, self.uptime() + seconds
+        if self._is_found:
+            self.began = self.began or self.now()  # Simulated time is 0 until it is first heard.
         for each in (*self.terms.values(), *self.flags.values()):
             each.tick()
         for feature in self.features.values():
@@ -127,6 +134,6 @@ class Probe(BaseNode):
         for parameter in asked:
             parameter.poll()
         patience = ANSWER_SECONDS if any(each.is_awaited for each in asked) else 0.0
-        if self.uptime() >= seconds + patience and not self.finished:
+        if self.uptime() >= self._ends_at + patience and not self.finished:
             self.finished = True
             conclude(self)
