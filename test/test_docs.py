@@ -69,7 +69,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [
-                re.sub(r"[.,?]", "", heading).replace(" ", "-") for heading in headings
+                re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings
             ]
 
 
