@@ -32,16 +32,16 @@ def no_channel(*_: object):
     yield 0
 
 
-def no_aftermath(_data: object, _level: object, noise: np.ndarray):
+def no_aftermath(_data: object, levels: list):
     yield 0
-    return None, noise
+    return None, np.sum([level.noise for level in levels], axis=0)
 
 
 # Each is tried on the tasks on which it comes into play, and is turned off by these replacements.
 MECHANISMS = {
     "Sharing between situations": (
         [*CELLS, "Four features", "Spills"],
-        {"design._groupings": lambda labels: [np.ones(labels.shape[1], int)]},
+        {"design._groupings": lambda labels, _known: [np.ones(labels.shape[1], int)]},
     ),
     "Pace": (
         ["Errands", "Paid by the trip", "Spills"],
