@@ -10,7 +10,7 @@ from pathlib import Path
 from common import print_table, use_private_domain
 
 RUN = Path(__file__).parents[1] / "examples" / "nav2" / "run.py"
-RUNS = [("", 1), ("", 2), ("", 3), ("FollowPath", 1), ("Brisk", 1), ("Fast", 1)]
+RUNS = [(pin, seed) for pin in ("", "FollowPath", "Brisk", "Fast") for seed in (1, 2, 3)]
 
 
 def patrol(pin: str, seed: int) -> list[object]:
@@ -20,7 +20,7 @@ def patrol(pin: str, seed: int) -> list[object]:
         said = subprocess.check_output([*command, *["--pin", pin] * bool(pin)], text=True)
         result = json.loads((out / "result.json").read_text())
     verdict = said.partition("By the simulator")[2].splitlines()[1]
-    return [pin or f"the selector, seed {seed}", *result.values(), "" if pin else verdict]
+    return [f"{pin or 'the selector'}, seed {seed}", *result.values(), "" if pin else verdict]
 
 
 if __name__ == "__main__":
